@@ -1,0 +1,69 @@
+"""Commands on one image."""
+
+import json
+from typing import Annotated
+
+import typer
+
+from mammoview.cli.support import Frame, Image, OutFile
+
+commands = typer.Typer()
+
+
+@commands.command()
+def info(image: Image, as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False) -> None:
+    """Print an image's size, pixel spacing, side and view."""
+    from mammoview.imaging.files import ImageFile
+
+    file = ImageFile(image)
+    file.verify()
+    header, spacing = file.header, file.header.spacing
+    facts = {
+        "rows": header.rows,
+        "columns": header.columns,
+        "frames": header.frames,
+        "row_mm": spacing.row_mm if spacing.known else None,
+        "column_mm": spacing.column_mm if spacing.known else None,
+        "spacing_source": spacing.source if spacing.known else None,
+        "side": header.side or None,
+        "view": header.view or None,
+        "inferred": header.inferred,
+        "lossy": header.lossy,
+        "for_processing": header.for_processing,
+        "synthetic": header.synthetic,
+    }
+    lines = (f"{name:16}{'unknown' if value is None else value}" for name, value in facts.items())
+    print(json.dumps(facts) if as_json else "\n".join(lines))
+
+
+@commands.command()
+def render(image: Image, out: OutFile, frame: Frame = 0) -> None:
+    """Write an 8-bit PNG at stored size and orientation, in the file's first window."""
+    from mammoview.exchange.outputs import refuse_to_overwrite, write_png
+    from mammoview.imaging.files import read_image
+
+    refuse_to_overwrite(out, image)
+    write_png(out, read_image(image, frame).render())
+
+
+@commands.command()
+def calcifications(
+    image: Image,
+    out: OutFile,
+    spacing: Annotated[float | None, typer.Option(metavar="MM", help="The pixel size, over the file's.")] = None,
+    frame: Frame = 0,
+    paper: Annotated[bool, typer.Option("--paper", help="Use the paper's difference of Gaussians.")] = False,
+) -> None:
+    """Write x, y and score for each candidate calcification, the likeliest first."""
+    from mammoview.detection.calcifications import find_calcifications
+    from mammoview.exchange.outputs import refuse_to_overwrite
+    from mammoview.exchange.tables import write_table
+    from mammoview.imaging.files import read_image
+    from mammoview.model.spacing import Spacing
+
+    refuse_to_overwrite(out, image)
+    known = {} if spacing is None else {"spacing": Spacing(spacing, spacing)}
+    found = find_calcifications(read_image(image, frame, **known).tissue, "paper" if paper else "default")
+    rows = ([round(x, 2), round(y, 2), round(score, 4)] for (x, y), score in zip(found.points.tolist(), found.scores.tolist()))
+    write_table(out, ("x", "y", "score"), rows)
+    print(f"{len(found.scores)} candidates")

@@ -1,0 +1,101 @@
+"""Commands on a lesion table."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from mammoview.cli import support
+from mammoview.cli.support import Jobs, Method, MethodOption, OutFile, OutFolder, Prompt, Scheduler, Table, finish, running
+
+commands = typer.Typer()
+
+
+class By(StrEnum):
+    row = "row"
+    lesion = "lesion"
+
+
+class Format(StrEnum):
+    table = "table"
+    features = "features"
+    coco = "coco"
+    seg = "seg"
+    sr = "sr"
+    pdf = "pdf"
+
+
+@commands.command()
+def segment(
+    table: Table,
+    out: OutFolder,
+    prompt: Prompt = None,
+    method: MethodOption = Method.network,
+    jobs: Jobs = 0,
+    scheduler: Scheduler = "",
+) -> None:
+    """Write an image-sized mask, <id>.png, for each row."""
+    from mammoview.workflows.tables import segment_table
+
+    with running("Outlining", jobs, scheduler) as batch:
+        outcome = segment_table(table, out, str(prompt or ""), str(method), batch)
+    finish(f"{outcome.done} masks in {out}", outcome.skipped)
+
+
+@commands.command()
+def features(
+    table: Table,
+    out: OutFile,
+    prompt: Prompt = None,
+    method: MethodOption = Method.network,
+    jobs: Jobs = 0,
+    scheduler: Scheduler = "",
+) -> None:
+    """Write a CSV of every feature of each row."""
+    from mammoview.workflows.tables import measure_table
+
+    with running("Measuring", jobs, scheduler) as batch:
+        outcome = measure_table(table, out, str(prompt or ""), str(method), batch)
+    finish(f"{outcome.done} rows in {out}", outcome.skipped)
+
+
+@commands.command()
+def query(
+    library: support.LibraryFile,
+    table: Table,
+    out: OutFile,
+    by: Annotated[By, typer.Option(help="With 'lesion', the views of a mass are one query.")] = By.row,
+    prompt: Prompt = None,
+    method: MethodOption = Method.network,
+    metric: support.MetricOption = support.Metric.learned,
+    k: support.Neighbours = 15,
+    jobs: Jobs = 0,
+    scheduler: Scheduler = "",
+) -> None:
+    """Write a line of JSON for each row: its most similar references and their vote."""
+    from mammoview.retrieval.answer import Options
+    from mammoview.workflows.tables import query_table
+
+    options = Options(str(metric), k)
+    with running("Searching", jobs, scheduler) as batch:
+        outcome = query_table(
+            library, table, out, str(prompt or ""), str(method), batch, options=options, by_lesion=by == By.lesion
+        )
+    finish(f"{outcome.done} rows answered in {out}", outcome.skipped)
+
+
+@commands.command()
+def export(
+    paths: Annotated[list[Path], typer.Argument(help="Lesion tables, or images and folders that you have marked.")],
+    out: OutFolder,
+    kind: Annotated[Format, typer.Option("--format", help="What to write.")] = Format.table,
+    library: Annotated[Path | None, typer.Option(help="Where a PDF's references come from.")] = None,
+    keep_identity: Annotated[bool, typer.Option("--keep-identity", help="Keep patient ids, UIDs and notes.")] = False,
+) -> None:
+    """Export lesions, de-identified, into a new folder."""
+    from mammoview.workflows.exports import export_paths
+
+    with running("Exporting") as batch:
+        outcome = export_paths(paths, str(kind), out, library, anonymous=not keep_identity, progress=batch.progress)
+    finish(f"{outcome.done} images exported to {out}", outcome.skipped)

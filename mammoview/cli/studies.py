@@ -1,0 +1,5 @@
+"""Commands that run a study."""
+
+import typer
+
+commands = typer.Typer()

@@ -1,0 +1,81 @@
+"""What the commands share: options, progress bars and the report of a batch."""
+
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+if TYPE_CHECKING:
+    from mammoview.exchange.lesion_table import Skipped
+    from mammoview.workflows.batch import Batch
+
+_MOST_REMARKS = 20
+
+
+class Source(StrEnum):
+    outline = "outline"
+    mask = "mask"
+    box = "box"
+    click = "click"
+
+
+class Method(StrEnum):
+    network = "network"
+    paper = "paper"
+
+
+class Metric(StrEnum):
+    learned = "learned"
+    paper = "paper"
+    shape = "shape"
+
+
+Image = Annotated[Path, typer.Argument(help="A DICOM, TIFF, PNG, PGM or JPEG file.", metavar="IMAGE")]
+Table = Annotated[Path, typer.Argument(help="A lesion table, CSV or xlsx.", metavar="TABLE")]
+LibraryFile = Annotated[Path, typer.Argument(help="A reference library.", metavar="LIBRARY")]
+OutFile = Annotated[Path, typer.Option("-o", "--out", help="The file to write.")]
+OutFolder = Annotated[Path, typer.Option("-o", "--out", help="The folder to write into.")]
+Prompt = Annotated[Source | None, typer.Option(help="Where contours come from; by default the first a row has.")]
+MethodOption = Annotated[Method, typer.Option(help="How a click or a box becomes a contour.")]
+MetricOption = Annotated[Metric, typer.Option(help="What makes two lesions similar.")]
+Neighbours = Annotated[int, typer.Option("-k", min=1, max=100, help="How many references are found and vote.")]
+Frame = Annotated[int, typer.Option(help="The slice, from 0.")]
+Jobs = Annotated[int, typer.Option(min=0, help="Processes to use; by default one a core.", show_default=False)]
+Scheduler = Annotated[str, typer.Option(metavar="ADDRESS", help="Run on this Dask scheduler.", show_default=False)]
+
+
+def say(line: object) -> None:
+    """One line to standard error, whatever the user's text holds."""
+    print("".join(letter if letter.isprintable() else " " for letter in str(line)), file=sys.stderr)
+
+
+@contextmanager
+def running(title: str, jobs: int = 0, scheduler: str = "") -> Iterator["Batch"]:
+    """A batch whose progress is drawn if there is a terminal to draw it on."""
+    from rich import progress
+    from rich.console import Console
+
+    from mammoview.workflows.batch import Batch
+
+    columns = title, progress.BarColumn(), progress.MofNCompleteColumn(), progress.TimeRemainingColumn()
+    with progress.Progress(*columns, console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty()) as bar:
+        task = bar.add_task(title, total=None)
+        yield Batch(jobs, scheduler, lambda done, total: bar.update(task, completed=done, total=total))
+
+
+def finish(summary: object, skipped: Iterable["Skipped"] = ()) -> None:
+    """Print what was done and list the bad rows. Any bad row makes the exit status 1."""
+    faults, remarks = [row for row in skipped if row.fault], [row for row in skipped if not row.fault]
+    for row in remarks[:_MOST_REMARKS]:
+        print(f"left out {row}")
+    if len(remarks) > _MOST_REMARKS:
+        print(f"left out {len(remarks) - _MOST_REMARKS} more")
+    print(summary)
+    for row in faults:
+        say(row)
+    if faults:
+        raise typer.Exit(1)

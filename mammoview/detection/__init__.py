@@ -1,0 +1,1 @@
+"""Finding things in an image: contours from a click or a box, and their correction."""

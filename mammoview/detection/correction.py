@@ -1,0 +1,94 @@
+"""Corrections by hand. Contours and points are in stored pixels; sizes are in millimetres."""
+
+import numpy as np
+import shapely
+
+from mammoview.imaging.polygons import area_of, contour_of, overlap, simple
+from mammoview.imaging.tissue import Tissue
+from mammoview.model.arrays import Array
+from mammoview.model.contour import Box, Contour, smoothed
+from mammoview.model.errors import MammoviewError
+from mammoview.model.spacing import Spacing
+
+_STATIONS, _OFFSETS = 41, 41
+
+
+def brushed(contour: Contour, stroke: Array, radius_mm: float, spacing: Spacing, *, add: bool) -> Contour:
+    """Push the outline outwards (`add`) or inwards with a round brush drawn along `stroke`."""
+    path = shapely.LineString(np.vstack([stroke, stroke[-1:]]) * spacing.xy)
+    brush = shapely.transform(path.buffer(radius_mm), lambda points: points / spacing.xy)
+    area = area_of(contour.points)
+    if add and not area.intersects(brush):
+        return contour
+    return contour_of(area | brush if add else area - brush)
+
+
+def redrawn(contour: Contour, stroke: Array, spacing: Spacing) -> Contour:
+    """Replace the stretch of outline between the ends of `stroke` with it."""
+    ring = Contour(shapely.segmentize(shapely.LinearRing(contour.points), contour.perimeter / 200).coords).points
+    first, last = (int(np.hypot(*((ring - end) * spacing.xy).T).argmin()) for end in stroke[[0, -1]])
+    if len(stroke) < 2 or first == last:
+        raise MammoviewError("start the new stretch on the contour and end it further along")
+    ring, first = np.roll(ring, -last, axis=0), (first - last) % len(ring)
+    kept = ring[: first + 1], np.vstack([ring[:1], ring[: first - 1 : -1]])
+    areas = [area_of(np.vstack([stroke, stretch])) for stretch in kept]
+    return max(
+        (contour_of(area) for area in areas if area.area), key=lambda new: overlap(new, contour), default=contour
+    )
+
+
+def dragged(contour: Contour, vertex: int, to: Array, reach_mm: float, spacing: Spacing) -> Contour:
+    """Move a vertex. Those within `reach_mm` along the outline follow it, less the farther they are."""
+    arc = contour.scaled(spacing.xy).arc
+    apart = np.abs(arc[:-1] - arc[vertex])
+    share = np.clip(1 - np.minimum(apart, arc[-1] - apart) / max(reach_mm, 1e-9), 0, 1)
+    return Contour(contour.points + (share**2 * (3 - 2 * share))[:, None] * (to - contour.points[vertex]))
+
+
+def smoother(contour: Contour, spacing: Spacing) -> Contour:
+    """Take off the finest wiggles, keeping the area."""
+    soft = Contour(smoothed(contour.scaled(spacing.xy).resampled(256), 3.5) / spacing.xy)
+    return simple(Contour(soft.centroid + (soft.points - soft.centroid) * np.sqrt(contour.area / soft.area)))
+
+
+def toggled(tissue: Tissue, contour: Contour, point: Array) -> Contour:
+    """Take in a point that lies outside, or leave out one that lies inside, along the best edge just beyond it."""
+    xy, add = tissue.spacing.xy, not contour.contains(point)
+    ring, target = shapely.LinearRing(contour.points * xy), point * xy
+    at = ring.project(shapely.Point(target))
+    nearest = np.array(ring.interpolate(at).coords[0])
+    gap = max(float(np.hypot(*(target - nearest))), 1e-3)
+    way, beyond = (target - nearest) / gap, gap + max(0.25, 0.75 * float(xy.max()))
+    half = min(1.4 * gap + 1.5, ring.length / 4)
+    along = np.linspace(-1, 1, _STATIONS)
+    stretch = shapely.get_coordinates(shapely.line_interpolate_point(ring, (at + half * along) % ring.length))
+
+    offsets = np.linspace(0, beyond + min(0.6 * gap + 0.8, 3), _OFFSETS)
+    points = (stretch[:, None] + offsets[:, None] * way) / xy
+    region = tissue.region(Box.around(points.reshape(-1, 2)), max(0.3, gap / 30), 1.0)
+    fall = -np.gradient(region.at(region.from_stored(points)), axis=1) * (1 if add else -1)
+    expected = beyond * np.abs(np.cos(along * np.pi / 2))[:, None] ** 1.3
+    cost = 5 * ((offsets - expected) / offsets[-1]) ** 2 - fall / (np.abs(fall).max() + 1e-9)
+    cost[_STATIONS // 2, offsets < beyond] = cost[0, 1:] = cost[-1, 1:] = np.inf
+    edge = stretch + offsets[_cheapest_path(cost, 0.03)][:, None] * way
+
+    patch = area_of(np.vstack([edge, stretch[::-1] - 0.05 * way]))
+    patch |= shapely.LineString([nearest, target]).buffer(beyond - gap)
+    patch = shapely.transform(patch, lambda points: points / xy)
+    area = area_of(contour.points)
+    return contour_of(area | patch if add else area - patch)
+
+
+def _cheapest_path(cost: Array, stiffness: float) -> Array:
+    """One column for each row, where moving sideways costs the square of the step."""
+    columns = np.arange(cost.shape[1])
+    moves = stiffness * (columns[:, None] - columns) ** 2
+    total, came_from = cost[0], []
+    for row in cost[1:]:
+        options = total + moves
+        came_from.append(options.argmin(axis=1))
+        total = options.min(axis=1) + row
+    path = [int(total.argmin())]
+    for origins in reversed(came_from):
+        path.append(origins[path[-1]])
+    return np.array(path[::-1])

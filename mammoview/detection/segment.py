@@ -1,0 +1,53 @@
+"""Contours from a click or a box."""
+
+from collections.abc import Iterator
+from functools import cache
+
+import numpy as np
+
+from mammoview.detection import layers
+from mammoview.detection.network import ContourNetwork
+from mammoview.detection.spicules import with_spicules
+from mammoview.imaging.polygons import clipped
+from mammoview.imaging.tissue import Tissue
+from mammoview.model.contour import Box, Contour, Prompt
+from mammoview.model.errors import MammoviewError
+
+METHODS = {"network": "Trained network", "paper": "Region growth and active contour (the paper's)"}
+_SMALLEST_BOX = 2
+
+
+@cache
+def network() -> ContourNetwork:
+    return ContourNetwork()
+
+
+def candidates(tissue: Tissue, prompt: Prompt, method: str = "network") -> Iterator[Contour]:
+    """At least one contour, best first. The later ones, of other sizes, are only computed when asked for."""
+    if method not in METHODS:
+        raise MammoviewError(f"there is no contour method {method!r}; use {' or '.join(METHODS)}")
+    prompt = _checked(tissue, prompt)
+    if method == "paper":
+        found = layers.grow(tissue, prompt)
+    else:
+        plain = network().from_box(tissue, prompt) if isinstance(prompt, Box) else network().from_click(tissue, prompt)
+        found = (with_spicules(tissue, contour) for contour in plain)
+    limits = prompt.grown(0.5) if isinstance(prompt, Box) else tissue.bounds
+    return (clipped(contour, limits) for contour in found)
+
+
+def segment(tissue: Tissue, prompt: Prompt, method: str = "network") -> Contour:
+    return next(candidates(tissue, prompt, method))
+
+
+def _checked(tissue: Tissue, prompt: Prompt) -> Prompt:
+    word, box = ("box", prompt) if isinstance(prompt, Box) else ("click", Box(*prompt, *prompt))
+    bounds = tissue.bounds
+    if not ((box.high >= bounds.low) & (box.low <= bounds.high)).all():
+        raise MammoviewError(f"the {word} lies outside the image")
+    box = Box.around(np.clip([box.low, box.high], bounds.low + 0.5, bounds.high - 0.5))
+    if not tissue.breast.touches(Box.around([box.low * tissue.spacing.xy, box.high * tissue.spacing.xy])):
+        raise MammoviewError(f"the {word} is on air, outside the breast")
+    if word == "box" and box.size.min() < _SMALLEST_BOX:
+        raise MammoviewError(f"the box is too small: it needs at least {_SMALLEST_BOX + 1} pixels a side")
+    return box if word == "box" else (box.x0, box.y0)

@@ -1,0 +1,1 @@
+"""Outside formats: tables, public data sets, DICOM objects and reports."""

@@ -1,0 +1,1 @@
+"""DICOM objects: de-identified images, segmentations and reports."""

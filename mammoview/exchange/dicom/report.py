@@ -1,0 +1,80 @@
+"""A TID 1500 measurement report: each lesion's outline and measures."""
+
+from collections.abc import Sequence
+
+import highdicom
+import numpy as np
+from highdicom import sr
+from pydicom import Dataset, uid
+from pydicom.sr.coding import Code
+
+from mammoview.exchange.dicom.segmentation import MASS, tracking_uid
+from mammoview.exchange.dicom.source import stamp
+from mammoview.features.catalogue import BY_KEY, keys_of
+from mammoview.features.measure import Measures
+from mammoview.model.lesion import Lesion
+
+_SCHEME = "99MAMMOVIEW"
+_AREA, _LONG, _SHORT = (
+    Code("42798000", "SCT", "Area"),
+    Code("103339001", "SCT", "Long axis"),
+    Code("103340004", "SCT", "Short axis"),
+)
+_MM, _PIXELS = Code("mm", "UCUM", "mm"), Code("{pixels}", "UCUM", "pixels")
+_SIZES = {
+    "area_mm2": (_AREA, Code("mm2", "UCUM", "mm2")),
+    "diameter_mm": (_LONG, _MM),
+    "perpendicular_mm": (_SHORT, _MM),
+}
+_SIZES_IN_PIXELS = {"area_px": (_AREA, _PIXELS), "diameter_px": (_LONG, _PIXELS), "perpendicular_px": (_SHORT, _PIXELS)}
+_MOST_POINTS = 4000  # Graphic Data has a 16-bit length.
+
+
+def make_report(source: Dataset, lesions: Sequence[tuple[Lesion, Measures]]) -> Dataset:
+    device = sr.DeviceObserverIdentifyingAttributes(uid.generate_uid(entropy_srcs=["mammoview"]), name="mammoview")
+    content = sr.MeasurementReport(
+        sr.ObservationContext(observer_device_context=sr.ObserverContext(Code("121007", "DCM", "Device"), device)),
+        procedure_reported=Code("71651007", "SCT", "Mammography"),
+        imaging_measurements=[_group(source, lesion, measures) for lesion, measures in lesions],
+    )
+    report = sr.ComprehensiveSR(
+        [source],
+        content[0],
+        series_instance_uid=uid.generate_uid(),
+        series_number=901,
+        sop_instance_uid=uid.generate_uid(),
+        instance_number=1,
+        manufacturer="mammoview",
+        series_description="Mass measures (research use)",
+        coding_schemes=[highdicom.coding_schemes.CodingSchemeIdentificationItem(_SCHEME, "mammoview features")],
+    )
+    stamp(report, source)
+    return report
+
+
+def _group(source: Dataset, lesion: Lesion, measures: Measures) -> sr.PlanarROIMeasurementsAndQualitativeEvaluations:
+    contour, values = lesion.contour, measures.values
+    points = contour.points if len(contour) <= _MOST_POINTS else contour.resampled(_MOST_POINTS)
+    # DICOM measures from the pixel's corner, and closes an outline by repeating its first point.
+    outline = np.clip(np.vstack([points, points[:1]]) + 0.5, 0, (source.Columns, source.Rows))
+    frames = [lesion.frame + 1] if "NumberOfFrames" in source else None
+    image = sr.SourceImageForRegion(source.SOPClassUID, source.SOPInstanceUID, frames)
+    named = (_SIZES if "area_mm2" in values else _SIZES_IN_PIXELS) | {
+        key: (_own(key, BY_KEY[key].label), Code("1", "UCUM", "no units")) for key in keys_of("shape", "fractal")
+    }
+    words = {
+        name: word for name in ("diagnosis", "shape", "margin", "birads") if (word := getattr(lesion.labels, name))
+    }
+    return sr.PlanarROIMeasurementsAndQualitativeEvaluations(
+        sr.TrackingIdentifier(tracking_uid(lesion), lesion.id),
+        referenced_region=sr.ImageRegion("POLYLINE", outline, image),
+        finding_type=MASS,
+        measurements=[
+            sr.Measurement(n, round(values[key], 4), unit) for key, (n, unit) in named.items() if key in values
+        ],
+        qualitative_evaluations=[sr.QualitativeEvaluation(_own(n, n.title()), _own(w, w)) for n, w in words.items()],
+    )
+
+
+def _own(value: str, meaning: str) -> Code:
+    return Code(value.replace("\\", "/")[:64], _SCHEME, meaning.replace("\\", "/")[:64])

@@ -1,0 +1,151 @@
+"""DICOM SEG, out and in: one object for each image, one segment for each lesion."""
+
+import hashlib
+import json
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import asdict
+from importlib.metadata import version
+from pathlib import Path
+
+import numpy as np
+import pydicom
+from pydicom import Dataset, uid
+from pydicom.pixels import iter_pixels
+from pydicom.sr.coding import Code
+
+from mammoview.exchange.dicom.source import stamp
+from mammoview.exchange.lesion_table import Record, Skipped
+from mammoview.imaging.files import ImageFile
+from mammoview.imaging.formats.dicom_tags import functional_group, number, text, values
+from mammoview.imaging.header import check_size
+from mammoview.imaging.masks import fill, trace
+from mammoview.model.errors import FileError, MammoviewError, blaming
+from mammoview.model.labels import Labels
+from mammoview.model.lesion import Lesion
+
+MASS = Code("4147007", "SCT", "Mass")
+_ABNORMAL = Code("49755003", "SCT", "Morphologically abnormal structure")
+_ALGORITHMS = {"automatic": "AUTOMATIC", "corrected": "SEMIAUTOMATIC", "drawn": "MANUAL"}
+
+
+def tracking_uid(lesion: Lesion) -> str:
+    """The same in the SEG and the SR."""
+    return uid.generate_uid(entropy_srcs=[lesion.image, lesion.id])
+
+
+def make_segmentation(source: Dataset, lesions: Sequence[Lesion]) -> Dataset:
+    import highdicom
+
+    frames = int(number(source, "NumberOfFrames", 1))
+    shape = source.Rows, source.Columns
+    # Untouched zeros cost no memory, so a volume is affordable.
+    masks = np.zeros((frames, *shape, len(lesions)), np.uint8)
+    for index, lesion in enumerate(lesions):
+        masks[lesion.frame, ..., index][fill(lesion.contour, shape)] = 1
+    algorithm = highdicom.AlgorithmIdentificationSequence(
+        "mammoview", Code("123110", "DCM", "Artificial Intelligence"), version("mammoview")
+    )
+    descriptions = []
+    for index, lesion in enumerate(lesions, 1):
+        description = highdicom.seg.SegmentDescription(
+            index,
+            f"Lesion {index}",
+            _ABNORMAL,
+            MASS,
+            _ALGORITHMS[lesion.origin],
+            None if lesion.origin == "drawn" else algorithm,
+            tracking_uid(lesion),
+            lesion.id,
+        )
+        labels = {name: word for name, word in asdict(lesion.labels).items() if word and name != "notes"}
+        description.SegmentDescription = json.dumps(labels)[:1024]
+        descriptions.append(description)
+    segmentation = highdicom.seg.Segmentation(
+        [source],
+        masks,
+        "BINARY",
+        descriptions,
+        series_instance_uid=uid.generate_uid(),
+        series_number=900,
+        sop_instance_uid=uid.generate_uid(),
+        instance_number=1,
+        manufacturer="mammoview",
+        manufacturer_model_name="mammoview",
+        software_versions=version("mammoview"),
+        device_serial_number="none",
+        series_description="Mass contours (research use)",
+        content_label="MASSES",
+    )
+    segmentation.PatientOrientation = source.PatientOrientation
+    stamp(segmentation, source)
+    return segmentation
+
+
+def is_segmentation(path: Path) -> bool:
+    with suppress(Exception):
+        return pydicom.filereader.read_file_meta_info(path).MediaStorageSOPClassUID == uid.SegmentationStorage
+    return False
+
+
+def segmentation_records(candidates: Sequence[Path], beside: Sequence[Path]) -> Iterator[Record | Skipped]:
+    """The segments of those `candidates` that are SEG files, each on the image among `beside` that it refers to."""
+    segmentations = [path for path in candidates if is_segmentation(path)]
+    if len(candidates) == 1 and not segmentations:
+        raise FileError(candidates[0], "is not a DICOM SEG")
+    images: dict[str, ImageFile] = {}
+    for path in beside if segmentations else []:
+        with suppress(MammoviewError):
+            file = ImageFile(path)
+            images[file.header.uid] = file
+    for path in segmentations:
+        try:
+            with blaming(path, "cannot be read as a DICOM SEG", Exception):
+                yield from list(_records(path, images))
+        except FileError as error:
+            yield Skipped(str(path), error.cause)
+
+
+def _records(path: Path, images: dict[str, ImageFile]) -> Iterator[Record | Skipped]:
+    dataset = pydicom.dcmread(path, stop_before_pixels=True)
+    check_size(dataset.Rows, dataset.Columns, int(number(dataset, "NumberOfFrames", 1)))
+    segments = {int(segment.SegmentNumber): segment for segment in dataset.SegmentSequence}
+    half = number(dataset, "MaximumFractionalValue", 1) / 2
+    seen: set[int] = set()
+    for index, pixels in enumerate(iter_pixels(path)):
+        if not (pixels > half).any():
+            continue
+        segment = int(functional_group(dataset, "SegmentIdentificationSequence", index).ReferencedSegmentNumber)
+        where = f"{path}, segment {segment}"
+        derivation = functional_group(dataset, "DerivationImageSequence", index)
+        reference = next(iter(values(derivation, "SourceImageSequence")), Dataset())
+        file = images.get(text(reference, "ReferencedSOPInstanceUID") or "-")
+        if not file or pixels.shape != (file.header.rows, file.header.columns):
+            cause = "its size is not its image's" if file else "the image it refers to is not open or beside it"
+            yield Skipped(where, cause)
+            continue
+        description, frame = segments[segment], int(number(reference, "ReferencedFrameNumber", 1)) - 1
+        # Not the Tracking ID: another program may have put a name in it.
+        key = hashlib.sha256(
+            (text(description, "TrackingUID") or f"{dataset.SOPInstanceUID}/{segment}").encode()
+        ).hexdigest()[:12]
+        origin = {word: origin for origin, word in _ALGORITHMS.items()}.get(
+            text(description, "SegmentAlgorithmType"), ""
+        )
+        yield Record(
+            where,
+            f"seg-{key}" + (f"-{frame}" if segment in seen else ""),
+            image=file.path,
+            outline=trace(pixels > half),
+            frame=frame,
+            labels=_labels(text(description, "SegmentDescription")),
+            origin=origin,
+        )
+        seen.add(segment)
+
+
+def _labels(description: str) -> Labels:
+    """Ours are JSON; another program's description is prose."""
+    with suppress(ValueError, TypeError, MammoviewError):
+        return Labels(**json.loads(description))
+    return Labels()

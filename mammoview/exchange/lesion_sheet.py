@@ -1,0 +1,77 @@
+"""A one-page PDF of a lesion with its references."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+import matplotlib
+import numpy as np
+from matplotlib.figure import Figure
+
+from mammoview.exchange.outputs import replacing
+from mammoview.features.catalogue import BY_KEY, keys_of
+from mammoview.features.measure import Measures
+from mammoview.imaging.tiles import Tile, round_length
+from mammoview.model.labels import descriptor_words
+from mammoview.retrieval.answer import CAUTION, Answer
+
+_COLOURS = {"benign": "#0072B2", "malignant": "#C25400"}
+_ASPECT = 210 / 297
+_SHOWN = 15
+
+
+def write_sheet(
+    path: Path, title: Sequence[str], measures: Measures, query: Tile, answer: Answer, tiles: Mapping[str, Tile]
+) -> None:
+    """`title` is a heading and lines under it."""
+    with matplotlib.rc_context({"text.parse_math": False, "font.size": 8, "pdf.fonttype": 42}):
+        page = Figure((210 / 25.4, 297 / 25.4))
+        page.text(0.07, 0.955, title[0], size=15, weight="bold")
+        page.text(0.07, 0.945, "\n".join(title[1:]), va="top", color="0.3")
+        _picture(page, query, 0.07, 0.675, 0.33)
+        sizes = keys_of("size" if "area_mm2" in measures.values else "pixels")
+        for row, key in enumerate(key for key in sizes + keys_of("shape", "fractal") if key in measures.values):
+            feature, y = BY_KEY[key], 0.9 - 0.018 * row
+            page.text(0.43, y, "Dimension: " + feature.label.lower() if feature.group == "fractal" else feature.label)
+            page.text(0.72, y, f"{measures[key]:.{1 if feature.unit else 2}f} {feature.unit}".strip(), ha="right")
+        _plots(page, measures)
+
+        page.text(0.07, 0.635, "Similar reference cases (other patients)", size=11, weight="bold")
+        page.text(0.07, 0.625, "\n".join((answer.headline, *answer.explanation, *answer.notes)), va="top", size=7.5)
+        for index, neighbour in enumerate(answer.neighbours[:_SHOWN]):
+            x, y, side = 0.07 + 0.175 * (index % 5), 0.425 - 0.163 * (index // 5), 0.16
+            _picture(page, tiles[neighbour.id], x, y, side)
+            colour = _COLOURS.get(neighbour.diagnosis, "0.4")
+            bar = page.add_axes((x, y - 0.009, side, 0.006), xlim=(0, 1), xticks=[], yticks=[], facecolor="0.88")
+            bar.axvspan(0, neighbour.similarity, color=colour, lw=0)
+            bar.spines[:].set_visible(False)
+            page.text(x, y - 0.021, neighbour.diagnosis or "unlabelled", color=colour, weight="bold")
+            page.text(x + side, y - 0.021, f"{neighbour.similarity:.2f}", ha="right")
+            margin = next(iter(descriptor_words(neighbour.margin)), "")
+            page.text(x, y - 0.026, f"{margin[:26]}\n{neighbour.id[:26]}".strip(), size=6, va="top", color="0.35")
+        page.text(0.07, 0.025, f"{CAUTION}\nmammoview is for research and teaching. It is not a medical device.", size=7)
+        with replacing(path) as draft:
+            page.savefig(draft, format="pdf", dpi=200, metadata={"CreationDate": None, "Creator": "mammoview"})
+
+
+def _picture(page: Figure, tile: Tile, x: float, y: float, side: float) -> None:
+    axes = page.add_axes((x, y, side, side * _ASPECT), xlim=(0, 1), ylim=(1, 0))
+    axes.set_axis_off()
+    axes.imshow(tile.pixels, cmap="gray", vmin=0, vmax=255, extent=(0, 1, 1, 0), aspect="auto")
+    axes.fill(*tile.outline.T, fill=False, color="#FFD95A", lw=0.5)
+    if tile.sized:
+        length = round_length(tile.field_mm / 3)
+        axes.plot([0.05, 0.05 + length / tile.field_mm], [0.95, 0.95], color="white", lw=1)
+        axes.text(0.05, 0.92, f"{length:g} mm", color="white", size=6)
+
+
+def _plots(page: Figure, measures: Measures) -> None:
+    fit = measures.fits["fd_ruler_1d"]
+    signature, line = page.add_axes((0.78, 0.815, 0.15, 0.085)), page.add_axes((0.78, 0.69, 0.15, 0.085))
+    signature.plot(*measures.signature.T, color="0.1", lw=0.7)
+    signature.set(ylim=(0, 1), xlim=(0, 1))
+    precision = -np.log10(fit.sizes)
+    line.plot(precision, np.polyval(fit.line, precision), color="0.5", lw=0.7)
+    line.plot(precision, np.log10(fit.counts), ".", color="0.1", ms=3)
+    for axes, name in ((signature, "Signature"), (line, "log steps, log 1/ruler")):
+        axes.set_title(name, size=7)
+        axes.tick_params(labelsize=6, length=2)

@@ -1,0 +1,178 @@
+"""The lesion table: one lesion on one image a row."""
+
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from mammoview.exchange.tables import Row, read_table
+from mammoview.imaging.files import ImageFile
+from mammoview.model.arrays import Point
+from mammoview.model.contour import Box, Contour
+from mammoview.model.errors import FileError, MammoviewError
+from mammoview.model.labels import MODALITIES, ORIGINS, Labels, check_word
+from mammoview.model.spacing import Spacing
+
+BOX_COLUMNS = ("box_x0", "box_y0", "box_x1", "box_y1")
+NOT_DOWNLOADED = "{} is not in the folder"
+_SIDES = {"": "", "l": "L", "left": "L", "r": "R", "right": "R"}
+_DIAGNOSES = {"b": "benign", "m": "malignant", "n": "normal", "benign_without_callback": "benign", "unknown": ""}
+
+
+@dataclass(frozen=True)
+class Record:
+    """A lesion as a table or a public data set describes it, before any image is read."""
+
+    where: str
+    id: str
+    image: Path | None = None
+    outline: Contour | None = None
+    mask: Path | None = None
+    box: Box | None = None
+    click: Point | None = None
+    frame: int = 0
+    spacing: Spacing | None = None
+    patient: str = ""
+    mass: str = ""
+    side: str = ""
+    view: str = ""
+    labels: Labels = field(default_factory=Labels)
+    author: str = ""
+    origin: str = ""
+    modality: str = ""
+    synthetic: bool = False
+    mask_may_be_scaled: bool = False
+    """The publisher is known to have shrunk some masks."""
+    remark: str = ""
+    """Why the importer thinks this row deserves a look."""
+
+    @property
+    def known(self) -> dict[str, Any]:
+        """The fields of the image's header that this row overrides."""
+        given = {
+            "spacing": self.spacing,
+            "patient": self.patient,
+            "patient_is_public": bool(self.patient),
+            "side": self.side,
+            "view": self.view,
+            "modality": self.modality,
+            "synthetic": self.synthetic,
+        }
+        return {name: value for name, value in given.items() if value} | (
+            {"inferred": False} if self.side and self.view else {}
+        )
+
+    def absolute(self) -> "Record":
+        return replace(self, image=self.image and self.image.absolute(), mask=self.mask and self.mask.absolute())
+
+    def open(self) -> ImageFile:
+        if self.image is None:
+            raise MammoviewError("there is no image")
+        return ImageFile(self.image, **self.known)
+
+
+@dataclass(frozen=True)
+class Skipped:
+    """A row or file that could not be used."""
+
+    where: str
+    cause: str
+    fault: bool = True
+    """False where nothing is wrong, as for a calcification in a set of masses."""
+
+    def __str__(self) -> str:
+        return f"{self.where}: {self.cause}"
+
+
+def read_lesion_table(path: Path, *, labels: bool = True) -> Iterator[Record | Skipped]:
+    """Without `labels` the label columns are never looked at, as a query requires."""
+    seen: dict[str, int] = {}
+
+    def parse(row: Row) -> Record:
+        record = _record(row, labels)
+        if (first := seen.setdefault(record.id, row.line)) != row.line:
+            raise MammoviewError(f"the id {record.id!r} is already used in row {first}")
+        return record
+
+    empty = True
+    for row in read_table(path, ["id"]):
+        empty = False
+        yield attempt(row.where, parse, row)
+    if empty:
+        raise FileError(path, "has a header but no rows")
+
+
+def attempt(where: str, parse: Callable[..., Record | Skipped], *arguments: Any) -> Record | Skipped:
+    try:
+        return parse(*arguments)
+    except MammoviewError as error:
+        return Skipped(where, str(error))
+
+
+def outline_text(contour: Contour) -> str:
+    """x and y of each point in turn, exactly."""
+    return " ".join(map(repr, contour.points.ravel().tolist()))
+
+
+def _outline(text: str) -> Contour | None:
+    if not text:
+        return None
+    bare = re.sub(r"[\[\]();]", " ", text)
+    # "1,5 2,5 ..." is either pairs or decimal commas, so commas count only where they cannot be the latter.
+    if "," in bare and "." not in bare and bare == text and " " in text and ", " not in text:
+        raise MammoviewError("the commas in outline may be decimal or may separate; write x y x y ... with points")
+    try:
+        numbers = [float(word) for word in bare.replace(",", " ").split()]
+    except ValueError as error:
+        raise MammoviewError("outline is not a list of numbers: x y x y ...") from error
+    if len(numbers) % 2:
+        raise MammoviewError("outline has an odd count of numbers; it needs x and y for each point")
+    return Contour(numbers)
+
+
+def _record(row: Row, with_labels: bool) -> Record:
+    if not row.text("id"):
+        raise MammoviewError("id is empty")
+    box, click = row.numbers(*BOX_COLUMNS), row.numbers("click_x", "click_y")
+    spacing, frame = row.numbers("row_mm", "column_mm"), row.number("frame") or 0
+    if frame < 0 or frame % 1:
+        raise MammoviewError(f"frame is {frame:g}; it counts slices from 0")
+    side = _SIDES.get(row.value("side").lower())
+    if side is None:
+        raise MammoviewError(f"side is {row.text('side')!r}; use L or R")
+    origin, modality = row.value("origin").lower(), row.value("modality").lower()
+    check_word("origin", origin, ORIGINS)
+    check_word("modality", modality, MODALITIES)
+    return Record(
+        row.where,
+        row.text("id"),
+        image=row.file("image"),
+        outline=_outline(row.value("outline")),
+        mask=row.file("mask"),
+        box=Box.around([box[:2], box[2:]]) if box else None,
+        click=(click[0], click[1]) if click else None,
+        frame=int(frame),
+        spacing=Spacing(spacing[0], spacing[1], "the lesion table") if spacing else None,
+        patient=row.value("patient"),
+        mass=row.value("lesion"),
+        side=side,
+        view=row.value("view").upper(),
+        labels=_labels(row) if with_labels else Labels(),
+        author=row.value("author"),
+        origin=origin,
+        modality=modality,
+        synthetic=row.value("synthetic").lower() in ("yes", "true", "1"),
+    )
+
+
+def _labels(row: Row) -> Labels:
+    diagnosis = row.value("diagnosis").lower()
+    return Labels(
+        _DIAGNOSES.get(diagnosis, diagnosis),
+        re.sub(r"follow[ _]?up", "follow-up", row.value("proof").lower()),
+        row.value("shape"),
+        row.value("margin"),
+        re.sub(r"^BI-?RADS ?|[.,]0+$", "", row.value("birads").upper()),
+        row.text("notes"),
+    )

@@ -1,0 +1,56 @@
+"""Writing files safely."""
+
+import hashlib
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import imagecodecs
+import numpy as np
+
+from mammoview.model.arrays import Array
+from mammoview.model.errors import FileError, blaming
+
+_UNSAFE = re.compile(r'[\x00-\x1f<>:"/\\|?*%]|^\.|^(?=(con|prn|aux|nul|com\d|lpt\d)(\.|$)).', re.IGNORECASE)
+_LONGEST_NAME = 180
+
+
+def file_name(text: str) -> str:
+    """Text as one file name on any system. Ordinary ids stay as they are, and different ids stay different."""
+    name = _UNSAFE.sub(lambda match: f"%{ord(match[0]):02X}", text)
+    if len(name.encode()) <= _LONGEST_NAME:
+        return name
+    return f"{name[:40]}-{hashlib.sha256(text.encode()).hexdigest()[:16]}"
+
+
+def refuse_to_overwrite(out: Path, *inputs: Path | None) -> None:
+    if out.exists() and any(given and given.exists() and out.samefile(given) for given in inputs):
+        raise FileError(out, "is an input, so it will not be overwritten; choose another output")
+
+
+def make_folder(folder: Path) -> None:
+    with blaming(folder, "cannot be made as a folder"):
+        folder.mkdir(parents=True, exist_ok=True)
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """A file to write, which becomes `path` once it is whole. A failure leaves what was there."""
+    draft = path.with_name(f"{path.stem}.partial{path.suffix}")
+    make_folder(path.parent)
+    try:
+        with blaming(path, "cannot be written"):
+            yield draft
+            draft.replace(path)
+    except BaseException:
+        if draft.exists():
+            draft.unlink()
+        raise
+
+
+def write_png(path: Path, pixels: Array) -> None:
+    """A mask is written as 0 and 255."""
+    with replacing(path) as draft:
+        grey = pixels.view(np.uint8) * np.uint8(255) if pixels.dtype == bool else np.ascontiguousarray(pixels)
+        draft.write_bytes(imagecodecs.png_encode(grey, level=1, filter=0 if pixels.dtype == bool else None))

@@ -1,0 +1,48 @@
+"""Anything that lesions can be imported from."""
+
+from pathlib import Path
+
+from mammoview.exchange.datasets import bcdr, cbis, ddsm, inbreast, mias
+from mammoview.exchange.lesion_table import Record, Skipped, read_lesion_table
+from mammoview.exchange.tables import SUFFIXES
+from mammoview.imaging.files import files_under
+from mammoview.model.errors import FileError, blaming
+
+_SETS = (cbis, mias, inbreast, bcdr, ddsm)
+
+
+def read_source(source: Path) -> list[Record | Skipped]:
+    """A lesion table, a DICOM SEG, or a folder that holds a public set, `lesions.csv` or SEG files."""
+    if source.is_dir():
+        return _read_folder(source)
+    if source.suffix.lower() == ".dcm":
+        return _segmentations([source], list(files_under(source.parent)))
+    if source.suffix.lower() in SUFFIXES and (cbis.recognises([source]) or bcdr.recognises([source])):
+        others = [file for file in files_under(source.parent) if file.suffix.lower() not in SUFFIXES]
+        return _read_sets(source, [source, *others])
+    return list(read_lesion_table(source))
+
+
+def _read_folder(folder: Path) -> list[Record | Skipped]:
+    files = list(files_under(folder))
+    if rows := _read_sets(folder, files):
+        return rows
+    if table := next((file for file in files if file.parent == folder and file.name.lower() == "lesions.csv"), None):
+        return list(read_lesion_table(table))
+    if rows := _segmentations(files, files):
+        return rows
+    raise FileError(folder, "holds no CBIS-DDSM, MIAS, INbreast, BCDR or DDSM descriptions, lesions.csv or DICOM SEG")
+
+
+def _read_sets(source: Path, files: list[Path]) -> list[Record | Skipped]:
+    with blaming(source, "cannot be read"):
+        rows = [row for module in _SETS if module.recognises(files) for row in module.records(files)]
+    if rows and all(isinstance(row, Skipped) and not row.fault for row in rows):
+        raise FileError(source, f"none of its {len(rows)} rows can be added; the first: {rows[0]}")
+    return rows
+
+
+def _segmentations(candidates: list[Path], beside: list[Path]) -> list[Record | Skipped]:
+    from mammoview.exchange.dicom.segmentation import segmentation_records
+
+    return list(segmentation_records(candidates, beside))

@@ -1,0 +1,147 @@
+"""CSV and xlsx tables as people save them: any usual separator, decimal commas, a title, empty rows."""
+
+import csv
+import io
+import itertools
+import re
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import charset_normalizer
+
+from mammoview.exchange.outputs import replacing
+from mammoview.model.errors import FileError, MammoviewError, blaming
+
+SUFFIXES = (".csv", ".tsv", ".xlsx")
+LARGEST_FILE = 1 << 30
+_SEPARATORS = ",;\t|"
+_MOST_TITLE_ROWS = 50
+_MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-", "–", "—", "\\n"}
+# A spreadsheet runs a cell that starts like this. An apostrophe in front makes it text.
+_FORMULA = re.compile(r"'*[=+\-@\t\r]")
+_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?", re.IGNORECASE)
+_MAYBE_THOUSANDS = re.compile(r"[1-9]\d?[.,]\d{3}")
+
+csv.field_size_limit(1 << 24)  # An outline is one long cell.
+
+
+@dataclass(frozen=True)
+class Row:
+    """Cells by column name, in lower case with underscores. Accessors raise without naming the row."""
+
+    path: Path
+    line: int
+    cells: dict[str, str]
+    decimal_point: bool = True
+    """The table cannot be using a point to group thousands."""
+    overflow: bool = False
+
+    def text(self, column: str) -> str:
+        if self.overflow:
+            raise MammoviewError("more cells than the header has columns; quote any cell that holds the separator")
+        cell = self.cells.get(column, "")
+        return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
+
+    def value(self, column: str) -> str:
+        """The text, unless it is one of the ways to write "nothing"."""
+        cell = self.text(column)
+        return "" if cell.lower() in _MISSING else cell
+
+    def number(self, column: str) -> float | None:
+        cell = re.sub(r"[\s'’]", "", self.value(column)).replace("−", "-")
+        if not cell:
+            return None
+        if _MAYBE_THOUSANDS.fullmatch(cell) and ("," in cell or not self.decimal_point):
+            raise MammoviewError(f"{column} is {cell!r}, which may be a fraction or thousands; write it ungrouped")
+        if "," in cell and "." in cell:
+            cell = cell.replace(min(",", ".", key=cell.index), "")
+        if not _NUMBER.fullmatch(cell.replace(",", ".")):
+            raise MammoviewError(f"{column} is {self.text(column)!r}, which is not a number")
+        return float(cell.replace(",", "."))
+
+    def numbers(self, *columns: str) -> list[float] | None:
+        """Columns that only make sense together."""
+        found = {column: self.number(column) for column in columns}
+        missing = [column for column, number in found.items() if number is None]
+        if missing and len(missing) < len(columns):
+            raise MammoviewError(f"{', '.join(missing)} is empty, but {', '.join(columns)} belong together")
+        return [number for number in found.values() if number is not None] or None
+
+    def file(self, column: str) -> Path | None:
+        name = self.value(column).replace("\\", "/")
+        return self.path.parent / name if name else None
+
+    @property
+    def where(self) -> str:
+        return f"{self.path}, row {self.line}"
+
+
+def read_table(path: Path, required: Collection[str]) -> Iterator[Row]:
+    """The rows under the first line that has all the `required` columns."""
+    with blaming(path, "cannot be read as a table", Exception):
+        if path.stat().st_size > LARGEST_FILE:
+            raise MammoviewError(f"a table may be at most {LARGEST_FILE >> 30} GB")
+        data = path.read_bytes()
+        for decimal_point, lines in _sheets(data) if data.startswith(b"PK\x03\x04") else _readings(data):
+            numbered = enumerate(lines, 1)
+            for _, cells in itertools.islice(numbered, _MOST_TITLE_ROWS):
+                names = [_column_name(cell) for cell in cells]
+                if set(required) <= set(names):
+                    yield from _rows(path, names, numbered, decimal_point)
+                    return
+    raise FileError(path, f"has no header row with {', '.join(required)}")
+
+
+def write_table(path: Path, columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """Rows are written as they come, and the file takes its name when they are all there."""
+    with replacing(path) as draft, draft.open("w", encoding="utf-8", newline="") as file:
+        writer = csv.writer(file)
+        writer.writerow(columns)
+        writer.writerows(map(spreadsheet_cells, rows))
+
+
+def spreadsheet_cells(row: Sequence[object]) -> list[object]:
+    def cell(value: object) -> object:
+        if isinstance(value, float):
+            return "" if value != value else f"{value:.10g}"
+        return f"'{value}" if isinstance(value, str) and _FORMULA.match(value) else value
+
+    return [cell(value) for value in row]
+
+
+def _column_name(cell: str) -> str:
+    return re.sub(r"[\W_]+", "_", cell.lower()).strip("_")
+
+
+def _rows(path: Path, names: list[str], lines: Iterable[tuple[int, list[str]]], decimal_point: bool) -> Iterator[Row]:
+    if twice := {name for name in names if name and names.count(name) > 1}:
+        raise FileError(path, f"has more than one column named {', '.join(sorted(twice))}")
+    for line, raw in lines:
+        cells = [cell.strip() for cell in raw]
+        repeats_header = [_column_name(cell) for cell in cells[:3]] == names[:3]
+        if any(cells) and not repeats_header and not (cells[0].startswith("#") and not any(cells[1:])):
+            yield Row(path, line, dict(zip(names, cells)), decimal_point, overflow=any(cells[len(names) :]))
+
+
+def _readings(data: bytes) -> Iterator[tuple[bool, Iterable[list[str]]]]:
+    text = charset_normalizer.from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best()
+    if text is None:
+        raise MammoviewError("is not text; save it as CSV (UTF-8) or xlsx")
+    content = str(text).lstrip("\ufeff")
+    # The separator that splits the top of the file most is tried first: `id` alone would match with any.
+    for separator in sorted(_SEPARATORS, key=lambda mark: -content[:2000].count(mark)):
+        lines = io.StringIO(content, newline="")
+        yield separator == ",", csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=False)
+
+
+def _sheets(data: bytes) -> Iterator[tuple[bool, Iterable[list[str]]]]:
+    import openpyxl
+
+    def text(value: object) -> str:
+        return "" if value is None else f"{value:.15g}" if isinstance(value, float) else str(value)
+
+    for sheet in openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True).worksheets:
+        if sheet.sheet_state == "visible":
+            sheet.reset_dimensions()  # Some writers record a wrong size, which would drop rows.
+            yield True, ([text(value) for value in row] for row in sheet.iter_rows(values_only=True))

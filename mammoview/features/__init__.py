@@ -1,0 +1,1 @@
+"""Pure functions that measure a contour and the tissue round it."""

@@ -1,0 +1,116 @@
+"""Every feature's key, label, unit and meaning. Panels, exports, libraries and the manual all read this."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from mammoview.features.margin import BANDS, SCALES_MM
+
+VERSION = 1
+"""Raise it whenever a value or the order changes: libraries then measure their lesions again."""
+
+
+@dataclass(frozen=True)
+class Feature:
+    key: str
+    label: str
+    meaning: str
+    group: str
+    unit: str = ""
+
+
+def _group(name: str, *rows: tuple[str, ...]) -> list[Feature]:
+    return [Feature(key, label, meaning, name, *unit) for key, label, meaning, *unit in rows]
+
+
+def _margin_rows() -> Iterator[tuple[str, str, str]]:
+    yield "core_level", "Core density", "Grey in the core, from the breast's darkest (0) to its densest (1)"
+    yield "contrast", "Contrast", "Grey of the mass less that of the near band"
+    yield "contrast_to_clutter", "Contrast to clutter", "Contrast over the near band's SD, compressed"
+    yield "far_level", "Surrounding density", "Grey in the far band"
+    for band in BANDS[:-1]:
+        yield f"fall_{band}", f"Fall, {band}", "Share of the whole fall in grey that lies just outside the band"
+    for band in BANDS:
+        yield f"spread_{band}", f"Spread, {band}", "Log of the band's SD over the whole fall in grey"
+    yield "elongation", "Elongation", "Log of the smoothed contour's length over its width"
+    yield "breast_density", "Breast density", "Median grey of the breast"
+    yield "breast_spread", "Breast spread", "Interquartile range of the breast's grey"
+    yield "depth", "Depth", "Distance from the skin, as the root of a share of the greatest"
+    for scale in SCALES_MM:
+        for key, label, meaning in (
+            ("radial_gradient", "Radial gradient", "Share of the gradient that points at the centre"),
+            ("circling", "Circling edges", "From -1 if edges run outwards to 1 if they circle the mass"),
+            ("line_alignment", "Line alignment", "From -1 if bright lines circle the mass to 1 if they radiate"),
+            ("slope", "Slope", "Log of the mean gradient over that of the far band"),
+            ("texture", "Texture", "Log of the strength of lines over that of gradients"),
+        ):
+            for band in BANDS[:-1] if key == "slope" else BANDS:
+                yield f"{key}_{band}_{scale}", f"{label}, {band}, {scale}", meaning
+        for key, label, meaning in (
+            ("parallel_lines", "Parallel lines", "How far the surrounding lines all run one way"),
+            ("sharpness", "Margin sharpness", "Log of the steepest fall across the margin over the whole, per mm"),
+            ("edge_evenness", "Margin evenness", "The margin's weak falls over its strong ones"),
+            ("edge_strength", "Margin strength", "Log of the fall across the margin over the change along it"),
+            ("edge_wander", "Margin wander", "How far the steepest fall jumps between neighbouring profiles"),
+        ):
+            yield f"{key}_{scale}", f"{label}, {scale}", meaning
+
+
+FEATURES = (
+    *_group(
+        "size",
+        ("area_mm2", "Area", "Area inside the contour", "mm²"),
+        ("diameter_mm", "Longest diameter", "Greatest distance between two points of the contour", "mm"),
+        ("perpendicular_mm", "Perpendicular", "Longest chord at right angles to the longest diameter", "mm"),
+    ),
+    *_group(
+        "pixels",
+        ("area_px", "Area", "Area in stored pixels", "px²"),
+        ("diameter_px", "Longest diameter", "The longest diameter's length in stored pixels", "px"),
+        ("perpendicular_px", "Perpendicular", "The perpendicular's length in stored pixels", "px"),
+    ),
+    *_group(
+        "shape",
+        ("compactness", "Compactness", "0 for a circle, towards 1 as the outline grows ragged"),
+        ("fractional_concavity", "Fractional concavity", "Share of the outline that curves inwards"),
+        ("spiculation_index", "Spiculation index", "0 for blunt lobes, towards 2 for needles"),
+        ("fourier_factor", "Fourier factor", "Share of the outline's Fourier descriptors at high frequencies"),
+    ),
+    *_group(
+        "fractal",
+        ("fd_ruler_1d", "Ruler, signature", "Fractal dimension of the signature by the ruler method"),
+        ("fd_ruler_2d", "Ruler, contour", "Fractal dimension of the contour by the ruler method"),
+        ("fd_box_1d", "Boxes, signature", "Fractal dimension of the signature by box counting"),
+        ("fd_box_2d", "Boxes, contour", "Fractal dimension of the contour by box counting"),
+        ("fd_ruler_angle", "Ruler, by angle", "Ruler dimension of the signature taken against angle"),
+        ("fd_grey", "Grey surface", "Fractal dimension of the grey levels in the mass, from 2 to 3"),
+    ),
+    *_group(
+        "paper",
+        ("breast_mean", "Breast mean", "Mean grey of the whole breast"),
+        ("breast_fluctuation", "Breast fluctuation", "Mean local fluctuation of the whole breast"),
+        ("breast_fluctuation_sd", "Breast fluctuation SD", "SD of the local fluctuation of the whole breast"),
+        ("conspicuity", "Conspicuity", "Contrast of the mass over the fluctuation round it"),
+        ("radial_mean", "Radial length mean", "Mean distance from the centroid, over the equal circle's radius"),
+        ("radial_sd", "Radial length SD", "SD of that distance"),
+        ("radial_skew", "Radial length skew", "Skew of that distance"),
+        ("shape_factor", "Shape factor", "Perimeter squared over area"),
+        ("inside_sd", "Inside SD", "SD of grey in the mass"),
+        ("gradient_sd", "Edge gradient SD", "SD of the gradient along the contour"),
+        ("gradient_skew", "Edge gradient skew", "Skew of the gradient along the contour"),
+        ("surround_sd", "Surround SD", "SD of grey in the frame round the mass"),
+        ("surround_fluctuation", "Surround fluctuation", "Mean local fluctuation in the frame round the mass"),
+        ("centre_shift", "Centre shift", "Distance from the centroid to the densest point, over the radius"),
+    ),
+    *_group("margin", *_margin_rows()),
+)
+KEYS = tuple(feature.key for feature in FEATURES)
+BY_KEY = dict(zip(KEYS, FEATURES))
+COLUMN = {key: index for index, key in enumerate(KEYS)}
+
+
+def keys_of(*groups: str) -> list[str]:
+    return [feature.key for feature in FEATURES if feature.group in groups]
+
+
+def columns_of(keys: list[str] | tuple[str, ...]) -> list[int]:
+    return [COLUMN[key] for key in keys]

@@ -1,0 +1,132 @@
+"""Fractal dimension by ruler and by box counting (Rangayyan and Nguyen, 2007)."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from mammoview.model.arrays import Array
+from mammoview.model.contour import Contour, smoothed
+
+RULERS = np.linspace(0.05, 0.2, 7)
+BOXES = 1 / 2.0 ** np.arange(2, 8)
+# The least height, in mean radii, that a signature is stretched from. Stretching every wiggle to 0-1 would make the
+# roundest mass the most ragged, and the ruler is far more sensitive to that than the boxes are.
+RULER_FLOOR, BOX_FLOOR = 1.2, 0.45
+_STARTS = 16
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    """Counts against the size of what was counted, and the line through their logarithms."""
+
+    sizes: Array
+    counts: Array
+
+    @property
+    def line(self) -> tuple[float, float]:
+        """Slope and intercept of log10(count) against log10(1 / size)."""
+        x, y = -np.log10(self.sizes), np.log10(self.counts)
+        slope = float((x - x.mean()) @ y / ((x - x.mean()) ** 2).sum())
+        return slope, float(y.mean() - slope * x.mean())
+
+    @property
+    def dimension(self) -> float:
+        return self.line[0]
+
+
+def signature(outline: Contour, floor: float = RULER_FLOOR) -> Array:
+    """Distance from the centroid against position along the outline, as (n + 1, 2) points within the unit square."""
+    return _graph(np.hypot(*(outline.points - outline.centroid).T), floor)
+
+
+def angle_signature(outline: Contour) -> Array:
+    """The same against angle. Where a ray crosses the outline more than once, the farthest crossing counts."""
+    spots = (outline.resampled(8 * len(outline)) - outline.centroid) @ [1, 1j]
+    sector = (np.angle(spots) / (2 * np.pi) % 1 * len(outline)).astype(int) % len(outline)
+    radii = np.zeros(len(outline))
+    np.maximum.at(radii, sector, np.abs(spots))
+    seen = np.flatnonzero(radii)
+    return _graph(smoothed(np.interp(np.arange(len(radii)), seen, radii[seen], period=len(radii)), 0.5), RULER_FLOOR)
+
+
+def _graph(radii: Array, floor: float) -> Array:
+    heights = (radii - radii.min()) / max(np.ptp(radii), floor * radii.mean())
+    return np.column_stack([np.linspace(0, 1, len(radii) + 1), np.append(heights, heights[0])])
+
+
+def ruler_fit(curve: Array, *, periodic: bool = True) -> Fit:
+    """Step each ruler along a curve of unit size to its first crossing; the remainder counts as a fraction.
+
+    A periodic curve continues from its last point as it began, like a closed outline or a signature, and is walked
+    from several starting points.
+    """
+    line = curve @ [1, 1j]
+    arc = np.append(0, np.cumsum(np.abs(np.diff(line))))
+    count = int(np.clip(arc[-1] / RULERS[0] * 8, 384, 1536))
+    line = np.interp(np.linspace(0, arc[-1], count + 1), arc, line)
+    ahead = line[1:] + (line[-1] - line[0]) if periodic else np.full(count, line[-1])
+    line = np.concatenate([line, ahead]).astype(np.complex64)
+    landings = _landings(line, count)
+
+    rulers = np.arange(len(RULERS))[:, None]
+    starts = np.arange(_STARTS if periodic else 1) * count / _STARTS
+    at, steps = np.tile(starts, (len(RULERS), 1)), np.zeros((len(RULERS), len(starts)))
+    walking = np.ones(at.shape, bool)
+    while walking.any():
+        nearest = np.rint(at).astype(int)
+        landing = at + landings[rulers, nearest % count]
+        walking &= landing <= starts + count
+        at, steps = np.where(walking, landing, at), steps + walking
+    index = np.arange(len(line))
+    remainder = np.abs(np.interp(starts + count, index, line) - np.interp(at, index, line)) / RULERS[:, None]
+    return Fit(RULERS, np.maximum(steps + remainder, 1).mean(axis=1))
+
+
+def _landings(line: Array, count: int) -> Array:
+    """For each ruler and point, how many points further on the curve first lies a ruler away."""
+    width = count // 4
+    while True:
+        windows = np.lib.stride_tricks.sliding_window_view(line, width + 1)[:count]
+        farthest = np.maximum.accumulate(np.abs(windows - windows[:, :1]), axis=1)
+        if width >= count or farthest[:, -1].min() > RULERS[-1]:
+            break
+        width = min(2 * width, count)
+    points = np.arange(count)
+    # Offsetting each row makes the whole table one sorted list.
+    after = np.searchsorted((farthest + 10.0 * points[:, None]).ravel(), RULERS[:, None] + 10.0 * points)
+    after -= points * (width + 1)
+    low, high = farthest[points, after - 1], farthest[points, np.minimum(after, width)]
+    return np.where(after > width, np.inf, after - 1 + (RULERS[:, None] - low) / np.maximum(high - low, 1e-9))
+
+
+def box_fit(curve: Array) -> Fit:
+    """Count the boxes of each size that a curve of unit size passes through."""
+    line = curve @ [1, 1j]
+    arc = np.append(0, np.cumsum(np.abs(np.diff(line))))
+    dense = np.interp(np.linspace(0, arc[-1], int(arc[-1] / BOXES[-1] * 6) + 2), arc, line)
+    side = round(1 / BOXES[-1])
+    x, y = (np.minimum(((axis - axis.min()) * side).astype(int), side - 1) for axis in (dense.real, dense.imag))
+    grid = np.zeros((side, side), bool)
+    grid[y, x] = True
+    counts = [np.count_nonzero(grid)]
+    for _ in BOXES[1:]:
+        grid = grid[::2] | grid[1::2]
+        grid = grid[:, ::2] | grid[:, 1::2]
+        counts.append(np.count_nonzero(grid))
+    return Fit(BOXES, np.array(counts[::-1], float))
+
+
+def closed(outline: Contour) -> Array:
+    return np.vstack([outline.points, outline.points[:1]])
+
+
+def grey_dimension(values: Array, inside: Array) -> float:
+    """The dimension of a grey surface, 2 if smooth and 3 if white noise, from how differences grow with distance."""
+    lags, roughness = [], []
+    for lag in (1, 2, 3, 4, 6):
+        down = (values[lag:] - values[:-lag])[inside[lag:] & inside[:-lag]]
+        across = (values[:, lag:] - values[:, :-lag])[inside[:, lag:] & inside[:, :-lag]]
+        if min(len(down), len(across)) >= 8:
+            lags.append(lag)
+            roughness.append(np.sqrt((down**2).mean() + (across**2).mean()) + 1e-9)
+    return float(3 + np.clip(Fit(np.array(lags), np.array(roughness)).dimension, -1, 0)) if len(lags) > 1 else np.nan

@@ -1,0 +1,67 @@
+"""All the measures of one lesion."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from mammoview.features import fractal, paper, shape
+from mammoview.features.calipers import Calipers, calipers
+from mammoview.features.catalogue import KEYS
+from mammoview.features.margin import margin_features
+from mammoview.imaging.polygons import simple
+from mammoview.imaging.tissue import Tissue
+from mammoview.model.arrays import Array
+from mammoview.model.contour import Contour
+from mammoview.model.spacing import Spacing
+
+
+@dataclass(frozen=True, eq=False)
+class Measures:
+    values: dict[str, float]
+    """By catalogue key. What cannot be known is absent: millimetres without a spacing, grey without an image."""
+    calipers: Calipers
+    """In stored pixels."""
+    signature: Array
+    fits: dict[str, fractal.Fit]
+
+    def __getitem__(self, key: str) -> float:
+        return self.values[key]
+
+    @property
+    def vector(self) -> Array:
+        """In the catalogue's order, with NaN for what is absent."""
+        return np.array([self.values.get(key, np.nan) for key in KEYS], np.float32)
+
+
+def measure(contour: Contour, spacing: Spacing, crop: Tissue | None = None) -> Measures:
+    """`crop` is the lesion's own crop, so that a library can later arrive at the same values."""
+    contour = simple(contour)
+    physical = contour.scaled(spacing.xy)
+    in_mm = calipers(physical)
+    in_pixels = Calipers(in_mm.longest / spacing.xy, in_mm.perpendicular / spacing.xy)
+    outline = shape.standard_pose(physical, float(np.sqrt(spacing.xy.prod())))
+    signature = fractal.signature(outline)
+    fits = {
+        "fd_ruler_1d": fractal.ruler_fit(signature),
+        "fd_ruler_2d": fractal.ruler_fit(fractal.closed(outline)),
+        "fd_box_1d": fractal.box_fit(fractal.signature(outline, fractal.BOX_FLOOR)),
+        "fd_box_2d": fractal.box_fit(fractal.closed(outline)),
+        "fd_ruler_angle": fractal.ruler_fit(fractal.angle_signature(outline)),
+    }
+    values = {
+        **dict(zip(("area_px", "diameter_px", "perpendicular_px"), (contour.area, *in_pixels.lengths))),
+        "compactness": shape.compactness(outline),
+        "fractional_concavity": shape.fractional_concavity(outline),
+        "spiculation_index": shape.spiculation_index(outline),
+        "fourier_factor": shape.fourier_factor(outline),
+        **{key: fit.dimension for key, fit in fits.items()},
+        **paper.radial_features(outline),
+    }
+    if spacing.known:
+        values |= zip(("area_mm2", "diameter_mm", "perpendicular_mm"), (physical.area, *in_mm.lengths))
+    if crop:
+        values |= paper.breast_features(crop.breast) | paper.region_features(crop, contour)
+        values |= margin_features(crop, contour)
+    return Measures(
+        {key: float(value) for key, value in values.items() if np.isfinite(value)}, in_pixels, signature, fits
+    )

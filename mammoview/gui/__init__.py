@@ -1,0 +1,1 @@
+"""The window: it gathers input, calls a workflow and shows the result."""

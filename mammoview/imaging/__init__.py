@@ -1,0 +1,1 @@
+"""Reading images, the grey pipeline and resampling."""

@@ -1,0 +1,106 @@
+"""Opening an image file of any supported format."""
+
+import hashlib
+import os
+import re
+from collections.abc import Iterator
+from contextlib import AbstractContextManager
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import cv2
+import numpy as np
+
+from mammoview.imaging.formats.base import Reader
+from mammoview.imaging.mammogram import Mammogram
+from mammoview.model.arrays import Array
+from mammoview.model.errors import FileError, MammoviewError, blaming
+
+cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
+IMAGE_SUFFIXES = (".dcm", ".dicom", ".tif", ".tiff", ".png", ".pgm", ".jpg", ".jpeg")
+_DIGITS = re.compile(r"\d+")
+
+
+class ImageFile:
+    """An image whose header has been read. `known` overrides fields of the header, as a lesion table does."""
+
+    def __init__(self, path: Path | str, **known: Any) -> None:
+        self.path = Path(path)
+        with self._blamed():
+            self.reader = _reader_for(self.path)
+        self.header = replace(self.reader.header, **known) if known else self.reader.header
+        self._identity = ""
+
+    @property
+    def middle_frame(self) -> int:
+        return self.header.frames // 2
+
+    def read(self, frame: int = 0) -> Mammogram:
+        if not 0 <= frame < self.header.frames:
+            raise FileError(self.path, f"there is no frame {frame}; frames run from 0 to {self.header.frames - 1}")
+        with self._blamed():
+            pixels, grey = self.reader.read(frame)
+        return Mammogram(self.header, frame, pixels, grey, lambda: self._identify(frame, pixels))
+
+    def read_reduced(self, frame: int = 0) -> Mammogram | None:
+        """A quick, smaller decode to look at while the full one runs, if the format has one."""
+        with self._blamed():
+            reduced = self.reader.read_reduced(frame)
+        return reduced and Mammogram(self.header, frame, reduced[0], reduced[1], str, reduced[2])
+
+    def verify(self) -> None:
+        with self._blamed():
+            self.reader.verify()
+
+    def _identify(self, frame: int, pixels: Array) -> str:
+        """A volume is known by its middle slice, which is the one that opens first."""
+        if not self._identity:
+            middle = pixels if frame == self.middle_frame else self.read(self.middle_frame).pixels
+            self._identity = pixel_hash(middle, self.header.frames)
+        return self._identity
+
+    def _blamed(self) -> AbstractContextManager[None]:
+        # Decoders fail on damaged files with every kind of exception.
+        return blaming(self.path, "cannot be read; it may be cut off or damaged", Exception)
+
+
+def pixel_hash(pixels: Array, frames: int = 1) -> str:
+    digest = hashlib.sha256(f"{frames}x{pixels.shape[0]}x{pixels.shape[1]}".encode())
+    digest.update(np.ascontiguousarray(pixels).data)
+    return digest.hexdigest()[:32]
+
+
+def read_image(path: Path | str, frame: int = 0, **known: Any) -> Mammogram:
+    return ImageFile(path, **known).read(frame)
+
+
+def _reader_for(path: Path) -> Reader:
+    """Chosen by content, not by extension. Each reader is imported on first use, to keep the launch short."""
+    with blaming(path, "cannot be opened"), path.open("rb") as file:
+        start = file.read(132)
+    if start[128:] == b"DICM" or start[:2] in (b"\x02\x00", b"\x08\x00"):
+        from mammoview.imaging.formats.dicom import Dicom
+
+        return Dicom(path)
+    if start[:4] in (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+"):
+        from mammoview.imaging.formats.tiff import Tiff
+
+        return Tiff(path)
+    from mammoview.imaging.formats.picture import Jpeg, Pgm, Png
+
+    for magic, reader in ((b"\x89PNG", Png), (b"\xff\xd8\xff", Jpeg), ((b"P2", b"P5", b"P6"), Pgm)):
+        if start.startswith(magic):
+            return reader(path)
+    raise MammoviewError("not a DICOM, TIFF, PNG, PGM or JPEG image" if start else "the file is empty")
+
+
+def files_under(folder: Path) -> Iterator[Path]:
+    """Every file that is not hidden, a folder at a time and in the order a person would sort them."""
+    for parent, folders, names in os.walk(folder):
+        folders[:] = sorted((name for name in folders if not name.startswith(".")), key=natural_order)
+        yield from (Path(parent, name) for name in sorted(names, key=natural_order) if not name.startswith("."))
+
+
+def natural_order(name: str) -> str:
+    return _DIGITS.sub(lambda digits: digits[0].zfill(12), name.lower())

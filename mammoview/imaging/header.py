@@ -1,0 +1,86 @@
+"""What a file says about its image, known without decoding it."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from mammoview.model.errors import MammoviewError
+from mammoview.model.spacing import Spacing
+
+MOST_PIXELS = 200_000_000
+LONGEST_SIDE = 30_000
+MOST_FRAMES = 2_000
+PHANTOM_MAKER = "mammoview phantom"
+
+_SIDES = {"L": "L", "LEFT": "L", "R": "R", "RIGHT": "R"}
+_SIDE_AND_VIEW = re.compile(
+    r"(?<![A-Z])(?:(?P<side>LEFT|RIGHT|L|R)[-_. ]?)?(?P<view>CC|MLO|ML|LM|XCCL)(?:[-_. ](?P<late>LEFT|RIGHT|L|R))?"
+    r"(?![A-Z])|(?<![A-Z])(?P<alone>LEFT|RIGHT)(?![A-Z])",
+    re.IGNORECASE,
+)
+
+
+@dataclass(frozen=True)
+class Header:
+    """Text is empty where the file does not say."""
+
+    path: Path
+    rows: int
+    columns: int
+    spacing: Spacing
+    frames: int = 1
+    side: str = ""
+    view: str = ""
+    inferred: bool = False
+    """Side or view comes from the file's name or the picture, not from a tag."""
+    orientation: tuple[str, ...] = ()
+    """The patient's directions in which x and y grow, as in Patient Orientation."""
+    patient: str = ""
+    patient_is_public: bool = False
+    """The id came from a table or a public set, not from a hospital's tag."""
+    tagged_patient: str = ""
+    """The id in the file, even where a table gives another."""
+    patient_name: str = ""
+    birth_date: str = ""
+    uid: str = ""
+    study: str = ""
+    date: str = ""
+    modality: str = ""
+    kind: str = "mammogram"
+    """mammogram, tomosynthesis or magnification."""
+    is_dicom: bool = False
+    lossy: bool = False
+    for_processing: bool = False
+    synthetic: bool = False
+    notes: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        check_size(self.rows, self.columns, self.frames)
+
+    @property
+    def position(self) -> str:
+        """Such as R CC."""
+        return f"{self.side} {self.view}".strip()
+
+
+def check_size(rows: int, columns: int, frames: int = 1) -> None:
+    if min(rows, columns, frames) < 1:
+        raise MammoviewError("the image is empty")
+    if rows * columns > MOST_PIXELS or max(rows, columns) > LONGEST_SIDE or frames > MOST_FRAMES:
+        raise MammoviewError(
+            f"claims {frames:,} x {rows:,} x {columns:,} pixels; the limits are {MOST_PIXELS // 10**6} megapixels, "
+            f"{LONGEST_SIDE:,} pixels a side and {MOST_FRAMES:,} slices"
+        )
+
+
+def position_in_name(name: str) -> tuple[str, str]:
+    """Side and view from tokens such as RCC, L_MLO or RIGHT_CC."""
+    side = view = ""
+    for match in _SIDE_AND_VIEW.finditer(name):
+        side = _SIDES.get((match["side"] or match["late"] or match["alone"] or "").upper(), side)
+        view = (match["view"] or view).upper()
+    return side, view
+
+
+def name_without_position(name: str) -> str:
+    return _SIDE_AND_VIEW.sub("", name).strip("-_. ")

@@ -1,0 +1,83 @@
+"""One decoded image, or one slice of a volume."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+
+import cv2
+import numpy as np
+
+from mammoview.imaging.breast import OVERVIEW_MM, Breast
+from mammoview.imaging.grey import Grey, Voi
+from mammoview.imaging.header import Header
+from mammoview.imaging.pyramid import Pyramid
+from mammoview.imaging.tissue import Tissue
+from mammoview.model.arrays import Array
+from mammoview.model.cached import cached_property
+from mammoview.model.contour import Box
+from mammoview.model.errors import MammoviewError
+from mammoview.model.spacing import Spacing
+
+
+@dataclass(frozen=True, eq=False)
+class Mammogram:
+    header: Header
+    frame: int
+    pixels: Array = field(repr=False)
+    """Stored values as unsigned codes: signed data are shifted by half their range."""
+    grey: Grey = field(repr=False)
+    identify: Callable[[], str] = field(repr=False)
+    reduction: int = 1
+    """Above 1 for a preview, which is only for looking at."""
+
+    @cached_property
+    def identity(self) -> str:
+        return self.identify()
+
+    @property
+    def spacing(self) -> Spacing:
+        return self.header.spacing
+
+    @cached_property
+    def pyramid(self) -> Pyramid:
+        return Pyramid(self.pixels, self.grey, self.reduction)
+
+    @cached_property
+    def breast(self) -> Breast:
+        return Breast.find(self.pyramid, self.spacing)
+
+    @cached_property
+    def breast_box(self) -> Box:
+        """What is worth fitting to a pane: the breast and a rim, in stored pixels."""
+        whole = Box(-0.5, -0.5, self.header.columns - 0.5, self.header.rows - 0.5)
+        left, top, width, height = cv2.boundingRect(self.breast.surroundings.view(np.uint8))
+        corners = np.array([[left, top], [left + width, top + height]]) * OVERVIEW_MM / self.spacing.xy - 0.5
+        return Box.around(np.clip(corners, whole.low, whole.high)) if min(width, height) > 25 else whole
+
+    def with_header(self, header: Header) -> "Mammogram":
+        """The same pixels, keeping what was worked out from them and still holds."""
+        kept = ("identity", "pyramid", *(("breast",) if header.spacing == self.spacing else ()))
+        image = replace(self, header=header)
+        vars(image).update({name: value for name, value in vars(self).items() if name in kept})
+        return image
+
+    @cached_property
+    def tissue(self) -> Tissue:
+        if self.reduction > 1:
+            raise MammoviewError("a preview cannot be measured")
+        return Tissue(self.pyramid, self.spacing, self.breast)
+
+    @cached_property
+    def windows(self) -> tuple[Voi, ...]:
+        """The file's own windows and tables, then presets from the breast's histogram."""
+        darkest, low, middle, high, brightest = self.breast.percentiles([0.5, 10, 50, 90, 99.9])
+        return (
+            *self.grey.vois,
+            self.grey.window("Whole breast", darkest, brightest),
+            self.grey.window("Dense tissue", middle, brightest),
+            self.grey.window("Fat and skin", darkest - 0.1 * (high - low), high),
+        )
+
+    def render(self, voi: Voi | None = None) -> Array:
+        """8-bit grey at stored size and orientation, by default in the first window."""
+        table = self.grey.screen_table(voi or (self.grey.vois or self.windows)[0])
+        return cv2.LUT(self.pixels, np.take(table, self.grey.levels))

@@ -1,0 +1,53 @@
+"""Between contours and masks. A pixel belongs to a contour if its centre does, so the two convert without drift."""
+
+import contourpy
+import cv2
+import numpy as np
+
+from mammoview.model.arrays import Array, Mask
+from mammoview.model.contour import Contour
+from mammoview.model.errors import MammoviewError
+
+_NUDGE = 1e-6
+
+
+def fill(contour: Contour, shape: tuple[int, ...]) -> Mask:
+    """The pixels whose centres the outline winds round."""
+    mask = np.zeros(shape, bool)
+    left, top = np.clip(np.floor(contour.box.low), 0, shape[::-1]).astype(int)
+    right, bottom = np.clip(np.ceil(contour.box.high) + 1, 0, shape[::-1]).astype(int)
+    start = contour.points - (left + _NUDGE, top + _NUDGE)
+    end = np.roll(start, -1, axis=0)
+    first, last = (np.clip(np.ceil(y), 0, bottom - top).astype(int) for y in (start[:, 1], end[:, 1]))
+    # One crossing for each edge and each row of pixel centres that it spans.
+    counts = np.abs(last - first)
+    edge = np.repeat(np.arange(len(start)), counts)
+    y = np.minimum(first, last)[edge] + np.arange(len(edge)) - np.repeat(np.cumsum(counts) - counts, counts)
+    (x0, y0), (dx, dy) = start[edge].T, (end - start)[edge].T
+    x = np.clip(np.ceil(x0 + (y - y0) * dx / dy), 0, right - left).astype(int)
+    winding = np.zeros((bottom - top, right - left + 1), np.int16)
+    np.add.at(winding, (y, x), np.sign(dy).astype(np.int16))
+    mask[top:bottom, left:right] = np.cumsum(winding[:, :-1], axis=1, dtype=np.int16) != 0
+    return mask
+
+
+def trace(mask: Array) -> Contour:
+    """The outline of a mask's largest part, half a pixel outside its pixel centres. Holes are ignored."""
+    left, top, width, height = cv2.boundingRect(mask.astype(np.uint8))
+    if not width:
+        raise MammoviewError("the mask is empty")
+    return Contour(isoline(mask[top : top + height, left : left + width].astype(np.float32)).points + (left, top))
+
+
+def isoline(inside: Array) -> Contour:
+    """The largest closed line along which a map from 0 to 1 is one half."""
+    # Just under a half, so that pixels which touch at a corner stay joined.
+    lines = contourpy.contour_generator(z=np.pad(inside, 1), line_type="Separate").lines(0.5 - 1e-4)
+    contours = [Contour(np.round(np.asarray(line) - 1, 3)) for line in lines if np.ptp(line, axis=0).min() > 0.01]
+    if not contours:
+        raise MammoviewError("nothing would be left of the contour")
+    return max(contours, key=lambda contour: contour.area)
+
+
+def dice(first: Mask, second: Mask) -> float:
+    return 2 * np.count_nonzero(first & second) / max(np.count_nonzero(first) + np.count_nonzero(second), 1)

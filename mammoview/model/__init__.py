@@ -1,0 +1,1 @@
+"""Plain values: contours, spacing, lesions, labels, and edits with their undo."""

@@ -1,0 +1,47 @@
+"""What is known of a lesion, in BI-RADS words."""
+
+import re
+from dataclasses import dataclass
+
+from mammoview.model.errors import MammoviewError
+
+DIAGNOSES = ("benign", "malignant", "normal")
+PROOFS = ("biopsy", "follow-up", "opinion")
+SHAPES = ("round", "oval", "lobulated", "irregular")
+MARGINS = ("circumscribed", "obscured", "microlobulated", "indistinct", "spiculated")
+CATEGORIES = ("0", "1", "2", "3", "4", "4A", "4B", "4C", "5", "6")
+ORIGINS = ("automatic", "corrected", "drawn")
+MODALITIES = ("film", "digital")
+
+
+@dataclass(frozen=True)
+class Labels:
+    """Empty means not known. Shape and margin are kept as their source spelled them."""
+
+    diagnosis: str = ""
+    proof: str = ""
+    shape: str = ""
+    margin: str = ""
+    birads: str = ""
+    notes: str = ""
+
+    def __post_init__(self) -> None:
+        check_word("diagnosis", self.diagnosis, DIAGNOSES)
+        check_word("proof", self.proof, PROOFS)
+        check_word("birads", self.birads, CATEGORIES)
+
+    @property
+    def proven(self) -> str:
+        """The diagnosis if it may vote: an opinion does not."""
+        return "" if self.proof == "opinion" else self.diagnosis
+
+
+def check_word(name: str, word: str, allowed: tuple[str, ...]) -> None:
+    if word and word not in allowed:
+        raise MammoviewError(f"{name} is {word!r}; use {', '.join(allowed)} or leave it empty")
+
+
+def descriptor_words(text: str) -> list[str]:
+    """A shape or margin as today's lexicon has it: ILL_DEFINED-SPICULATED gives indistinct, spiculated."""
+    text = re.sub(r"ill[-_ ]defined", "indistinct", text.lower())
+    return [word.strip().replace("_", " ") for word in re.split(r"[-,;/]", text) if word.strip()]

@@ -1,0 +1,1 @@
+"""Generated mammograms, for the demo, the tests and training."""

@@ -1,0 +1,1 @@
+"""Metrics, neighbours, scores and reliability."""

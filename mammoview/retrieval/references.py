@@ -1,0 +1,136 @@
+"""A library's labels and features as columns, and a lesion to look up among them."""
+
+import zlib
+from collections import Counter, defaultdict
+from dataclasses import dataclass, field, fields
+
+import numpy as np
+
+from mammoview.features.catalogue import COLUMN
+from mammoview.model.arrays import Array, Mask
+from mammoview.model.cached import cached_property
+from mammoview.model.labels import descriptor_words
+
+TEXT_COLUMNS = (
+    *("id", "patient", "mass", "image", "side", "view", "diagnosis", "proof", "shape", "margin", "birads"),
+    *("modality", "kind", "origin"),
+)
+FOLDS = 10
+
+
+@dataclass(frozen=True, eq=False)
+class Query:
+    """What a search may know of a lesion: never its labels."""
+
+    features: Array
+    patients: tuple[str, ...] = ()
+    """The ids by which its patient may be known in a library."""
+    image: str = ""
+    kind: str = "mammogram"
+    synthetic: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class References:
+    """Each column has one value a lesion."""
+
+    features: Array = field(repr=False)
+    id: Array
+    patient: Array
+    mass: Array
+    image: Array
+    side: Array
+    view: Array
+    diagnosis: Array
+    proof: Array
+    shape: Array
+    margin: Array
+    birads: Array
+    modality: Array
+    kind: Array
+    origin: Array
+    synthetic: Mask
+    excluded: Mask
+
+    def __len__(self) -> int:
+        return len(self.id)
+
+    def take(self, rows: Array) -> "References":
+        return References(**{column.name: getattr(self, column.name)[rows] for column in fields(self)})
+
+    @property
+    def summary(self) -> str:
+        words = Counter(self.diagnosis[~self.excluded].tolist()) + Counter(excluded=int(self.excluded.sum()))
+        counts = ", ".join(f"{count:,} {word or 'unlabelled'}" for word, count in words.most_common())
+        what = "synthetic lesions" if self.synthetic.any() else "lesions"
+        return f"{len(self):,} {what} of {len(set(self.owner)):,} patients: {counts}" if len(self) else "No lesions yet"
+
+    def feature(self, key: str) -> Array:
+        return self.features[:, COLUMN[key]]
+
+    @cached_property
+    def has_pixels(self) -> Mask:
+        return np.isfinite(self.feature("contrast"))
+
+    def proven(self, diagnosis: str) -> Mask:
+        return (self.diagnosis == diagnosis) & (self.proof != "opinion") & ~self.excluded
+
+    @cached_property
+    def malignant(self) -> Mask:
+        return self.proven("malignant")
+
+    @cached_property
+    def normal(self) -> Mask:
+        return self.proven("normal")
+
+    @cached_property
+    def voters(self) -> Mask:
+        return self.malignant | self.proven("benign")
+
+    @cached_property
+    def owner(self) -> Array:
+        """Who a row belongs to: its patient or, failing that, the best stand-in for one."""
+        owner = self.patient
+        for stand_in in (self.mass, self.image, self.id):
+            owner = np.where(owner == "", stand_in, owner)
+        return owner
+
+    @cached_property
+    def case(self) -> Array:
+        """The same for the views of one mass. Two patients may both have a lesion called 1."""
+        return np.where(self.mass == "", "\n" + self.id, self.patient + "\t" + self.mass)
+
+    @cached_property
+    def fold(self) -> Array:
+        """By a hash of the owner, so that adding rows moves nobody to another fold."""
+        return np.array([zlib.crc32(owner.encode()) % FOLDS for owner in self.owner], int)
+
+    def first_words(self, column: str) -> Array:
+        """The leading word of each row's shape or margin."""
+        texts = getattr(self, column)
+        first = {text: next(iter(descriptor_words(text)), "") for text in set(texts)}
+        return np.array([first[text] for text in texts], object)
+
+    def query(self, row: int) -> Query:
+        return Query(self.features[row], (self.owner[row],), self.image[row], self.kind[row], bool(self.synthetic[row]))
+
+    def own_rows(self, query: Query) -> list[int]:
+        """The query's patient and its image. A patient who owns that image here is the query's patient too."""
+        same_image = self._by_image.get(query.image, []) if query.image else []
+        owners = {*query.patients, *self.owner[same_image]}
+        return sorted({*same_image, *(row for owner in owners for row in self._by_owner.get(owner, []))})
+
+    @cached_property
+    def _by_image(self) -> dict[str, list[int]]:
+        return rows_by(self.image)
+
+    @cached_property
+    def _by_owner(self) -> dict[str, list[int]]:
+        return rows_by(self.owner)
+
+
+def rows_by(column: Array) -> dict[str, list[int]]:
+    rows = defaultdict(list)
+    for row, value in enumerate(column.tolist()):
+        rows[value].append(row)
+    return dict(rows)

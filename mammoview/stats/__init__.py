@@ -1,0 +1,1 @@
+"""ROC analysis and intervals."""

@@ -1,0 +1,49 @@
+"""95 % intervals."""
+
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from mammoview.model.arrays import Array
+
+DRAWS = 500
+
+
+class Estimate(NamedTuple):
+    value: float
+    low: float
+    high: float
+
+    def __str__(self) -> str:
+        return f"{self.value:.3f} ({self.low:.3f} to {self.high:.3f})"
+
+
+def resamples(groups: Array, draws: int = DRAWS) -> Iterator[Array]:
+    """Row numbers of samples drawn with replacement, in which a group (a patient) comes whole or not at all."""
+    names, group = np.unique(groups, return_inverse=True)
+    rng = np.random.default_rng(0)
+    for _ in range(draws):
+        times = np.bincount(rng.integers(len(names), size=len(names)), minlength=len(names))
+        yield np.repeat(np.arange(len(group)), times[group])
+
+
+def bootstrap(statistic: Callable[[Array], float], groups: Array, draws: int = DRAWS) -> Estimate:
+    """A statistic of row numbers, with its percentile interval."""
+    if not len(groups):
+        return Estimate(np.nan, np.nan, np.nan)
+    values = np.array([statistic(rows) for rows in resamples(groups, draws)])
+    values = values[np.isfinite(values)]
+    low, high = np.percentile(values, [2.5, 97.5]) if len(values) else (np.nan, np.nan)
+    return Estimate(float(statistic(np.arange(len(groups)))), float(low), float(high))
+
+
+def mean_of(values: Array, groups: Array) -> Estimate:
+    return bootstrap(lambda rows: values[rows].mean(), groups)
+
+
+def wilson(right: Array | int, count: Array | int) -> tuple[Array, Array]:
+    """The interval of a proportion."""
+    share, spread = np.divide(right, count), np.divide(1.96**2, count)
+    half = np.sqrt(spread * share * (1 - share) + spread**2 / 4)
+    return (share + spread / 2 - half) / (1 + spread), (share + spread / 2 + half) / (1 + spread)

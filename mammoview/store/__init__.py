@@ -1,0 +1,1 @@
+"""SQLite files: reference libraries and a reader's annotations."""

@@ -1,0 +1,90 @@
+"""What the stores share: a format version in the file, all-or-nothing writes, and plain-worded failures."""
+
+import os
+import sqlite3
+import uuid
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from mammoview.model.errors import FileError, blaming
+
+_CAUSES = {
+    sqlite3.SQLITE_FULL: "the disk is full",
+    sqlite3.SQLITE_READONLY: "the file or its folder is read-only",
+    sqlite3.SQLITE_CANTOPEN: "it cannot be opened; its folder may be read-only or gone",
+    sqlite3.SQLITE_BUSY: "another program, perhaps a second mammoview, is writing to it",
+    sqlite3.SQLITE_CORRUPT: "the file is cut off or damaged",
+    sqlite3.SQLITE_IOERR: "the disk failed to read or write; it may be full",
+}
+
+
+@dataclass(frozen=True)
+class Format:
+    name: str
+    application_id: int
+    steps: tuple[str, ...]
+    """SQL that takes a file from each version to the next, starting from nothing. Released steps never change."""
+
+    def create(self, path: Path) -> None:
+        """Make the file if it is absent. It appears whole or not at all."""
+        if path.exists():
+            return
+        draft = path.with_name(f".{uuid.uuid4().hex}.tmp")
+        with blaming(path, "cannot be created"), self.errors(path):
+            path.parent.mkdir(parents=True, exist_ok=True)
+            try:
+                draft.touch()
+                with closing(sqlite3.connect(draft)) as database:
+                    database.execute(f"PRAGMA application_id = {self.application_id}")
+                    self._migrate(database, 0)
+                if not path.exists():  # Another instance may have been quicker.
+                    draft.replace(path)
+            finally:
+                draft.unlink(missing_ok=True)
+
+    def connect(self, path: Path, patience: float = 10.0) -> sqlite3.Connection:
+        """Open an existing file of this format, waiting `patience` seconds for another writer."""
+        if not path.is_file():
+            raise FileError(path, f"there is no such {self.name}")
+        with self.errors(path):
+            uri = f"{Path(os.path.abspath(path)).as_uri()}?mode=rw"  # noqa: PTH100 (resolving is slow on shares)
+            database = sqlite3.connect(uri, patience, uri=True, isolation_level=None, check_same_thread=False)
+            try:
+                self._check(path, database)
+            except BaseException:
+                database.close()
+                raise
+            return database
+
+    @contextmanager
+    def errors(self, path: Path) -> Iterator[None]:
+        try:
+            yield
+        except sqlite3.ProgrammingError:
+            raise
+        except sqlite3.DatabaseError as error:
+            code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+            cause = f"not a mammoview {self.name}" if code == sqlite3.SQLITE_NOTADB else _CAUSES.get(code, str(error))
+            raise FileError(path, cause) from error
+
+    def _check(self, path: Path, database: sqlite3.Connection) -> None:
+        if database.execute("PRAGMA application_id").fetchone()[0] != self.application_id:
+            raise FileError(path, f"not a mammoview {self.name}")
+        (version,) = database.execute("PRAGMA user_version").fetchone()
+        if version > len(self.steps):
+            raise FileError(path, f"this {self.name} has format {version}, from a newer mammoview; please upgrade")
+        database.executescript("PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON; PRAGMA trusted_schema = OFF")
+        self._migrate(database, version)
+
+    def _migrate(self, database: sqlite3.Connection, version: int) -> None:
+        for reached, step in enumerate(self.steps[version:], version + 1):
+            database.executescript(f"BEGIN IMMEDIATE; {step}; PRAGMA user_version = {reached}; COMMIT")
+
+
+@contextmanager
+def transaction(database: sqlite3.Connection) -> Iterator[None]:
+    database.execute("BEGIN IMMEDIATE")
+    with database:
+        yield

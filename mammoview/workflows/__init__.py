@@ -1,0 +1,1 @@
+"""What a user does, written once for the window, the command line and Python."""

@@ -1,0 +1,124 @@
+"""Reviewing a lesion: from its contour to all that is shown of it."""
+
+import hashlib
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from mammoview.exchange.lesion_table import Record, Skipped
+from mammoview.features.calipers import calipers
+from mammoview.features.catalogue import COLUMN, KEYS
+from mammoview.imaging.mammogram import Mammogram
+from mammoview.imaging.polygons import hausdorff, overlap
+from mammoview.imaging.tiles import Tile, field_for, tile_of
+from mammoview.model.arrays import Array
+from mammoview.model.errors import MammoviewError
+from mammoview.model.lesion import Lesion
+from mammoview.model.spacing import Spacing
+from mammoview.retrieval.answer import Answer, Options
+from mammoview.retrieval.search import Search
+from mammoview.store.library import Entry, Library
+from mammoview.workflows.lesions import Measured, contour_of, origin_of
+from mammoview.workflows.libraries import open_search
+from mammoview.workflows.progress import Progress, silent
+
+_RIVAL_DICE = 0.2
+_QUANTILES = (5, 25, 50, 75, 95)
+
+
+@dataclass(frozen=True, eq=False)
+class Shelf:
+    """A library that is open for searching."""
+
+    library: Library
+    search: Search
+    ranges: dict[str, dict[str, Array]] = field(repr=False)
+    """By diagnosis and feature key: the 5th, 25th, 50th, 75th and 95th percentiles."""
+    spread: Array = field(repr=False)
+    """Each feature's SD."""
+
+    @classmethod
+    def open(cls, library: Library, progress: Progress = silent) -> "Shelf":
+        search = open_search(library, progress)
+        search.prepare()
+        references, ranges = search.library, {}
+        for diagnosis in ("benign", "malignant"):
+            rows = np.flatnonzero(references.proven(diagnosis))
+            columns = (column[np.isfinite(column)] for column in references.features[rows[:: len(rows) // 2000 + 1]].T)
+            ranges[diagnosis] = {key: np.percentile(c, _QUANTILES) for key, c in zip(KEYS, columns) if len(c) >= 5}
+        sample = np.ma.masked_invalid(references.features[:: len(references) // 2000 + 1])
+        return cls(library, search, ranges, sample.std(axis=0).filled(0) if len(references) else np.zeros(len(KEYS)))
+
+    def apart(self, query: Array, reference: Array, keys: Sequence[str]) -> list[tuple[str, float]]:
+        """Features by how many of the library's SDs two lesions differ in them, most alike first."""
+        gaps = np.abs(query - reference) / np.where(self.spread > 0, self.spread, np.nan)
+        return sorted(
+            ((key, float(gaps[COLUMN[key]])) for key in keys if np.isfinite(gaps[COLUMN[key]])), key=lambda p: p[1]
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Matches:
+    """An answer with its pictures, all at the query's scale."""
+
+    answer: Answer
+    query_tiles: list[Tile]
+    entries: dict[str, Entry]
+    tiles: dict[str, Tile]
+
+
+def find_matches(shelf: Shelf | None, views: Sequence[Measured], options: Options, side: int) -> Matches:
+    """For the views of one mass, with tiles `side` pixels wide."""
+    field_mm = max(field_for(view.contour, view.spacing) for view in views)
+    own = [
+        tile_of(view.image.tissue if view.image else None, view.contour, view.spacing, side, field_mm) for view in views
+    ]
+    if not shelf:
+        return Matches(Answer(undecided_because="no library is open"), own, {}, {})
+    answer = shelf.search.answer([view.query() for view in views], options)
+    shown = [one for one in (*answer.neighbours, answer.nearest_benign, answer.nearest_malignant) if one]
+    entries = shelf.library.entries({key for one in shown for key in (one.id, *one.views)})
+    tiles = {
+        key: tile_of(entry.tissue(), entry.contour, entry.spacing, side, field_mm if entry.crop else 0)
+        for key, entry in entries.items()
+    }
+    return Matches(answer, own, entries, tiles)
+
+
+def table_lesions(image: Mammogram, records: Sequence[Record]) -> Iterator[tuple[Record, Lesion | Skipped]]:
+    """The lesions that a table puts on this slice."""
+    for order, record in enumerate(records):
+        if record.frame == image.frame and (record.outline or record.mask or record.box or record.click):
+            try:
+                yield record, Lesion(
+                    image.identity,
+                    contour_of(record, image),
+                    image.frame,
+                    record.labels,
+                    record.author or "lesion table",
+                    origin_of(record),
+                    id=hashlib.sha256(f"{image.identity}/{record.id}".encode()).hexdigest()[:12],
+                    mass=record.mass,
+                    created=order,
+                )
+            except MammoviewError as error:
+                yield record, Skipped(record.where, str(error))
+
+
+def rivals(lesion: Lesion, others: Sequence[Lesion]) -> list[Lesion]:
+    """Other readers' contours of the same place, the closest first."""
+    scored = [
+        (overlap(lesion.contour, o.contour), o) for o in others if o.author != lesion.author and o.frame == lesion.frame
+    ]
+    return [other for dice, other in sorted(scored, key=lambda pair: -pair[0]) if dice > _RIVAL_DICE]
+
+
+def agreement(first: Lesion, second: Lesion, spacing: Spacing) -> tuple[float, float]:
+    """Dice's coefficient, and the Hausdorff distance in the spacing's unit."""
+    one, other = first.contour.scaled(spacing.xy), second.contour.scaled(spacing.xy)
+    return overlap(one, other), spacing.shown(hausdorff(one, other))
+
+
+def diameter_mm(lesion: Lesion, spacing: Spacing) -> float:
+    return calipers(lesion.contour.scaled(spacing.xy)).lengths[0]

@@ -1,0 +1,121 @@
+"""Training examples for the contour network: generated masses laid into real tissue, and real masses."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from mammoview.detection.polar import Fan, Scales, cell_sizes, network_input
+from mammoview.imaging.masks import fill
+from mammoview.imaging.tissue import Tissue
+from mammoview.model.arrays import Array
+from mammoview.model.contour import Box, Contour
+from mammoview.model.labels import MARGINS
+from mammoview.phantoms.mass import make_mass
+from mammoview.phantoms.noise import blurred
+
+PIXEL_MM = 0.25
+_UNITS = 12_000  # Scenes are held as 16-bit integers, to fit in memory.
+
+
+@dataclass(frozen=True)
+class Example:
+    scene: Scales
+    outline: Array
+    mask: Array
+    corner: Array
+    """Where `mask` starts in the scene."""
+    core: Array
+    """Points that a reader might click."""
+
+
+def scene_of(values: Array, valid: Array) -> Scales:
+    return Scales((np.clip(values + 1, 0, 5) * _UNITS).astype(np.uint16), valid)
+
+
+def example_of(scene: Scales, contour: Contour) -> Example:
+    corner = np.floor(contour.box.low) - 2
+    mask = fill(Contour(contour.points - corner), tuple((contour.box.size[::-1] + 6).astype(int))).astype(np.uint8)
+    depth = cv2.distanceTransform(mask, cv2.DIST_L2, 3)
+    core = np.argwhere(depth >= 0.3 * depth.max())[:, ::-1]
+    chosen = np.random.default_rng(0).choice(core, 64, p=(weight := depth[core[:, 1], core[:, 0]] ** 2) / weight.sum())
+    return Example(scene, contour.resampled(128), mask * np.uint8(255), corner, chosen + corner)
+
+
+def real_example(tissue: Tissue, contour: Contour) -> Example:
+    region = tissue.region(contour.box, PIXEL_MM, margin_mm=70)
+    return example_of(scene_of(region.values, region.valid), Contour(region.from_stored(contour.points)))
+
+
+def planted_examples(rng: np.random.Generator, tissue: Tissue, avoid: list[Box], count: int, faintest: float) -> list[Example]:
+    """Up to `count` generated masses in this breast, clear of its real ones, out to the skin and the image's edge.
+
+    Their contrast is from `faintest` to seven times the SD of the tissue they lie in.
+    """
+    region = tissue.region(tissue.bounds, PIXEL_MM)
+    values = region.values.copy()
+    if rng.random() < 0.4:  # Digital units even out thickness and sharpen.
+        coarse = cv2.resize(blurred(values[::8, ::8], rng.uniform(3, 8)), values.shape[::-1])
+        values += rng.uniform(0.3, 0.8) * (0.5 - coarse) * np.clip(4 * values + 0.6, 0, 1)
+    spots = (np.argwhere(tissue.breast.mask)[:, ::-1] + 0.5) * 0.8 / PIXEL_MM
+    taken = [(region.from_stored(box.centre), float((box.size / region.step).max() / 2)) for box in avoid]
+    contours = []
+    for diameter in np.sort(np.clip(rng.lognormal(2.75, 0.6, count), 4, 80))[::-1] / PIXEL_MM:
+        for spot in rng.choice(spots, 10):
+            x, y = np.minimum(spot, np.array(values.shape[::-1]) - 1).astype(int)
+            reach = int(0.7 * diameter)
+            near = values[max(y - reach, 0) : y + reach, max(x - reach, 0) : x + reach]
+            clear = all(np.hypot(*(spot - centre)) > 0.62 * diameter + radius for centre, radius in taken)
+            inner = near.shape == (2 * reach, 2 * reach) and min(x, y, *(values.shape[::-1] - spot)) > 8 / PIXEL_MM
+            if clear and (inner or rng.random() < 0.12) and np.percentile(near[::3, ::3], 22) > -0.05:
+                texture = float(np.clip(near.std(), 0.025, 0.14))
+                mass = make_mass(rng, diameter, str(rng.choice(MARGINS, p=[0.28, 0.24, 0.1, 0.2, 0.18])))
+                contrast = min(texture * np.exp(rng.uniform(np.log(faintest), np.log(7))), 0.7)
+                whole = mass.insert(values, x, y, contrast, displaces=rng.uniform(-0.4, 0.6))
+                contours.append(Contour(np.clip(whole.points, 0, np.array(values.shape[::-1]) - 1)))
+                taken.append((spot, 0.6 * diameter))
+                break
+    if rng.random() < 0.4:
+        values += rng.uniform(0.3, 1.5) * (values - blurred(values, rng.uniform(1, 6)))
+    scene = scene_of(values, region.valid)
+    return [example_of(scene, contour) for contour in contours]
+
+
+def draw(rng: np.random.Generator, example: Example) -> tuple[Array, Array, Array]:
+    """A random prompt on a randomly turned, stretched and toned example: input, target, and each ring's area."""
+    turn, stretch = rng.uniform(0, 2 * np.pi), np.exp(rng.normal(0, 0.08))
+    warp = np.array([[np.cos(turn), -np.sin(turn)], [np.sin(turn), np.cos(turn)]])
+    warp = warp @ np.diag([stretch * rng.choice([-1, 1]), 1 / stretch])
+    back = np.linalg.inv(warp).T
+    contour = Contour(example.outline @ back)
+    pixel_mm = PIXEL_MM * np.exp(rng.normal(0, 0.25))
+    radius = np.sqrt(contour.area / np.pi)
+    centre = contour.centroid + rng.normal(0, 0.1 * radius, 2)
+
+    kind, turn = rng.random(), rng.uniform(0, 2 * np.pi)
+    if kind < 0.38:
+        fan = Fan.at_click(rng.choice(example.core) @ back if rng.random() < 0.6 else centre, pixel_mm, turn)
+    elif kind < 0.52:
+        fan = Fan.around(centre, radius * np.exp(rng.normal(0, 0.22)), turn)
+    else:
+        # From boxes that clip the mass slightly to boxes three times its size, with the tighter ones commoner.
+        slack = min(0.04 + rng.exponential(0.3), 1.1) * rng.random((2, 2)) + rng.normal(0, 0.02, (2, 2))
+        size = contour.box.size
+        box = Box.around([contour.box.low - slack[0] * size, contour.box.high + slack[1] * size])
+        if rng.random() < 0.4:
+            fan = Fan.around(box.centre, np.sqrt(box.size.prod()) / 2.4, turn, box)
+        else:
+            fan = Fan.around(
+                centre, (np.sqrt(box.size.prod()) / 2.4 * radius) ** 0.5 * rng.lognormal(0, 0.1), turn, box
+            )
+
+    points = fan.points @ warp.T.astype(np.float32)
+    values, valid = example.scene.read(points, cell_sizes(fan))
+    values = np.maximum(values / _UNITS - 0.7, 0) ** np.float32(np.exp(rng.normal(0, 0.3)))
+    values = (values - 0.3) * np.float32(rng.lognormal(0, 0.2)) + np.float32(rng.normal(0, 0.08))
+    values += rng.standard_normal(values.shape, np.float32) * (rng.exponential(0.008) / np.maximum(cell_sizes(fan), 1))
+    target = cv2.remap(example.mask, points - example.corner.astype(np.float32), None, cv2.INTER_LINEAR) / np.float32(
+        255
+    )
+    planes = network_input(fan, values.astype(np.float32), valid, pixel_mm)
+    return planes, target, fan.radii**2 / np.float32(radius**2)

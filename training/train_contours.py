@@ -1,0 +1,93 @@
+"""Train resources/contours.onnx. See docs/training.md.
+
+Patients who have a published mask are left out altogether, as backgrounds too, so their masks are a fair test.
+"""
+
+import argparse
+from collections import defaultdict
+from functools import partial
+from pathlib import Path
+
+import cv2
+import numpy as np
+import torch
+from contour_examples import Example, draw, planted_examples, real_example
+from polar_net import PolarNet, export, fit, forward
+from torch import Tensor, nn
+from torch.nn import functional
+
+from mammoview.detection.network import ContourNetwork
+from mammoview.detection.polar import ANGLES, CHANNELS, RADII
+from mammoview.exchange.lesion_table import Record, read_lesion_table
+from mammoview.phantoms.breast import Anatomy
+from mammoview.phantoms.cases import make_view
+
+BATCH = 32
+
+
+def batch_loss(net: nn.Module, rng: np.random.Generator, pools: list[list[Example]], shares: list[float], dice_weight: float) -> Tensor:
+    chosen = [pools[index] for index in rng.choice(len(pools), BATCH, p=shares)]
+    drawn = [draw(rng, pool[rng.integers(len(pool))]) for pool in chosen]
+    planes, target, area = (torch.from_numpy(np.stack(part)) for part in zip(*drawn))
+    logits, area = forward(net, planes), area[:, None]
+    inside = logits.sigmoid()
+    dice = 2 * (inside * target * area).sum((1, 2)) / ((inside + target) * area).sum((1, 2)).clamp(min=1)
+    return 2 * functional.binary_cross_entropy_with_logits(logits, target) + dice_weight * (1 - dice).mean()
+
+
+def planted_pool(rng: np.random.Generator, records: list[Record], faintest: float) -> list[Example]:
+    boxes = defaultdict(list)
+    for record in records:
+        boxes[record.image].append(record.box)
+    pool = []
+    for record in {record.image: record for record in records}.values():
+        tissue = record.open().read().tissue
+        for _ in range(2):
+            pool += planted_examples(rng, tissue, boxes[record.image], 8, faintest)
+    for _ in range(120):
+        phantom = make_view(rng, Anatomy.random(rng), "L", str(rng.choice(["CC", "MLO"])), pixel_mm=0.25)
+        pool += planted_examples(rng, phantom.image().tissue, [], 10, faintest)
+    return pool
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("table", type=Path, help="a lesion table of CBIS-DDSM masses, with a box in every row")
+    parser.add_argument("out", type=Path, help="a folder for the networks")
+    parser.add_argument("--steps", type=int, nargs=2, default=(3000, 6000), help="for each of the two stages")
+    options = parser.parse_args()
+    options.out.mkdir(exist_ok=True)
+    torch.manual_seed(0)
+    cv2.setNumThreads(1)
+    rng = np.random.default_rng(0)
+
+    records = [record for record in read_lesion_table(options.table) if isinstance(record, Record)]
+    held_out = {record.patient for record in records if record.mask}
+    records = [record for record in records if record.patient not in held_out]
+    print(f"training on {len({record.patient for record in records})} patients", flush=True)
+    net, example = PolarNet(CHANNELS), torch.zeros(1, CHANNELS, ANGLES, RADII)
+    compiled = torch.compile(net.to(memory_format=torch.channels_last))
+
+    first = options.out / "first.pt"
+    if not first.exists():
+        faint = planted_pool(rng, records, faintest=1.5)
+        fit(compiled, partial(batch_loss, rng=rng, pools=[faint], shares=[1], dice_weight=1), options.steps[0], 4e-3)
+        torch.save(net.state_dict(), first)
+        del faint
+    net.load_state_dict(torch.load(first))
+    export(net, example, first.with_suffix(".onnx"))
+
+    # The first network outlines the real masses from their boxes. From those model-labelled contours the second
+    # learns what a real mass looks like, which it needs most when it has only a click.
+    labeller, real = ContourNetwork(first.with_suffix(".onnx")), []
+    for record in records:
+        tissue = record.open().read().tissue
+        real.append(real_example(tissue, next(labeller.from_box(tissue, record.box))))
+    pools = [planted_pool(rng, records, faintest=2.4), real]
+    fit(compiled, partial(batch_loss, rng=rng, pools=pools, shares=[0.8, 0.2], dice_weight=0.4), options.steps[1], 3e-3)
+    export(net, example, options.out / "contours.onnx")
+    torch.save(net.state_dict(), options.out / "contours.pt")
+
+
+if __name__ == "__main__":
+    main()
