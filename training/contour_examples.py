@@ -5,8 +5,9 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from mammoview.detection.masses import find_masses
 from mammoview.detection.polar import Fan, Scales, cell_sizes, network_input
-from mammoview.imaging.masks import fill
+from mammoview.imaging.masks import fill, trace
 from mammoview.imaging.tissue import Tissue
 from mammoview.model.arrays import Array
 from mammoview.model.contour import Box, Contour
@@ -47,7 +48,9 @@ def real_example(tissue: Tissue, contour: Contour) -> Example:
     return example_of(scene_of(region.values, region.valid), Contour(region.from_stored(contour.points)))
 
 
-def planted_examples(rng: np.random.Generator, tissue: Tissue, avoid: list[Box], count: int, faintest: float) -> list[Example]:
+def planted_examples(
+    rng: np.random.Generator, tissue: Tissue, avoid: list[Box], count: int, faintest: float
+) -> list[Example]:
     """Up to `count` generated masses in this breast, clear of its real ones, out to the skin and the image's edge.
 
     Their contrast is from `faintest` to seven times the SD of the tissue they lie in.
@@ -81,6 +84,33 @@ def planted_examples(rng: np.random.Generator, tissue: Tissue, avoid: list[Box],
     return [example_of(scene, contour) for contour in contours]
 
 
+def grown_examples(rng: np.random.Generator, tissue: Tissue, avoid: list[Box], count: int) -> list[Example]:
+    """Masses made by thickening the breast's own blobs, so that their margins run with the tissue as real ones do."""
+    region = tissue.region(tissue.bounds, PIXEL_MM)
+    values, contours = region.values.copy(), []
+    for candidate in find_masses(tissue, count, avoid):
+        radius = candidate.radius_mm * rng.lognormal(0, 0.25) / PIXEL_MM
+        half, (x, y) = int(2.2 * radius), region.from_stored(np.array(candidate.centre)).astype(int)
+        patch = values[max(y - half, 0) : y + half + 1, max(x - half, 0) : x + half + 1]
+        if patch.shape != (2 * half + 1,) * 2 or any(np.hypot(*(c.centroid - (x, y))) < 1.6 * radius + c.box.size.max() / 2 for c in contours):
+            continue
+        offsets = (np.indices(patch.shape).T - half) @ [1, 1j] * np.exp(1j * rng.uniform(0, np.pi))
+        aspect = np.sqrt(1 + rng.exponential(0.3))
+        apart = (np.hypot(offsets.real / aspect, offsets.imag * aspect) / radius).astype(np.float32)
+        texture = float(np.clip(patch[apart < 1.5].std(), 0.02, 0.12))
+        bump = np.exp(-0.7 * apart**2)
+        patch += texture * rng.uniform(0, 2) * bump
+        field = blurred(patch, rng.uniform(0.04, 0.12) * radius) + texture * (rng.uniform(2, 5) * bump - 6 * np.maximum(apart - 1.3, 0))
+        body = field > np.median(field[np.abs(apart - 1) < 0.1])
+        contour = trace(body)
+        if contour.area > 1.5 * radius**2 and contour.contains((half, half)):
+            whole = fill(contour, patch.shape).astype(np.float32)
+            patch += texture * rng.uniform(0.5, 2.2) * blurred(whole, rng.uniform(0.04, 0.16) * radius)
+            contours.append(Contour(contour.points + np.array([x - half, y - half])))
+    scene = scene_of(values, region.valid)
+    return [example_of(scene, contour) for contour in contours]
+
+
 def draw(rng: np.random.Generator, example: Example) -> tuple[Array, Array, Array]:
     """A random prompt on a randomly turned, stretched and toned example: input, target, and each ring's area."""
     turn, stretch = rng.uniform(0, 2 * np.pi), np.exp(rng.normal(0, 0.08))
@@ -90,24 +120,21 @@ def draw(rng: np.random.Generator, example: Example) -> tuple[Array, Array, Arra
     contour = Contour(example.outline @ back)
     pixel_mm = PIXEL_MM * np.exp(rng.normal(0, 0.25))
     radius = np.sqrt(contour.area / np.pi)
-    centre = contour.centroid + rng.normal(0, 0.1 * radius, 2)
+    centre = contour.centroid + rng.normal(0, 0.13 * radius, 2)
 
     kind, turn = rng.random(), rng.uniform(0, 2 * np.pi)
     if kind < 0.38:
         fan = Fan.at_click(rng.choice(example.core) @ back if rng.random() < 0.6 else centre, pixel_mm, turn)
-    elif kind < 0.52:
-        fan = Fan.around(centre, radius * np.exp(rng.normal(0, 0.22)), turn)
+    elif kind < 0.5:
+        fan = Fan.around(centre, radius * np.exp(rng.normal(0, 0.28)), turn)
     else:
         # From boxes that clip the mass slightly to boxes three times its size, with the tighter ones commoner.
-        slack = min(0.04 + rng.exponential(0.3), 1.1) * rng.random((2, 2)) + rng.normal(0, 0.02, (2, 2))
+        slack = min(0.08 + rng.exponential(0.22), 1.1) * rng.random((2, 2)) + rng.normal(0, 0.02, (2, 2))
         size = contour.box.size
         box = Box.around([contour.box.low - slack[0] * size, contour.box.high + slack[1] * size])
-        if rng.random() < 0.4:
-            fan = Fan.around(box.centre, np.sqrt(box.size.prod()) / 2.4, turn, box)
-        else:
-            fan = Fan.around(
-                centre, (np.sqrt(box.size.prod()) / 2.4 * radius) ** 0.5 * rng.lognormal(0, 0.1), turn, box
-            )
+        # The fan must not give away the true centre or size, or the network learns to trust it over the image.
+        aside = np.hypot(*(box.centre - contour.centroid)) > 0.3 * radius and rng.random() < 0.5
+        fan = Fan.around(centre + rng.normal(0, 0.12 * radius, 2) if aside else box.centre, np.sqrt(box.size.prod()) / 2.4, turn, box)
 
     points = fan.points @ warp.T.astype(np.float32)
     values, valid = example.scene.read(points, cell_sizes(fan))

@@ -27,7 +27,9 @@ def main() -> None:
         assert isinstance(record, Record) and record.box
         image, box = record.open().read(), record.box
         before = measure_on(image, segment(image.tissue, box)).measures.vector
-        other = sharpened(retoned(image, rng.lognormal(0, 0.45)), rng.uniform(-0.5, 1.2), rng.uniform(0.3, 0.8), rng.uniform(0, 0.6))
+        other = sharpened(
+            retoned(image, rng.lognormal(0, 0.45)), rng.uniform(-0.5, 1.2), rng.uniform(0.3, 0.8), rng.uniform(0, 0.6)
+        )
         other, scale = resampled(other, rng.uniform(0.15, 0.3))
         corners = (np.array([box.low, box.high]) + rng.normal(0, 0.05, (2, 2)) * box.size + 0.5) * scale - 0.5
         after = measure_on(other, segment(other.tissue, Box.around(corners))).measures.vector

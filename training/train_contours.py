@@ -11,7 +11,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 import torch
-from contour_examples import Example, draw, planted_examples, real_example
+from contour_examples import Example, draw, grown_examples, planted_examples, real_example
 from polar_net import PolarNet, export, fit, forward
 from torch import Tensor, nn
 from torch.nn import functional
@@ -25,7 +25,9 @@ from mammoview.phantoms.cases import make_view
 BATCH = 32
 
 
-def batch_loss(net: nn.Module, rng: np.random.Generator, pools: list[list[Example]], shares: list[float], dice_weight: float) -> Tensor:
+def batch_loss(
+    net: nn.Module, rng: np.random.Generator, pools: list[list[Example]], shares: list[float], dice_weight: float
+) -> Tensor:
     chosen = [pools[index] for index in rng.choice(len(pools), BATCH, p=shares)]
     drawn = [draw(rng, pool[rng.integers(len(pool))]) for pool in chosen]
     planes, target, area = (torch.from_numpy(np.stack(part)) for part in zip(*drawn))
@@ -79,12 +81,14 @@ def main() -> None:
 
     # The first network outlines the real masses from their boxes. From those model-labelled contours the second
     # learns what a real mass looks like, which it needs most when it has only a click.
-    labeller, real = ContourNetwork(first.with_suffix(".onnx")), []
+    labeller, real, grown = ContourNetwork(first.with_suffix(".onnx")), [], []
     for record in records:
         tissue = record.open().read().tissue
         real.append(real_example(tissue, next(labeller.from_box(tissue, record.box))))
-    pools = [planted_pool(rng, records, faintest=2.4), real]
-    fit(compiled, partial(batch_loss, rng=rng, pools=pools, shares=[0.8, 0.2], dice_weight=0.4), options.steps[1], 3e-3)
+        grown += grown_examples(rng, tissue, [other.box for other in records if other.image == record.image], 14)
+    pools = [planted_pool(rng, records, faintest=2.2), grown, real]
+    print(*map(len, pools), "planted, grown and real masses", flush=True)
+    fit(compiled, partial(batch_loss, rng=rng, pools=pools, shares=[0.45, 0.37, 0.18], dice_weight=0.4), options.steps[1], 3e-3)
     export(net, example, options.out / "contours.onnx")
     torch.save(net.state_dict(), options.out / "contours.pt")
 

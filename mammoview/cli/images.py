@@ -64,6 +64,9 @@ def calcifications(
     refuse_to_overwrite(out, image)
     known = {} if spacing is None else {"spacing": Spacing(spacing, spacing)}
     found = find_calcifications(read_image(image, frame, **known).tissue, "paper" if paper else "default")
-    rows = ([round(x, 2), round(y, 2), round(score, 4)] for (x, y), score in zip(found.points.tolist(), found.scores.tolist()))
+    rows = (
+        [round(x, 2), round(y, 2), round(score, 4)]
+        for (x, y), score in zip(found.points.tolist(), found.scores.tolist())
+    )
     write_table(out, ("x", "y", "score"), rows)
     print(f"{len(found.scores)} candidates")

@@ -7,7 +7,18 @@ from typing import Annotated
 import typer
 
 from mammoview.cli import support
-from mammoview.cli.support import Jobs, Method, MethodOption, OutFile, OutFolder, Prompt, Scheduler, Table, finish, running
+from mammoview.cli.support import (
+    Jobs,
+    Method,
+    MethodOption,
+    OutFile,
+    OutFolder,
+    Prompt,
+    Scheduler,
+    Table,
+    finish,
+    running,
+)
 
 commands = typer.Typer()
 

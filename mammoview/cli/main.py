@@ -1,6 +1,7 @@
 """The `mammoview` command."""
 
 import multiprocessing
+import os
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -48,6 +49,8 @@ def demo() -> None:
 
 
 def main(arguments: list[str] | None = None) -> None:
+    # The matrices here are small. Threads that wait for each other over them cost far more than they save.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     multiprocessing.freeze_support()
     arguments = sys.argv[1:] if arguments is None else arguments
     if arguments == ["--version"]:

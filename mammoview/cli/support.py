@@ -62,7 +62,9 @@ def running(title: str, jobs: int = 0, scheduler: str = "") -> Iterator["Batch"]
     from mammoview.workflows.batch import Batch
 
     columns = title, progress.BarColumn(), progress.MofNCompleteColumn(), progress.TimeRemainingColumn()
-    with progress.Progress(*columns, console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty()) as bar:
+    with progress.Progress(
+        *columns, console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty()
+    ) as bar:
         task = bar.add_task(title, total=None)
         yield Batch(jobs, scheduler, lambda done, total: bar.update(task, completed=done, total=total))
 

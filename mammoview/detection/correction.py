@@ -3,6 +3,7 @@
 import numpy as np
 import shapely
 
+from mammoview.detection.paths import cheapest_path
 from mammoview.imaging.polygons import area_of, contour_of, overlap, simple
 from mammoview.imaging.tissue import Tissue
 from mammoview.model.arrays import Array
@@ -70,7 +71,7 @@ def toggled(tissue: Tissue, contour: Contour, point: Array) -> Contour:
     expected = beyond * np.abs(np.cos(along * np.pi / 2))[:, None] ** 1.3
     cost = 5 * ((offsets - expected) / offsets[-1]) ** 2 - fall / (np.abs(fall).max() + 1e-9)
     cost[_STATIONS // 2, offsets < beyond] = cost[0, 1:] = cost[-1, 1:] = np.inf
-    edge = stretch + offsets[_cheapest_path(cost, 0.03)][:, None] * way
+    edge = stretch + offsets[cheapest_path(cost, 0.03)][:, None] * way
 
     patch = area_of(np.vstack([edge, stretch[::-1] - 0.05 * way]))
     patch |= shapely.LineString([nearest, target]).buffer(beyond - gap)
@@ -79,16 +80,3 @@ def toggled(tissue: Tissue, contour: Contour, point: Array) -> Contour:
     return contour_of(area | patch if add else area - patch)
 
 
-def _cheapest_path(cost: Array, stiffness: float) -> Array:
-    """One column for each row, where moving sideways costs the square of the step."""
-    columns = np.arange(cost.shape[1])
-    moves = stiffness * (columns[:, None] - columns) ** 2
-    total, came_from = cost[0], []
-    for row in cost[1:]:
-        options = total + moves
-        came_from.append(options.argmin(axis=1))
-        total = options.min(axis=1) + row
-    path = [int(total.argmin())]
-    for origins in reversed(came_from):
-        path.append(origins[path[-1]])
-    return np.array(path[::-1])

@@ -1,4 +1,4 @@
-"""Contours from the log-polar network: several looks at a mass, each centred by the last, and averaged."""
+"""Contours from the log-polar network: a few looks at a mass, averaged, and then drawn to the nearest edge."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -8,17 +8,21 @@ import cv2
 import numpy as np
 
 from mammoview.detection.onnx import Network
+from mammoview.detection.paths import cheapest_path
 from mammoview.detection.polar import ANGLES, CLICK_REACH_MM, Fan, Scales, cell_sizes, network_input
 from mammoview.imaging.masks import dice, isoline
 from mammoview.imaging.tissue import Region, Tissue
 from mammoview.model.arrays import Array, Point
-from mammoview.model.contour import Box, Contour
+from mammoview.model.contour import Box, Contour, smoothed
 
 _PIXEL_MM = 0.2
 _CANVAS = 128
 _TURNS = (0.0, (ANGLES / 8 + 0.5) * 2 * np.pi / ANGLES)
 _OTHER_SIZES = (0.35, 0.5, 0.7, 1.4, 2.0, 2.8)
 _SAME_DICE = 0.9
+_RAY_ANGLES = np.linspace(-np.pi, np.pi, 96, endpoint=False)
+_RAY_STEPS = np.exp(np.linspace(-0.7, 0.45, 48))
+_SURENESS, _EDGE_WEIGHT, _STIFFNESS, _LAP = 0.53, 6.0, 0.1, 16
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,21 +53,36 @@ class _Scene:
     def focus(self, centre: Array, radius: float, box: Box | None = None) -> list[_Look]:
         return [self.look(Fan.around(centre, radius, turn, box)) for turn in _TURNS]
 
-    def contour(self, looks: Sequence[_Look], within: Box | None = None) -> Contour:
+    def rough(self, looks: Sequence[_Look], within: Box | None = None, sureness: float = 0.5) -> Contour:
+        """Where the looks are at least that sure. A mass that they doubt altogether still gets its likeliest part."""
         box = Box.around([look.fan.centre + sign * look.reach for look in looks for sign in (-1, 1)])
         inside, step = self.average(looks, box, within)
-        # A mass that the network doubts altogether still gets its likeliest part.
-        inside = np.clip(inside * max(1, 0.75 / max(float(inside.max()), 1e-6)), 0, 1)
-        return Contour(isoline(cv2.GaussianBlur(inside, (0, 0), 0.7)).points * step + box.low)
+        inside = cv2.GaussianBlur(inside, (0, 0), 0.7)
+        level = min(sureness, 0.7 * float(inside.max()))
+        return Contour(isoline(np.clip(inside * (0.5 / max(level, 1e-30)), 0, 1)).points * step + box.low)
+
+    def contour(self, looks: Sequence[_Look], within: Box | None = None) -> Contour:
+        """The closed path that best parts inside from outside and, where the looks are unsure, takes the steepest edge."""
+        rough = self.rough(looks, within)
+        spots = (rough.resampled(400) - rough.centroid) @ [1, 1j]
+        reach = smoothed(np.interp(_RAY_ANGLES, np.angle(spots), np.abs(spots), period=2 * np.pi), 4)
+        rays = np.column_stack([np.cos(_RAY_ANGLES), np.sin(_RAY_ANGLES)]) * reach[:, None]
+        points = (rough.centroid + rays[:, None] * _RAY_STEPS[:, None]).astype(np.float32)
+        inside = _mean(looks, points[..., 0], points[..., 1], within)
+        values, _ = self._scales.read(points, np.full(len(_RAY_STEPS), 0.12 * _radius(rough)))
+        fall = -np.gradient(cv2.GaussianBlur(values, (0, 0), 1.2, sigmaY=0.7), axis=1)
+        edge = np.tanh(0.7 * fall / (np.percentile(np.abs(fall), 90) + 1e-9))
+        cost = np.cumsum(_SURENESS - inside, axis=1) - _EDGE_WEIGHT * edge
+        # Run on past both ends, so that the path closes.
+        steps = cheapest_path(np.vstack([cost[-_LAP:], cost, cost[:_LAP]]), _STIFFNESS)[_LAP:-_LAP]
+        found = np.interp(smoothed(steps.astype(float), 0.8), np.arange(len(_RAY_STEPS)), _RAY_STEPS)
+        return Contour(smoothed(Contour(rough.centroid + rays * found[:, None]).resampled(192), 0.8))
 
     def average(self, looks: Sequence[_Look], box: Box, within: Box | None = None) -> tuple[Array, float]:
         """The looks' mean probability on a square grid over `box`, and the grid's step."""
         step = float(box.size.max()) / _CANVAS
         x, y = np.meshgrid(*((low + step * np.arange(_CANVAS + 1)).astype(np.float32) for low in box.low))
-        inside = np.mean([look.fan.unfolded(look.inside, x, y) for look in looks], axis=0)
-        if within:
-            inside *= (x >= within.x0) & (x <= within.x1) & (y >= within.y0) & (y <= within.y1)
-        return inside, step
+        return _mean(looks, x, y, within), step
 
     def other_sizes(self, best: Contour, looks: list[_Look], anchor: Array, box: Box | None) -> list[Contour]:
         """Distinct smaller and larger outlines that hold `anchor`, by how well they agree with `looks`."""
@@ -96,11 +115,9 @@ class ContourNetwork:
     def from_click(self, tissue: Tissue, click: Point) -> Iterator[Contour]:
         region = tissue.region(Box(*click, *click), _PIXEL_MM, CLICK_REACH_MM[1] + 6)
         scene, anchor = _Scene(self._network, region), region.from_stored(np.array(click))
-        looks = [scene.look(Fan.at_click(anchor, _PIXEL_MM))]
-        for turn in (*_TURNS[::-1], _TURNS[1] / 2):
-            looks.append(scene.look(Fan.at_click(scene.contour(looks[-2:]).centroid, _PIXEL_MM, turn)))
-        rough = scene.contour(looks)
-        best = scene.contour([*looks[2:], *scene.focus(rough.centroid, _radius(rough))])
+        looks = [scene.look(Fan.at_click(anchor, _PIXEL_MM, turn)) for turn in _TURNS]
+        rough = scene.rough(looks, sureness=0.65)
+        best = scene.contour([*looks, *scene.focus(rough.centroid, _radius(rough))])
         yield _stored(region, best)
         yield from (_stored(region, other) for other in scene.other_sizes(best, looks, anchor, None))
 
@@ -110,13 +127,18 @@ class ContourNetwork:
         region = tissue.region(box, float(np.clip(_PIXEL_MM, longest_mm / 400, longest_mm / 50)), 0.8 * longest_mm)
         scene, frame = _Scene(self._network, region), Box.around(region.from_stored(np.array([box.low, box.high])))
         radius = float(np.sqrt(frame.size.prod())) / 2.4
-        looks = [scene.look(Fan.around(frame.centre, radius, box=frame))]
-        for turn in (*_TURNS[::-1], _TURNS[1] / 2):
-            rough = scene.contour(looks[-2:], frame)
-            looks.append(scene.look(Fan.around(rough.centroid, (radius * _radius(rough)) ** 0.5, turn, frame)))
-        best = scene.contour(looks[1:], frame)
+        looks = scene.focus(frame.centre, radius, frame)
+        rough = scene.rough(looks, frame)
+        if np.hypot(*(rough.centroid - frame.centre)) > 0.3 * _radius(rough):  # A loose box, with the mass to one side.
+            looks = scene.focus(rough.centroid, radius, frame)
+        best = scene.contour(looks, frame)
         yield _stored(region, best)
         yield from (_stored(region, other) for other in scene.other_sizes(best, looks, best.centroid, frame))
+
+
+def _mean(looks: Sequence[_Look], x: Array, y: Array, within: Box | None) -> Array:
+    inside = np.mean([look.fan.unfolded(look.inside, x, y) for look in looks], axis=0)
+    return inside * ((x >= within.x0) & (x <= within.x1) & (y >= within.y0) & (y <= within.y1)) if within else inside
 
 
 def _radius(contour: Contour) -> float:

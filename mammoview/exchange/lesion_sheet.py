@@ -48,7 +48,9 @@ def write_sheet(
             page.text(x + side, y - 0.021, f"{neighbour.similarity:.2f}", ha="right")
             margin = next(iter(descriptor_words(neighbour.margin)), "")
             page.text(x, y - 0.026, f"{margin[:26]}\n{neighbour.id[:26]}".strip(), size=6, va="top", color="0.35")
-        page.text(0.07, 0.025, f"{CAUTION}\nmammoview is for research and teaching. It is not a medical device.", size=7)
+        page.text(
+            0.07, 0.025, f"{CAUTION}\nmammoview is for research and teaching. It is not a medical device.", size=7
+        )
         with replacing(path) as draft:
             page.savefig(draft, format="pdf", dpi=200, metadata={"CreationDate": None, "Creator": "mammoview"})
 

@@ -44,6 +44,8 @@ class Record:
     synthetic: bool = False
     mask_may_be_scaled: bool = False
     """The publisher is known to have shrunk some masks."""
+    false_mark: bool = False
+    """The mass finder chose it."""
     remark: str = ""
     """Why the importer thinks this row deserves a look."""
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from mammoview.features.margin import BANDS, SCALES_MM
+from mammoview.features.spicules import SPICULE_THRESHOLDS
 
 VERSION = 1
 """Raise it whenever a value or the order changes: libraries then measure their lesions again."""
@@ -35,6 +36,11 @@ def _margin_rows() -> Iterator[tuple[str, str, str]]:
     yield "breast_density", "Breast density", "Median grey of the breast"
     yield "breast_spread", "Breast spread", "Interquartile range of the breast's grey"
     yield "depth", "Depth", "Distance from the skin, as the root of a share of the greatest"
+    yield "spicule_count", "Spicules", "How many clear bright lines radiate from the margin"
+    yield "radiating_texture", "Radiating texture", "Log of how much line strength varies from ray to ray"
+    for name in SPICULE_THRESHOLDS:
+        yield f"spicules_{name}", f"Spicule strength, {name}", "Root of the summed strength of radiating lines"
+        yield f"spicule_spread_{name}", f"Spicule spread, {name}", "The same, less what lies along one axis"
     for scale in SCALES_MM:
         for key, label, meaning in (
             ("radial_gradient", "Radial gradient", "Share of the gradient that points at the centre"),

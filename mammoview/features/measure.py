@@ -8,6 +8,7 @@ from mammoview.features import fractal, paper, shape
 from mammoview.features.calipers import Calipers, calipers
 from mammoview.features.catalogue import KEYS
 from mammoview.features.margin import margin_features
+from mammoview.features.spicules import spicule_features
 from mammoview.imaging.polygons import simple
 from mammoview.imaging.tissue import Tissue
 from mammoview.model.arrays import Array
@@ -61,7 +62,7 @@ def measure(contour: Contour, spacing: Spacing, crop: Tissue | None = None) -> M
         values |= zip(("area_mm2", "diameter_mm", "perpendicular_mm"), (physical.area, *in_mm.lengths))
     if crop:
         values |= paper.breast_features(crop.breast) | paper.region_features(crop, contour)
-        values |= margin_features(crop, contour)
+        values |= margin_features(crop, contour) | spicule_features(crop, contour)
     return Measures(
         {key: float(value) for key, value in values.items() if np.isfinite(value)}, in_pixels, signature, fits
     )

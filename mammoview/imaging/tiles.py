@@ -2,8 +2,10 @@
 
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 
+from mammoview.imaging.breast import OVERVIEW_MM, Breast
 from mammoview.imaging.tissue import Tissue
 from mammoview.model.arrays import Array
 from mammoview.model.contour import Contour
@@ -34,11 +36,28 @@ def tile_of(tissue: Tissue | None, contour: Contour, spacing: Spacing, side: int
     pixels = np.zeros((side, side), np.uint8)
     if tissue:
         levels = tissue.pyramid.sample(np.column_stack([np.diag(step), corner + step / 2]), side, side)
-        sample = levels[::3, ::3][levels[::3, ::3] > 0.7 * tissue.breast.range[0]]
-        low, high = np.percentile(sample, [2, 99.8]) if sample.size else (0, 1)
-        low, high = low - 0.15 * (high - low), high + 0.05 * (high - low) + 1
+        low, high = tile_window(levels[::3, ::3], tissue.breast)
         pixels = (np.clip((levels.astype(np.float32) - low) / (high - low), 0, 1) * 255 * (levels > 0)).astype(np.uint8)
     return Tile(pixels, (contour.points - corner) / step / side, field_mm, spacing.known)
+
+
+def whole_breast(tissue: Tissue, contour: Contour) -> Tile:
+    """The small whole-breast image, with the lesion's place on it."""
+    overview, (low, high) = tissue.breast.overview, tissue.breast.percentiles([0.5, 99.9])
+    left, top, width, height = cv2.boundingRect(tissue.breast.mask.view(np.uint8))
+    side = max(width, height, 1) + 4
+    corner = np.array([left + (width - side) // 2, top + (height - side) // 2])
+    levels = cv2.warpAffine(overview, np.column_stack([np.eye(2), -corner]), (side, side), flags=cv2.INTER_NEAREST)
+    pixels = (np.clip((levels - 0.9 * low) / (high - 0.9 * low + 1), 0, 1) * 255).astype(np.uint8)
+    outline = (contour.points * tissue.spacing.xy / OVERVIEW_MM - corner) / side
+    return Tile(pixels, outline, side * OVERVIEW_MM, tissue.spacing.known)
+
+
+def tile_window(levels: Array, breast: Breast) -> tuple[float, float]:
+    """The levels to show as black and white, chosen on tissue alone."""
+    sample = levels[levels > 0.7 * breast.range[0]]
+    low, high = np.percentile(sample, [2, 99.8]).tolist() if sample.size else (0, 1)
+    return low - 0.15 * (high - low), high + 0.05 * (high - low) + 1
 
 
 def round_length(most: float) -> float:

@@ -7,12 +7,13 @@ from pathlib import Path
 import numpy as np
 
 from mammoview.imaging.grey import Grey
-from mammoview.imaging.header import Header
+from mammoview.imaging.header import Header, check_size
 from mammoview.imaging.mammogram import Mammogram
+from mammoview.imaging.masks import fill
 from mammoview.imaging.polygons import overlap
 from mammoview.model.arrays import Array
 from mammoview.model.contour import Contour
-from mammoview.model.errors import FileError, MammoviewError
+from mammoview.model.errors import FileError
 from mammoview.model.history import History
 from mammoview.model.lesion import Lesion
 from mammoview.retrieval.references import rows_by
@@ -34,7 +35,9 @@ class Curator:
 
     def proposal(self, measured: Measured, lesion: Lesion) -> tuple[Entry, list[str] | None]:
         """What adding a reader's lesion would store, and how it differs from what is there (None if it is new)."""
-        entry = measured.entry(lesion.id, labels=lesion.labels, mass=lesion.mass, author=lesion.author, origin=lesion.origin)
+        entry = measured.entry(
+            lesion.id, labels=lesion.labels, mass=lesion.mass, author=lesion.author, origin=lesion.origin
+        )
         if any(other.synthetic != entry.synthetic for other in self.library.entries(self.library.ids()[:1]).values()):
             raise FileError(self.library.path, "synthetic and real cases cannot share a library; open or make another")
         old = same_lesion(self.library, entry)
@@ -85,11 +88,15 @@ class Curator:
 def crop_image(entry: Entry) -> tuple[Mammogram, Array]:
     """An entry's crop as an image of its own, and where its first pixel lay."""
     tissue = entry.tissue()
-    if not tissue:
-        raise MammoviewError("this reference has a shape but no pixels")
-    pixels = tissue.pyramid.pixels
+    if tissue:
+        pixels, origin = tissue.pyramid.pixels, tissue.pyramid.origin
+    else:  # A shape is shown as its silhouette.
+        box = entry.contour.box.grown(0.3 * entry.contour.box.size.max() + 2)
+        origin, shape = np.floor(box.low), tuple(box.size[::-1].astype(int))
+        check_size(*shape)
+        pixels = fill(Contour(entry.contour.points - origin), shape) * np.uint16(1000) + np.uint16(1000)
     header = Header(Path(entry.id), *pixels.shape[:2], entry.spacing, view=entry.view, synthetic=entry.synthetic)
-    return Mammogram(header, 0, pixels, Grey.of_levels(), lambda: entry.image), tissue.pyramid.origin
+    return Mammogram(header, 0, pixels, Grey.of_levels(), lambda: entry.id), origin
 
 
 def duplicates(library: Library, search: Search) -> dict[str, str]:
@@ -145,4 +152,6 @@ def feature_map(search: Search) -> FeatureMap:
     vectors = pool.space().axes[:, rows].T
     vectors = vectors - vectors.mean(axis=0)
     reach = KDTree(vectors).query(vectors, min(6, len(rows)))[0][:, -1]
-    return FeatureMap(rows, vectors @ np.linalg.svd(vectors, full_matrices=False)[2][:2].T, reach.argsort().argsort() / len(rows))
+    return FeatureMap(
+        rows, vectors @ np.linalg.svd(vectors, full_matrices=False)[2][:2].T, reach.argsort().argsort() / len(rows)
+    )

@@ -30,6 +30,8 @@ class Desk:
         self.problem = ""
         self.rescued = 0
         """How many lesions another instance had changed meanwhile. Both versions were kept."""
+        self.only_author = ""
+        """If set, other readers' lesions are not listed."""
         self._stored: dict[str, dict[str, Lesion]] = {}
         self._given: dict[str, dict[str, Lesion]] = {}
         self._image_of: dict[str, str] = {}
@@ -42,6 +44,7 @@ class Desk:
         given = {key: one for key, one in self._given.get(image, {}).items() if not self.fact("removed", key)}
         merged = (given | self._on(image) | self._unsaved).values()
         found = [one for one in merged if one and one.image == image and frame in (None, one.frame)]
+        found = [one for one in found if self.only_author in ("", one.author)]
         return sorted(found, key=lambda lesion: (lesion.created, lesion.id))
 
     def lesion(self, key: str) -> Lesion | None:
@@ -57,6 +60,13 @@ class Desk:
         with suppress(FileError):
             stored = self.store.lesions()
         return [lesion for lesion in ({lesion.id: lesion for lesion in stored} | self._unsaved).values() if lesion]
+
+    def snapshot(self) -> "Desk":
+        """A copy for another thread to read, which also has what could not be stored yet."""
+        copy = Desk(self.store.path, self.author)
+        copy.store, copy._unsaved = self.store, dict(self._unsaved)
+        copy._facts = {topic: dict(facts) for topic, facts in self._facts.items()}
+        return copy
 
     def refresh(self) -> None:
         """Pick up what another instance has stored."""
@@ -115,7 +125,7 @@ class Desk:
             if not own:
                 added.append(lesion)
             elif own != lesion and lesion.modified > own.modified:
-                updated.append(lesion)
+                updated.append(replace(lesion, approved=own.approved and own.contour == lesion.contour))
         self.put("Merge annotations", *added, *updated)
         return len(added), len(updated)
 

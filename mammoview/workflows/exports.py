@@ -2,9 +2,8 @@
 
 import itertools
 import json
-from contextlib import closing
-from mammoview.store.library import Library
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import closing
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -20,6 +19,7 @@ from mammoview.model.errors import FileError, MammoviewError
 from mammoview.model.labels import DIAGNOSES
 from mammoview.model.lesion import Lesion
 from mammoview.retrieval.answer import Options
+from mammoview.store.library import Library
 from mammoview.workflows.desk import Desk
 from mammoview.workflows.home import patient_in_library, pseudonym
 from mammoview.workflows.images import file_of
@@ -142,7 +142,9 @@ def export_paths(
     views, desk = [view for case in worklist.cases for view in case.views], Desk()
     with closing(desk.store):
         images = itertools.chain(worklist.skipped, marked_images(views, desk, progress))
-        return export(images, kind, folder, anonymous=anonymous, shelf=Shelf.open(Library(library)) if library else None)
+        return export(
+            images, kind, folder, anonymous=anonymous, shelf=Shelf.open(Library(library)) if library else None
+        )
 
 
 def source_of(marked: Marked, *, anonymous: bool) -> Any:
@@ -275,5 +277,10 @@ def _write_coco(path: Path, pictures: Iterable[tuple[str, tuple[int, ...], list[
             )
     named = [{"id": number, "name": name or "mass"} for number, name in enumerate(categories, 1)]
     with replacing(path) as draft:
-        document = {"info": {"description": "Masses"}, "images": images, "annotations": annotations, "categories": named}
+        document = {
+            "info": {"description": "Masses"},
+            "images": images,
+            "annotations": annotations,
+            "categories": named,
+        }
         draft.write_text(json.dumps(document), "utf-8")

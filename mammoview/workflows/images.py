@@ -19,12 +19,13 @@ from mammoview.model.errors import blaming
 from mammoview.model.spacing import Spacing
 from mammoview.workflows.worklist import View
 
-BUDGET = 600 << 20
 _Key = tuple[Path, int, tuple[tuple[str, Any], ...]]
 
 
 class Images:
     """Safe to use from several threads. `supplied` gives the spacing that the user set for an image, if any."""
+
+    budget = 640 << 20
 
     def __init__(self, supplied: Callable[[Mammogram], Spacing | None] = lambda image: None) -> None:
         self._supplied = supplied
@@ -51,7 +52,9 @@ class Images:
                 with self._lock:
                     if generation == self._generation:
                         self._held[key] = image
-                    while len(self._held) > 1 and sum(held.pyramid.nbytes for held in self._held.values()) > BUDGET:
+                    while (
+                        len(self._held) > 1 and sum(held.pyramid.nbytes for held in self._held.values()) > self.budget
+                    ):
                         self._held.popitem(last=False)
                 return image
         finally:

@@ -8,12 +8,14 @@ from pathlib import Path
 
 from mammoview.exchange.lesion_table import Record, Skipped
 from mammoview.exchange.sources import read_source
+from mammoview.exchange.tables import write_table
 from mammoview.imaging.files import ImageFile
 from mammoview.imaging.polygons import overlap
 from mammoview.model.errors import FileError
 from mammoview.retrieval.search import Search
 from mammoview.store.library import Entry, Library
 from mammoview.workflows.batch import Batch, recipe
+from mammoview.workflows.false_marks import false_marks, is_normal_film
 from mammoview.workflows.lesions import measure_record, origin_of, remeasured, source_of
 from mammoview.workflows.progress import Progress, silent
 
@@ -44,6 +46,12 @@ class Additions:
         updates = [f"updated {key}: {'; '.join(changes)}" for key, changes in self.updated.items()]
         return updates + [f"check {flag}" for flag in self.flagged]
 
+    def write(self, path: Path) -> None:
+        rows = [("updated", key, "; ".join(changes)) for key, changes in self.updated.items()]
+        rows += [("check", flag.where, flag.cause) for flag in self.flagged]
+        rows += [("failed" if row.fault else "left out", row.where, row.cause) for row in self.skipped]
+        write_table(path, ("outcome", "where", "why"), rows)
+
 
 def open_search(library: Library | Path | str, progress: Progress = silent) -> Search:
     """Lesions measured by another version of the features are measured again, and stored so if the file allows."""
@@ -67,23 +75,30 @@ def add_source(
     method: str = "network",
     batch: Batch | None = None,
     report: Additions | None = None,
+    *,
+    normal: int = 0,
 ) -> Additions:
     """Add a lesion table or a public data set's folder. Run again, it goes on from where it stopped.
 
+    With `normal`, each image also gives up to that many of the mass finder's false marks, as normal tissue.
     Pass a `report` to know what was done even if the work is stopped.
     """
-    report, setting = report or Additions(), f"{prompt} {method}"
-    source = Path(source)
-    rows = read_source(source)
-    if Path(library).exists():
-        done = Library(library).recipes()
-        fresh = [row for row in rows if isinstance(row, Skipped) or recipe(row, setting) not in done]
-        report.unchanged += len(rows) - len(fresh)
-        rows = fresh
+    report, batch, setting = report or Additions(), batch or Batch(), f"{prompt} {method}"
+    rows = [row.absolute() if isinstance(row, Record) else row for row in read_source(Path(source))]
     store = Library(library, create=True)
-    work = partial(_entry, prompt=prompt, method=method)
-    jobs = (row.absolute() if isinstance(row, Record) else row for row in rows)
-    add_entries(store, (batch or Batch()).run(work, jobs, len(rows)), report)
+    if normal:
+        rows += false_marks(rows, normal, batch)
+    done, fresh = store.recipes(), list[Record | Skipped]()
+    for row in rows:
+        if isinstance(row, Record) and is_normal_film(row):
+            report.skipped += [Skipped(row.where, "a normal film: ask for normal tissue to use it", False)] * (
+                not normal
+            )
+        elif isinstance(row, Record) and recipe(row, setting) in done:
+            report.unchanged += 1
+        else:
+            fresh.append(row)
+    add_entries(store, batch.run(partial(_entry, prompt=prompt, method=method), fresh, len(fresh)), report)
     return report
 
 
@@ -160,11 +175,11 @@ def differences(old: Entry, new: Entry) -> list[str]:
 
 
 def _entry(record: Record, prompt: str, method: str) -> tuple[str, Entry, str]:
-    lesion = measure_record(record, prompt, method)
+    setting = f"{prompt} {method}"
+    prompt = "" if record.false_mark and prompt != "box" else prompt
+    lesion = measure_record(record, prompt or "click" * record.false_mark, method)
     fields = {name: getattr(record, name) for name in (*_DESCRIBED, "labels", "synthetic")}
-    entry = lesion.entry(
-        record.id, origin=origin_of(record, prompt), recipe=recipe(record, f"{prompt} {method}"), **fields
-    )
+    entry = lesion.entry(record.id, origin=origin_of(record, prompt), recipe=recipe(record, setting), **fields)
     remark = record.remark
     if record.mask_may_be_scaled and record.mask and lesion.image and source_of(record, prompt) == "mask":
         ratio = ImageFile(record.mask).header.rows / lesion.image.header.rows

@@ -8,7 +8,7 @@ import numpy as np
 
 from mammoview.exchange.lesion_table import Record, Skipped
 from mammoview.features.calipers import calipers
-from mammoview.features.catalogue import COLUMN, KEYS
+from mammoview.features.catalogue import COLUMN, KEYS, keys_of
 from mammoview.imaging.mammogram import Mammogram
 from mammoview.imaging.polygons import hausdorff, overlap
 from mammoview.imaging.tiles import Tile, field_for, tile_of
@@ -24,6 +24,7 @@ from mammoview.workflows.libraries import open_search
 from mammoview.workflows.progress import Progress, silent
 
 _RIVAL_DICE = 0.2
+_UNCOMPARABLE = keys_of("pixels")
 _QUANTILES = (5, 25, 50, 75, 95)
 
 
@@ -46,7 +47,11 @@ class Shelf:
         for diagnosis in ("benign", "malignant"):
             rows = np.flatnonzero(references.proven(diagnosis))
             columns = (column[np.isfinite(column)] for column in references.features[rows[:: len(rows) // 2000 + 1]].T)
-            ranges[diagnosis] = {key: np.percentile(c, _QUANTILES) for key, c in zip(KEYS, columns) if len(c) >= 5}
+            ranges[diagnosis] = {
+                key: np.percentile(c, _QUANTILES)
+                for key, c in zip(KEYS, columns)
+                if len(c) >= 5 and key not in _UNCOMPARABLE
+            }
         sample = np.ma.masked_invalid(references.features[:: len(references) // 2000 + 1])
         return cls(library, search, ranges, sample.std(axis=0).filled(0) if len(references) else np.zeros(len(KEYS)))
 
@@ -91,16 +96,19 @@ def table_lesions(image: Mammogram, records: Sequence[Record]) -> Iterator[tuple
     for order, record in enumerate(records):
         if record.frame == image.frame and (record.outline or record.mask or record.box or record.click):
             try:
-                yield record, Lesion(
-                    image.identity,
-                    contour_of(record, image),
-                    image.frame,
-                    record.labels,
-                    record.author or "lesion table",
-                    origin_of(record),
-                    id=hashlib.sha256(f"{image.identity}/{record.id}".encode()).hexdigest()[:12],
-                    mass=record.mass,
-                    created=order,
+                yield (
+                    record,
+                    Lesion(
+                        image.identity,
+                        contour_of(record, image),
+                        image.frame,
+                        record.labels,
+                        record.author or "lesion table",
+                        origin_of(record),
+                        id=hashlib.sha256(f"{image.identity}/{record.id}".encode()).hexdigest()[:12],
+                        mass=record.mass,
+                        created=order,
+                    ),
                 )
             except MammoviewError as error:
                 yield record, Skipped(record.where, str(error))

@@ -78,6 +78,10 @@ class Worklist:
         case.views.append(view)
         return case
 
+    def move_to_end(self, case: Case) -> None:
+        self.cases.remove(case)
+        self.cases.append(case)
+
     def find(self, key: str) -> Case | None:
         return self._by_key.get(key)
 

@@ -31,7 +31,9 @@ _FUNCTIONS = ("LINEAR", "LINEAR_EXACT", "SIGMOID")
 _VIEWS = ("CC", "MLO", "ML", "LM", "LMO", "FB", "SIO", "XCCL", "XCCM")
 
 
-def source_dataset(file: ImageFile, header: Header, identity: str, patient: str, pseudonym: Pseudonym, *, anonymous: bool) -> Dataset:
+def source_dataset(
+    file: ImageFile, header: Header, identity: str, patient: str, pseudonym: Pseudonym, *, anonymous: bool
+) -> Dataset:
     """A complete image object without pixels.
 
     If `anonymous`, its patient is `patient` and its UIDs are remapped. Otherwise it has the file's own, so that what

@@ -1,0 +1,1 @@
+"""The Library workspace: browse and look after a reference library."""

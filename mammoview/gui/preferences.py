@@ -1,0 +1,90 @@
+"""Preferences: the reader's name, the contour method, the screen's true width, and keys."""
+
+from PySide6.QtGui import QKeySequence
+from PySide6.QtWidgets import QDoubleSpinBox, QKeySequenceEdit, QLineEdit
+
+from mammoview.detection.segment import METHODS
+from mammoview.gui.actions import ACTIONS
+from mammoview.gui.session import Session
+from mammoview.gui.widgets.basic import button, choice, column, label, row
+from mammoview.gui.widgets.dialogs import Dialog, form
+from mammoview.gui.widgets.table import Table
+
+
+class Preferences(Dialog):
+    def __init__(self, session: Session) -> None:
+        super().__init__(session.window, "Preferences")
+        self._session = session
+        self.author = QLineEdit(session.desk.author, toolTip="Your contours are credited to this name")
+        self.method = choice(METHODS, lambda: None)
+        self.method.setCurrentIndex(self.method.findData(session.method))
+        self.screen_mm = QDoubleSpinBox(
+            maximum=3000, decimals=0, suffix=" mm", specialValueText="As the screen reports"
+        )
+        self.screen_mm.setValue(float(session.setting("screen_mm", "0")))
+        self.screen_mm.setToolTip(
+            "For true size. Measure the lit part of the screen with a ruler: screens often report it wrongly."
+        )
+        self.keys = {key: session.commands[key].shortcut().toString() for key in ACTIONS}
+        self.table, self.editor, self.notice = (
+            Table(),
+            QKeySequenceEdit(maximumSequenceLength=1),
+            label(role="warning", wrap=True),
+        )
+        self.editor.editingFinished.connect(self._bind)
+        self.table.itemSelectionChanged.connect(self._picked)
+        self._show_keys(0)
+        fields = form({"Your name": self.author, "Automatic contours": self.method, "Screen width": self.screen_mm})
+        keys = row(
+            label("Press a new key:", "dim"),
+            (self.editor, 1),
+            button("No key", self._unbind),
+            button("Reset all", self._reset),
+        )
+        self.setLayout(
+            column(fields, label("Keys", "heading"), self.table, keys, self.notice, self.buttons("Save"), margin=14)
+        )
+        self.resize(560, 600)
+        self.accepted.connect(self._save)
+
+    @property
+    def _current(self) -> str:
+        return list(ACTIONS)[self.table.currentRow()]
+
+    def _show_keys(self, current: int) -> None:
+        self.table.fill(("Action", "Key"), [(action.text, self.keys[key]) for key, action in ACTIONS.items()])
+        self.table.selectRow(current)
+
+    def _picked(self) -> None:
+        self.editor.setKeySequence(QKeySequence(self.keys[self._current]))
+
+    def _bind(self) -> None:
+        """A key does one thing, so it is taken from whatever had it."""
+        pressed, current = self.editor.keySequence().toString(), self._current
+        taken = [key for key, own in self.keys.items() if pressed and own == pressed and key != current]
+        self.keys |= dict.fromkeys(taken, "") | {current: pressed}
+        if taken:
+            self.notice.setText(f"“{ACTIONS[taken[0]].text}” had {pressed}, and now has no key.")
+        self._show_keys(self.table.currentRow())
+
+    def _unbind(self) -> None:
+        self.editor.clear()
+        self._bind()
+
+    def _reset(self) -> None:
+        self.keys = {key: QKeySequence(action.shortcut).toString() for key, action in ACTIONS.items()}
+        self.notice.clear()
+        self._show_keys(self.table.currentRow())
+
+    def _save(self) -> None:
+        settings, desk = self._session.settings, self._session.desk
+        desk.author = self.author.text().strip() or desk.author
+        settings.setValue("author", desk.author)
+        settings.setValue("method", self.method.currentData())
+        settings.setValue("screen_mm", self.screen_mm.value())
+        settings.remove("keys")
+        for key, pressed in self.keys.items():
+            if pressed != QKeySequence(ACTIONS[key].shortcut).toString():
+                settings.setValue(f"keys/{key}", pressed)
+        self._session.commands.load_keys()
+        self._session.desk_changed.emit()

@@ -1,0 +1,1 @@
+"""The Review workspace: read cases, outline masses, see similar ones."""

@@ -1,0 +1,151 @@
+"""What the workspaces share: the reader's desk, the open library, settings, messages and background work."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from PySide6.QtCore import QObject, QSettings, QTimer, Signal
+from PySide6.QtWidgets import QWidget
+
+from mammoview.detection.segment import METHODS
+from mammoview.gui.commands import Commands
+from mammoview.gui.log import log_failure
+from mammoview.gui.tasks import Jobs, Lane
+from mammoview.model.errors import FileError, MammoviewError
+from mammoview.store.library import Library
+from mammoview.workflows.curation import Curator
+from mammoview.workflows.desk import Desk
+from mammoview.workflows.home import home
+from mammoview.workflows.images import Images
+from mammoview.workflows.review import Shelf
+
+_RETRY_MS = 3000
+
+
+class Session(QObject):
+    message = Signal(str, bool, list)
+    """The text, whether it is trouble, and any details."""
+    library_changed = Signal()
+    desk_changed = Signal()
+    reference_wanted = Signal(str)
+
+    def __init__(self, window: QWidget) -> None:
+        super().__init__(window)
+        self.window = window
+        self.settings = QSettings(str(home() / "settings.ini"), QSettings.Format.IniFormat, self)
+        self.commands = Commands(window, self.settings)
+        self.desk = Desk(author=self.setting("author"))
+        self.images = Images(self.desk.supplied_spacing)
+        self.jobs = Jobs(self, self.report)
+        self.shelf: Shelf | None = None
+        self.curator: Curator | None = None
+        self.demo_library: Path | None = None
+        self.opening_library = False
+        self._library_lane = self.lane()
+        self._library_path: Path | None = None
+        self._retry = QTimer(self, interval=_RETRY_MS)
+        self._retry.timeout.connect(self._save_again)
+
+    def lane(self, threads: int = 1, owner: QObject | None = None) -> Lane:
+        return Lane(owner or self, self.report, threads)
+
+    def setting(self, name: str, default: str = "") -> str:
+        return str(self.settings.value(name, default))
+
+    @property
+    def method(self) -> str:
+        return method if (method := self.setting("method")) in METHODS else "network"
+
+    def tell(self, text: str, details: Sequence[object] = ()) -> None:
+        self.message.emit(text, False, [str(line) for line in details])
+
+    def warn(self, text: str, details: Sequence[object] = ()) -> None:
+        self.message.emit(text, True, [str(line) for line in details])
+
+    def describe(self, error: BaseException) -> str:
+        if isinstance(error, FileError):
+            return f"{'A file' if self.commands.on('hide_identity') else error.path.name}: {error.cause}."
+        if isinstance(error, MammoviewError):
+            return f"{str(error)[:1].upper()}{str(error)[1:]}."
+        log_failure(error)
+        kept = "is still in memory" if self.desk.problem else "is saved"
+        return f"Something unexpected went wrong ({type(error).__name__}). Your work {kept}; the log says where."
+
+    def report(self, error: BaseException) -> None:
+        self.warn(self.describe(error))
+
+    def edited(self) -> None:
+        """Call after any change to the desk."""
+        if self.desk.problem:
+            self.warn(f"Not saved: {self.desk.problem}. Your work is kept in memory, and saving will be tried again.")
+            self._retry.start()
+        if self.desk.rescued:
+            self.desk.rescued = 0
+            self.warn("Another mammoview had changed that lesion too. Both versions are kept.")
+        self.desk_changed.emit()
+
+    def open_library(
+        self,
+        path: Path | None,
+        *,
+        create: bool = False,
+        remember: bool = True,
+        then: Callable[[], object] | None = None,
+    ) -> None:
+        """The library that is open stays open if this one cannot be."""
+        if path is None:
+            self._library_lane.drop()
+            self._library_path = None
+            self._opened(None)
+            return
+
+        def opened(shelf: Shelf) -> None:
+            if remember and not shelf.search.library.synthetic.any():
+                self.settings.setValue("library", str(path.absolute()))
+            self._opened(shelf)
+            if then:
+                then()
+
+        def failed(error: BaseException) -> None:
+            self._library_path = self.shelf and self.shelf.library.path
+            self._opened(self.shelf)
+            self.report(error)
+
+        self._library_path, self.opening_library = path, True
+        self._library_lane.only(lambda: Shelf.open(Library(path, create=create)), opened, failed)
+
+    def reload_library(self) -> None:
+        self.open_library(self._library_path, remember=False)
+
+    def open_usual_library(self) -> None:
+        path = self.setting("library")
+        self.open_library(Path(path) if path else None, remember=False)
+
+    def match_library_to(self, *, synthetic: bool) -> None:
+        """The demo's library serves the demo's cases and nothing else."""
+        if not self.demo_library or synthetic == (self._library_path == self.demo_library):
+            return
+        self._opened(None)
+        self.open_library(self.demo_library, remember=False) if synthetic else self.open_usual_library()
+
+    @property
+    def busy(self) -> bool:
+        return any(lane.busy for lane in self.window.findChildren(Lane))
+
+    def close(self) -> None:
+        self._retry.stop()
+        self.jobs.cancel()
+        for lane in self.window.findChildren(Lane):
+            lane.close()
+        self.desk.store.close()
+        self.settings.sync()
+
+    def _opened(self, shelf: Shelf | None) -> None:
+        if not (shelf and self.curator and self.curator.library.path == shelf.library.path):
+            self.curator = shelf and Curator(shelf.library)
+        self.shelf, self.opening_library = shelf, False
+        self.library_changed.emit()
+
+    def _save_again(self) -> None:
+        if self.desk.save():
+            self._retry.stop()
+            self.tell("Saving works again, and all your work is stored.")

@@ -1,0 +1,1 @@
+"""The image viewer that every workspace shares."""

@@ -1,0 +1,77 @@
+"""Where each pane looks: the three sizes, quadrants, and mirrored linking."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from mammoview.gui.viewer.pane import Pane
+from mammoview.imaging.viewport import Viewport
+from mammoview.model.arrays import Array
+from mammoview.model.contour import Box
+
+_OVERLAP = 0.08
+
+
+def frame(panes: Sequence[Pane], scale: float | str, *, paired: bool) -> None:
+    """Give each pane its home: "fit" for the largest scale that fits them all, "1:1", or device pixels a millimetre."""
+    blanks = [pane.blank_viewport() for pane in panes]
+    common = min((blank.fitting_scale(pane.focus) for blank, pane in zip(blanks, panes)), default=1.0)
+    for pane, blank in zip(panes, blanks):
+        own = blank.one_to_one if scale == "1:1" else common if scale == "fit" else float(scale)
+        spare = blank.width - blank.extent_mm(pane.focus)[0] * own
+        # Chest walls meet in the middle. A lone breast is centred if it fits.
+        lean = _towards_chest(pane) * spare / 2 if paired or spare < 0 else 0
+        pane.home = blank.placed(pane.focus.centre, np.array([blank.width / 2 + lean, blank.height / 2]), own)
+        pane.look(pane.home)
+
+
+def follow(leader: Pane, pane: Pane) -> None:
+    """Look at the place that matches the leader's: as far from the chest wall, mirrored for the other breast."""
+    assert leader.viewport and leader.home and pane.home
+    view, home = leader.viewport, pane.home
+    mirror = _towards_chest(leader) * _towards_chest(pane) or 1
+    offset = (view.to_screen(_anchor(leader)) - _middle(view)) * (mirror, 1)
+    pane.look(home.placed(_anchor(pane), _middle(home) + offset, home.scale * view.scale / leader.home.scale))
+
+
+def quadrants(panes: Sequence[Pane]) -> list[list[Viewport]]:
+    """Steps at 1:1, each with a viewport for every pane, that together leave out no breast tissue."""
+    blanks = [pane.blank_viewport() for pane in panes]
+    sizes = [blank.extent_mm(pane.focus) * blank.one_to_one for blank, pane in zip(blanks, panes)]
+    needed = np.max(
+        [(size / (2 * _middle(blank)) - _OVERLAP) / (1 - _OVERLAP) for size, blank in zip(sizes, blanks)], 0
+    )
+    across, down = (max(math.ceil(count), 1) for count in needed)
+    steps = []
+    for row in range(down):
+        for column in range(across)[:: -1 if row % 2 else 1]:  # Snaking, so that each step is to a neighbour.
+            share = np.array([column / max(across - 1, 1), row / max(down - 1, 1)])
+            step = []
+            for pane, blank, size in zip(panes, blanks, sizes):
+                travel = np.maximum(size - 2 * _middle(blank), 0) * (0.5 - share) * (-_towards_chest(pane) or 1, 1)
+                step.append(blank.placed(pane.focus.centre, _middle(blank) + travel, blank.one_to_one))
+            if any(_holds_breast(pane, view) for pane, view in zip(panes, step)):
+                steps.append(step)
+    return steps
+
+
+def _holds_breast(pane: Pane, view: Viewport) -> bool:
+    assert pane.image
+    corners = view.to_stored(np.array([[0, 0], [view.width, view.height]])) * view.spacing.xy
+    return pane.image.breast.touches(Box.around(corners))
+
+
+def _towards_chest(pane: Pane) -> int:
+    return {"R": 1, "L": -1}.get(pane.side, 0)
+
+
+def _middle(view: Viewport) -> Array:
+    return np.array([view.width, view.height]) / 2
+
+
+def _anchor(pane: Pane) -> Array:
+    """The middle of the chest wall, in stored pixels."""
+    assert pane.home
+    half = pane.home.extent_mm(pane.focus)[0] * pane.home.scale / 2
+    return pane.focus.centre + np.linalg.solve(pane.home.linear, [_towards_chest(pane) * half, 0])

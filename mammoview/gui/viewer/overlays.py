@@ -1,0 +1,116 @@
+"""What is drawn over an image: lines, text, the corners and the scale bar."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtGui import QColor, QPainter, QPen
+
+from mammoview.gui import theme
+from mammoview.gui.viewer.pane import Pane
+from mammoview.gui.widgets.basic import polygon
+from mammoview.imaging.tiles import round_length
+from mammoview.model.arrays import Array
+
+_MARGIN = 7
+Line = tuple[str, str, int]
+"""Text, colour and size."""
+
+
+def draw_line(
+    painter: QPainter, pane: Pane, stored: Array, colour: str, *, closed: bool = False, dashed: bool = False
+) -> None:
+    """One pixel wide over its own shadow: a wider pen is many times slower, and would hide the margin."""
+    points = pane.to_widget(stored)
+    line = polygon(np.clip(np.vstack([points, points[:1]]) if closed else points, -1e5, 1e5))
+    painter.setBrush(Qt.BrushStyle.NoBrush)
+    for shift, shade in ((0.7, QColor(0, 0, 0, 170)), (0, QColor(colour))):
+        painter.setPen(QPen(shade, 1, Qt.PenStyle.DashLine if dashed else Qt.PenStyle.SolidLine))
+        painter.drawPolyline(line.translated(shift, shift))
+
+
+def draw_ring(painter: QPainter, centre: QPointF, radius: float, colour: str, *, dashed: bool = False) -> None:
+    painter.setBrush(Qt.BrushStyle.NoBrush)
+    painter.setPen(QPen(QColor(colour), 1, Qt.PenStyle.DashLine if dashed else Qt.PenStyle.SolidLine))
+    painter.drawEllipse(centre, radius, radius)
+
+
+def draw_text(painter: QPainter, at: QPointF, text: str, colour: str, size: int = 11, align: float = 0.0) -> None:
+    """On its baseline. `align` is 0 to start at `at`, 0.5 to centre on it, and 1 to end there."""
+    painter.setFont(theme.font(size, bold=size > 12))
+    at = at - QPointF(align * painter.fontMetrics().horizontalAdvance(text), 0)
+    for shift, shade in ((1, "black"), (0, colour)):
+        painter.setPen(QColor(shade))
+        painter.drawText(at + QPointF(shift, shift), text)
+
+
+def length_text(pane: Pane, ends: Array) -> str:
+    assert pane.image
+    spacing = pane.image.spacing
+    length = spacing.shown(float(np.hypot(*((ends[1] - ends[0]) * spacing.xy))))
+    return f"{length:.{int(spacing.known)}f} {spacing.unit}"
+
+
+def corner_lines(pane: Pane, state: str, *, details: bool, identity: bool) -> tuple[list[Line], list[Line]]:
+    """For the top corner and the bottom one. What would mislead if it were missing is there even without `details`."""
+    assert pane.image and pane.voi and pane.viewport
+    top = [(pane.shown.title, theme.TEXT, 15), *((flag, theme.WARNING, 11) for flag in _flags(pane))]
+    top += [(line, theme.DIM, 11) for line in pane.shown.lines if details and identity]
+    if not details:
+        return top, []
+    spacing, zoom = pane.image.spacing, pane.viewport.scale / pane.viewport.one_to_one
+    sizes = " × ".join(dict.fromkeys(f"{size:.3g}" for size in (spacing.row_mm, spacing.column_mm)))
+    bottom = [
+        f"{state}{' · ' * bool(state)}{zoom:.0%}",
+        f"{pane.voi.name}: C {pane.voi.centre:.0f} W {pane.voi.width:.0f}",
+        f"{sizes} mm: {spacing.source}" if spacing.known else "Pixel size unknown",
+    ]
+    return top, [(line, theme.DIM, 10) for line in bottom]
+
+
+def draw_corners(painter: QPainter, pane: Pane, top: Sequence[Line], bottom: Sequence[Line]) -> None:
+    """On the side away from the chest wall."""
+    assert pane.image
+    align = float(pane.side == "L")
+    x = pane.width() - _MARGIN if align else _MARGIN
+
+    def write(y: float, text: str, colour: str, size: int) -> None:
+        painter.setFont(theme.font(size, bold=size > 12))
+        fitted = painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, int(0.92 * pane.width()))
+        draw_text(painter, QPointF(x, y), fitted, colour, size, align)
+
+    y = 2.0
+    for line in top:
+        y += line[2] + 4
+        write(y, *line)
+    y = pane.height() - _MARGIN
+    for line in reversed(bottom):
+        write(y, *line)
+        y -= line[2] + 3
+    spacing = pane.image.spacing
+    per_pixel = spacing.shown(pane.mm_per_pixel)
+    length = round_length(per_pixel * min(110, pane.width() / 3))
+    bar = QRectF(x - align * length / per_pixel, y - 4, length / per_pixel, 2)
+    painter.fillRect(bar.adjusted(-1, -1, 1, 1), QColor("black"))
+    painter.fillRect(bar, QColor(theme.TEXT))
+    write(y - 9, f"{length:g} {spacing.unit}", theme.TEXT, 10)
+
+
+def _flags(pane: Pane) -> Iterator[str]:
+    assert pane.image and pane.viewport
+    header = pane.image.header
+    yield from pane.shown.flags
+    for applies, words in (
+        (header.synthetic, "SYNTHETIC"),
+        (pane.image.reduction > 1, "Reduced preview"),
+        (header.frames > 1, f"Slice {pane.image.frame + 1} of {header.frames}"),
+        (header.kind == "magnification", "Magnification view"),
+        (header.inferred and not pane.shown.focus, "Position inferred"),
+        (header.lossy, "Lossy compression"),
+        (header.for_processing, "For processing: log shown"),
+        (pane.enhance, "Local contrast"),
+        (pane.negative, "Inverted"),
+    ):
+        if applies:
+            yield words
+    yield from header.notes

@@ -1,0 +1,181 @@
+"""One image on screen. Drawing costs what the pane's size costs, whatever the image's."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import cv2
+import numpy as np
+from PySide6.QtCore import QPointF, Qt, Signal
+from PySide6.QtGui import QColor, QImage, QPainter, QPaintEvent, QResizeEvent
+from PySide6.QtWidgets import QWidget
+
+from mammoview.gui import theme
+from mammoview.imaging.grey import Voi
+from mammoview.imaging.mammogram import Mammogram
+from mammoview.imaging.viewport import Orientation, Viewport
+from mammoview.model.arrays import Array
+from mammoview.model.contour import Box
+
+_LEAST_ZOOM, _MOST_DEVICE_PIXELS = 0.25, 40.0
+
+
+@dataclass(frozen=True, eq=False)
+class Shown:
+    """What a pane is to show. Until there is an image, it shows `waiting`."""
+
+    image: Mammogram | None = None
+    title: str = ""
+    waiting: str = ""
+    lines: tuple[str, ...] = ()
+    """Identifying text, which one key hides."""
+    flags: tuple[str, ...] = ()
+    focus: Box | None = None
+    """What to fit, if not the breast."""
+    orientation: Orientation | None = None
+    voi: Voi | None = None
+    """The window to start in, if not the image's first."""
+
+
+class Pane(QWidget):
+    resized = Signal()
+
+    def __init__(self, parent: QWidget, overlay: Callable[["Pane", QPainter], None]) -> None:
+        super().__init__(parent)
+        self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
+        self.setMouseTracking(True)
+        self.setMinimumSize(60, 60)
+        self.shown = Shown()
+        self.viewport: Viewport | None = None
+        self.home: Viewport | None = None
+        self.voi: Voi | None = None
+        self.negative = self.enhance = False
+        self.compose: Callable[[Pane, Array], Array] | None = None
+        """May replace the 8-bit picture, as a comparison does."""
+        self._overlay = overlay
+        self._levels: tuple[object, Viewport, Array] | None = None
+        self._table: tuple[object, Array] | None = None
+        self._screen: tuple[object, Array] | None = None
+
+    @property
+    def image(self) -> Mammogram | None:
+        return self.shown.image
+
+    @property
+    def ready(self) -> Mammogram | None:
+        """The image, unless it is only a preview."""
+        return self.image if self.image and self.image.reduction == 1 else None
+
+    @property
+    def side(self) -> str:
+        """The breast's side, which says where the chest wall hangs; empty for a crop."""
+        return self.image.header.side if self.image and not self.shown.focus else ""
+
+    @property
+    def focus(self) -> Box:
+        assert self.image
+        return self.shown.focus or self.image.breast_box
+
+    def set_shown(self, shown: Shown) -> None:
+        """Another slice, or the full decode of a preview, keeps the window and the place."""
+        old, self.shown = self.image, shown
+        if not (
+            old and shown.image and old.header.path == shown.image.header.path and old.spacing == shown.image.spacing
+        ):
+            self.viewport = self.home = self.voi = None
+        if shown.image and not self.voi:
+            self.voi = shown.voi or shown.image.windows[0]
+        self._levels = self._table = self._screen = None
+        self.update()
+
+    def blank_viewport(self) -> Viewport:
+        assert self.image
+        ratio, image = self.devicePixelRatioF(), self.image
+        orientation = self.shown.orientation or Orientation.hung(image.header, image.breast.chest_wall)
+        return Viewport(
+            round(self.width() * ratio), round(self.height() * ratio), image.spacing, orientation, 1, (0, 0)
+        )
+
+    def look(self, viewport: Viewport) -> None:
+        """Part of the image always stays in the middle of the pane."""
+        assert self.image
+        reach = np.abs(np.linalg.solve(viewport.linear, [0.48 * viewport.width, 0.48 * viewport.height]))
+        x, y = np.clip(viewport.centre, -reach, np.array([self.image.header.columns, self.image.header.rows]) + reach)
+        self.viewport = replace(viewport, centre=(float(x), float(y)))
+        self.update()
+
+    def zoomed(self, factor: float, at: QPointF) -> Viewport:
+        assert self.viewport
+        view, screen = self.viewport, np.array(at.toTuple()) * self.devicePixelRatioF()
+        fitted = view.fitting_scale(self.focus)
+        scale = np.clip(
+            view.scale * factor,
+            min(_LEAST_ZOOM * fitted, view.scale),
+            max(_MOST_DEVICE_PIXELS * view.one_to_one, fitted),
+        )
+        return view.placed(view.to_stored(screen), screen, float(scale))
+
+    def to_stored(self, position: QPointF) -> Array:
+        assert self.viewport
+        return self.viewport.to_stored(np.array(position.toTuple()) * self.devicePixelRatioF())
+
+    def to_widget(self, points: Array) -> Array:
+        assert self.viewport
+        return self.viewport.to_screen(np.asarray(points)) / self.devicePixelRatioF()
+
+    def point(self, stored: Array) -> QPointF:
+        return QPointF(*self.to_widget(stored))
+
+    @property
+    def mm_per_pixel(self) -> float:
+        """Of the widget's own pixels, which are what the hand moves in."""
+        assert self.viewport
+        return self.devicePixelRatioF() / self.viewport.scale
+
+    def grey(self, viewport: Viewport) -> Array:
+        """Any viewport in this pane's window, as 8 bits."""
+        assert self.image
+        return cv2.LUT(viewport.levels(self.image.pyramid, enhance=self.enhance), self._colours().astype(np.uint8))
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self.resized.emit()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            if self.image and self.viewport:
+                if self.viewport.width != round(self.width() * self.devicePixelRatioF()):
+                    self.resized.emit()  # The window has moved to a screen with another scaling.
+                pixels = self._pixels()
+                picture = QImage(
+                    pixels.data, pixels.shape[1], pixels.shape[0], pixels.strides[0], QImage.Format.Format_RGB32
+                )
+                picture.setDevicePixelRatio(self.devicePixelRatioF())
+                painter.drawImage(0, 0, picture)
+                painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+                self._overlay(self, painter)
+            else:
+                painter.fillRect(self.rect(), QColor("black"))
+                painter.setPen(QColor(theme.DIM))
+                flags = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
+                painter.drawText(
+                    self.rect().adjusted(16, 0, -16, 0), flags, f"{self.shown.title}\n{self.shown.waiting}"
+                )
+
+    def _colours(self) -> Array:
+        """From level to the screen's own 32-bit pixel, so that drawing is a plain copy."""
+        assert self.image and self.voi
+        key = self.voi, self.negative
+        if not self._table or self._table[0] != key:
+            grey = self.image.grey.screen_table(self.voi, self.negative).astype(np.uint32)
+            self._table = key, (grey * 0x010101 | 0xFF000000).view(np.int32)
+        return self._table[1]
+
+    def _pixels(self) -> Array:
+        assert self.image and self.viewport
+        if not self._levels or self._levels[:2] != (self.enhance, self.viewport):
+            self._levels = self.enhance, self.viewport, self.viewport.levels(self.image.pyramid, enhance=self.enhance)
+        key = self.enhance, self.viewport, self.voi, self.negative
+        if not self._screen or self._screen[0] != key:
+            self._screen = key, cv2.LUT(self._levels[2], self._colours())
+        if self.compose:
+            return cv2.cvtColor(self.compose(self, self._screen[1].astype(np.uint8)), cv2.COLOR_GRAY2BGRA)
+        return self._screen[1]

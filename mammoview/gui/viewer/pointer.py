@@ -1,0 +1,135 @@
+"""The mouse over a viewer's panes: tools, windowing, panning and the wheel."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+from PySide6.QtCore import QEvent, QObject, QPointF, Qt
+from PySide6.QtGui import QMouseEvent, QWheelEvent
+
+from mammoview.gui.viewer import correcting, looking, tools
+from mammoview.gui.viewer.pane import Pane
+from mammoview.gui.viewer.tools import Tool
+
+if TYPE_CHECKING:
+    from mammoview.gui.viewer.viewer import Viewer
+
+TOOLS: dict[str, type[Tool]] = {
+    "select": correcting.SelectTool,
+    "click": tools.ClickTool,
+    "box": tools.BoxTool,
+    "freehand": tools.FreehandTool,
+    "polygon": tools.PolygonTool,
+    "livewire": tools.LivewireTool,
+    "fix": correcting.FixTool,
+    "redraw": correcting.RedrawTool,
+    "brush": correcting.BrushTool,
+    "ruler": looking.RulerTool,
+    "magnifier": looking.MagnifierTool,
+    "mark": looking.MarkTool,
+}
+_WINDOW_PIXELS = 350
+_NOTCH = 120
+
+
+class Pointer(QObject):
+    def __init__(self, viewer: "Viewer") -> None:
+        super().__init__(viewer)
+        self._viewer = viewer
+        self.tool: Tool | None = None
+        self.kind: type[Tool] = Tool
+        self.space_held = False
+        self._drag, self._last, self._turned = "", QPointF(), 0
+
+    def use(self, kind: type[Tool]) -> None:
+        if kind is not self.kind:
+            self.kind = kind
+            self.cancel()
+
+    def cancel(self) -> bool:
+        """Drop an unfinished gesture, and say whether there was one."""
+        unfinished, self.tool = bool(self.tool and self.tool.unfinished), None
+        if self._viewer.editor.draft:
+            self._viewer.editor.set_draft(None)
+        self._viewer.redraw()
+        return unfinished
+
+    def eventFilter(self, pane: QObject, event: QEvent) -> bool:
+        if not (isinstance(event, QMouseEvent | QWheelEvent) and isinstance(pane, Pane) and pane.viewport):
+            return False
+        if isinstance(event, QWheelEvent):
+            self._wheel(pane, event)
+        elif event.type() == QEvent.Type.MouseMove:
+            self._move(pane, event.position())
+        elif event.type() == QEvent.Type.MouseButtonRelease:
+            self._release(pane, event)
+        else:
+            self._press(pane, event)
+        return True
+
+    def _tool_on(self, pane: Pane) -> Tool | None:
+        if not (self.tool and self.tool.pane is pane and self.tool.image is pane.image):
+            image = pane.ready if self.kind.needs_full_pixels else pane.image
+            self.tool = image and self.kind(self._viewer.editor, pane, image)
+        return self.tool
+
+    def _press(self, pane: Pane, event: QMouseEvent) -> None:
+        self._viewer.activate(pane)
+        self._viewer.setFocus()
+        if self._drag:
+            return
+        self._last, button = event.position(), event.button()
+        if button == Qt.MouseButton.RightButton:
+            self._drag = "window"
+        elif button == Qt.MouseButton.MiddleButton or self.space_held or self.kind is Tool:
+            self._drag = "pan"
+        elif button == Qt.MouseButton.LeftButton and (tool := self._tool_on(pane)):
+            if event.type() == QEvent.Type.MouseButtonDblClick:
+                tool.finish()
+            else:
+                self._drag = "tool"
+                tool.press(pane.to_stored(event.position()))
+            pane.update()
+        elif button == Qt.MouseButton.LeftButton:
+            self._viewer.editor.session.tell("This is a preview. The full image will be here in a moment.")
+
+    def _move(self, pane: Pane, position: QPointF) -> None:
+        moved, self._last = position - self._last, position
+        pane.setCursor(Qt.CursorShape.ClosedHandCursor if self._drag == "pan" else self.kind.cursor)
+        if self._drag == "window":
+            self._viewer.drag_window(pane, -moved.x() / _WINDOW_PIXELS, moved.y() / _WINDOW_PIXELS)
+        elif self._drag == "pan" and (view := pane.viewport):
+            middle = np.array([view.width, view.height]) / 2
+            self._viewer.steer(
+                pane, view.placed(np.array(view.centre), middle + np.array(moved.toTuple()) * pane.devicePixelRatioF())
+            )
+        elif not (self.tool and self.tool.unfinished and self.tool.pane is not pane):
+            self._viewer.activate(pane)
+            if tool := self._tool_on(pane):
+                tool.move(pane.to_stored(position))
+                pane.update()
+            self._viewer.hovered.emit(pane, pane.to_stored(position))
+
+    def _release(self, pane: Pane, event: QMouseEvent) -> None:
+        if event.buttons():
+            return
+        drag, self._drag = self._drag, ""
+        if drag == "tool" and self.tool:
+            if self.tool.stroke and self.tool.pane is pane:
+                self.tool.move(pane.to_stored(event.position()))
+            self.tool.release()
+        pane.update()
+
+    def _wheel(self, pane: Pane, event: QWheelEvent) -> None:
+        self._viewer.activate(pane)
+        # Some systems turn a shifted wheel into a sideways one.
+        turn, keys = event.angleDelta().y() or event.angleDelta().x(), event.modifiers()
+        if not keys & (Qt.KeyboardModifier.ShiftModifier | Qt.KeyboardModifier.ControlModifier):
+            self._viewer.steer(pane, pane.zoomed(1.2 ** (turn / _NOTCH), event.position()))
+            return
+        self._turned += turn
+        notches = int(self._turned / _NOTCH)
+        self._turned -= notches * _NOTCH
+        if notches and keys & Qt.KeyboardModifier.ShiftModifier:
+            self._viewer.step_size(notches)
+        elif notches:
+            self._viewer.scrolled.emit(notches)

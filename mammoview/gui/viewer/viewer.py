@@ -1,0 +1,270 @@
+"""Panes side by side, with one set of tools, windows and sizes."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+from PySide6.QtCore import QPointF, Qt, Signal
+from PySide6.QtGui import QFocusEvent, QKeyEvent, QPainter, QResizeEvent
+from PySide6.QtWidgets import QWidget
+
+from mammoview.detection.correction import smoother
+from mammoview.gui.commands import Commands, switches
+from mammoview.gui.viewer import framing, overlays
+from mammoview.gui.viewer.correcting import BrushTool
+from mammoview.gui.viewer.editor import Editor
+from mammoview.gui.viewer.looking import draw_ruler
+from mammoview.gui.viewer.pane import Pane, Shown
+from mammoview.gui.viewer.pointer import TOOLS, Pointer
+from mammoview.gui.viewer.tools import Tool
+from mammoview.imaging.viewport import Viewport
+
+CONTOUR_TOOLS = ("select", "click", "box", "freehand", "polygon", "livewire", "fix", "redraw", "brush")
+_GAP = 2
+_BREAST_ASPECT = 0.62
+
+
+class Viewer(QWidget):
+    hovered = Signal(object, object)
+    """The pane and the stored position."""
+    scrolled = Signal(int)
+    activated = Signal()
+    windowed = Signal()
+
+    def __init__(self, editor: Editor, commands: Commands, tools: Sequence[str] = tuple(TOOLS)) -> None:
+        super().__init__()
+        self.editor, self.commands, self.tools = editor, commands, tools
+        self.panes: list[Pane] = []
+        self.active: Pane | None = None
+        self.pointer = Pointer(self)
+        self.own_tool: type[Tool] | None = None
+        """A workspace's own tool, which wins over the chosen one."""
+        self._size: float | str = "fit"
+        self._quadrant: tuple[int, int] | None = None
+        self._moved = False
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        self.setMinimumSize(260, 160)
+        editor.changed.connect(self.redraw)
+        commands.switched.connect(self.read_switches)
+        self.read_switches()
+
+    @property
+    def handlers(self) -> dict[str, Callable[[], object]]:
+        return {
+            "fit": partial(self.set_size, "fit"),
+            "one_to_one": partial(self.set_size, "1:1"),
+            "true_size": self.true_size,
+            "quadrant": partial(self.step_quadrant, 1),
+            "quadrant_back": partial(self.step_quadrant, -1),
+            "zoom_in": partial(self.zoom, 1.4),
+            "zoom_out": partial(self.zoom, 1 / 1.4),
+            "preset": self.next_window,
+            "reset": self.reset,
+            "next_size": partial(self.step_size, 1),
+            "previous_size": partial(self.step_size, -1),
+            "smooth": self.smooth,
+            "cancel": lambda: self.pointer.cancel() or self.editor.select(None),
+            **switches(
+                "linked", "invert", "enhance", "contours", "corner_text", *(f"tool.{key}" for key in self.tools)
+            ),
+        }
+
+    @property
+    def filled(self) -> list[Pane]:
+        return [pane for pane in self.panes if pane.image]
+
+    def hang(self, shown: Sequence[Shown]) -> None:
+        """Show other images, fitted."""
+        self.pointer.cancel()
+        while len(self.panes) > len(shown):
+            pane = self.panes.pop()
+            pane.set_shown(Shown())
+            pane.hide()
+            pane.deleteLater()
+        while len(self.panes) < len(shown):
+            self.panes.append(pane := Pane(self, self._paint_over))
+            pane.installEventFilter(self.pointer)
+            pane.resized.connect(self._reframe)
+        for pane, one in zip(self.panes, shown):
+            pane.set_shown(Shown())
+            pane.set_shown(one)
+        self._size = "fit" if self._quadrant or isinstance(self._size, float) else self._size
+        self._quadrant, self._moved = None, False
+        self._arrange()
+        self.read_switches()
+        self._reframe()
+        self.activate(self.panes[0] if self.panes else None)
+
+    def replace(self, index: int, shown: Shown) -> None:
+        """Put an image that has arrived, or another slice, in its pane."""
+        pane = self.panes[index]
+        if self.pointer.tool and self.pointer.tool.pane is pane:
+            self.pointer.cancel()
+        pane.set_shown(shown)
+        if not pane.viewport:
+            self._reframe()
+
+    def activate(self, pane: Pane | None) -> None:
+        if pane is not self.active:
+            old, self.active = self.active, pane
+            if old in self.panes and old:
+                old.update()
+            self.activated.emit()
+
+    def redraw(self) -> None:
+        for pane in self.panes:
+            pane.update()
+
+    def read_switches(self) -> None:
+        tool = self.commands.tool
+        self.pointer.use(self.own_tool or (TOOLS[tool] if tool in self.tools else Tool))
+        for pane in self.panes:
+            pane.negative, pane.enhance = self.commands.on("invert"), self.commands.on("enhance")
+        self.redraw()
+
+    def steer(self, pane: Pane, viewport: Viewport) -> None:
+        self._moved, self._quadrant = True, None
+        pane.look(viewport)
+        for other in self._linked_to(pane):
+            if other is not pane:
+                framing.follow(pane, other)
+
+    def zoom(self, factor: float) -> None:
+        if self.active and self.active.viewport:
+            self.steer(self.active, self.active.zoomed(factor, QPointF(self.active.rect().center())))
+
+    def set_size(self, size: float | str) -> None:
+        """Other than for a fit, the place that the reader had zoomed to stays in the middle."""
+        leader = self.active if self._moved and size != "fit" else None
+        centre = leader and leader.viewport and leader.viewport.centre
+        self._size, self._moved, self._quadrant = size, False, None
+        self._reframe()
+        if leader and leader.home and centre:
+            self.steer(leader, replace(leader.home, centre=centre))
+
+    def true_size(self) -> None:
+        if not all(pane.image.spacing.known for pane in self.filled if pane.image):
+            self.editor.session.warn("True size needs the pixel size. Give it with Edit > Set pixel size.")
+            return
+        screen, measured = self.screen(), float(self.editor.session.setting("screen_mm", "0"))
+        self.set_size(screen.size().width() * screen.devicePixelRatio() / (measured or screen.physicalSize().width()))
+
+    def step_quadrant(self, step: int) -> None:
+        if steps := framing.quadrants(self.filled) if self.filled else []:
+            index = self._quadrant[0] + step if self._quadrant else 0 if step > 0 else len(steps) - 1
+            self.set_size("1:1" if 0 <= index < len(steps) else "fit")
+            if 0 <= index < len(steps):
+                self._quadrant, self._moved = (index, len(steps)), True
+                for pane, view in zip(self.filled, steps[index]):
+                    pane.look(view)
+
+    def drag_window(self, pane: Pane, wider: float, darker: float) -> None:
+        for one in self._linked_to(pane):
+            if one.image and one.voi:
+                one.voi = one.image.grey.dragged(one.voi, wider, darker)
+                one.update()
+
+    def choose_window(self, name: str) -> None:
+        for pane in self._linked_to(self.active):
+            assert pane.image
+            pane.voi = next((voi for voi in pane.image.windows if voi.name == name), pane.voi)
+        self.windowed.emit()
+        self.redraw()
+
+    def next_window(self) -> None:
+        if self.active and self.active.image and self.active.voi:
+            names = [voi.name for voi in self.active.image.windows]
+            current = names.index(self.active.voi.name) if self.active.voi.name in names else -1
+            self.choose_window(names[(current + 1) % len(names)])
+
+    def reset(self) -> None:
+        for pane in self.filled:
+            pane.voi = pane.shown.voi or (pane.image and pane.image.windows[0])
+        self.windowed.emit()
+        self.set_size("fit")
+
+    def step_size(self, step: int) -> None:
+        if self.pointer.kind is BrushTool:
+            BrushTool.radius = float(np.clip(BrushTool.radius * 1.25**step, 2, 120))
+            self.redraw()
+        else:
+            self.editor.step_size(step)
+
+    def smooth(self) -> None:
+        images = [pane.ready for pane in self.panes if pane.ready]
+        if image := next((image for image in images if self.editor.selected(image)), next(iter(images), None)):
+            self.editor.correct("Smooth", image, partial(smoother, spacing=image.spacing))
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        tool = self.pointer.tool
+        if event.key() == Qt.Key.Key_Space:
+            self.pointer.space_held = True
+        elif tool and tool.unfinished and event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter, Qt.Key.Key_Backspace):
+            tool.back() if event.key() == Qt.Key.Key_Backspace else tool.finish()
+            self.redraw()
+        else:
+            super().keyPressEvent(event)
+
+    def keyReleaseEvent(self, event: QKeyEvent) -> None:
+        if event.key() == Qt.Key.Key_Space and not event.isAutoRepeat():
+            self.pointer.space_held = False
+
+    def focusOutEvent(self, event: QFocusEvent) -> None:
+        self.pointer.space_held = False
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._arrange()
+
+    def _linked_to(self, pane: Pane | None) -> list[Pane]:
+        return [one for one in self.filled if one.home and (one is pane or self.commands.on("linked"))]
+
+    def _arrange(self) -> None:
+        """In one row or, for four on a tall screen, two: whichever shows a breast larger."""
+        count, width, height = len(self.panes), self.width(), self.height()
+        stacked = count == 4 and min(width / 2 / _BREAST_ASPECT, height / 2) > min(width / 4 / _BREAST_ASPECT, height)
+        across, down = (2, 2) if stacked else (max(count, 1), 1)
+        size = (width + _GAP) // across, (height + _GAP) // down
+        for index, pane in enumerate(self.panes):
+            pane.setGeometry(index % across * size[0], index // across * size[1], size[0] - _GAP, size[1] - _GAP)
+            pane.show()
+
+    def _reframe(self) -> None:
+        """After a pane has changed size or image. A place that the reader chose is kept."""
+        kept = {pane: pane.viewport for pane in self.filled if pane.viewport and self._moved}
+        framing.frame(self.filled, self._size, paired=len(self.panes) > 1)
+        for pane, view in kept.items():
+            pane.look(replace(pane.blank_viewport(), scale=view.scale, centre=view.centre))
+        for pane in self._linked_to(None) if kept else []:
+            if pane not in kept:
+                framing.follow(next(iter(kept)), pane)
+
+    def _paint_over(self, pane: Pane, painter: QPainter) -> None:
+        if (image := pane.ready) and self.commands.on("contours"):
+            for outline in self.editor.outlines(image):
+                contour = (outline.selected and self.editor.draft) or outline.contour
+                overlays.draw_line(painter, pane, contour.points, outline.colour, closed=True)
+                corners = pane.to_widget(np.array([contour.box.low, contour.box.high]))
+                above = QPointF(corners[:, 0].mean(), corners[:, 1].min() - 5)
+                overlays.draw_text(painter, above, outline.text, outline.colour, align=0.5)
+            for ends in self.editor.rulers.get((image.identity, image.frame), []):
+                draw_ruler(painter, pane, ends)
+            self.editor.paint(painter, pane)
+        on = self.commands.on
+        overlays.draw_corners(
+            painter,
+            pane,
+            *overlays.corner_lines(
+                pane, self._state(pane), details=on("corner_text"), identity=not on("hide_identity")
+            ),
+        )
+        tool = self.pointer.tool
+        if tool and tool.pane is pane and (pane is self.active or tool.unfinished):
+            tool.paint(painter)
+
+    def _state(self, pane: Pane) -> str:
+        if self._quadrant:
+            return f"1:1, part {self._quadrant[0] + 1} of {self._quadrant[1]}"
+        if not (pane.viewport and pane.home and np.isclose(pane.viewport.scale, pane.home.scale)):
+            return ""
+        return {"fit": "Same size" if len(self.panes) > 1 else "Fit", "1:1": "1:1"}.get(str(self._size), "True size")

@@ -1,0 +1,100 @@
+"""Questions. None of them blocks: each calls back with its answer."""
+
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QDialog, QDialogButtonBox, QFileDialog, QFormLayout, QLayout, QPlainTextEdit, QWidget
+
+from mammoview.gui.widgets.basic import button, column, label, row
+
+LIBRARIES = "Libraries (*.mvlib *.sqlite *.db);;All files (*)"
+TABLES = "Tables (*.csv *.xlsx *.tsv);;All files (*)"
+IMAGES = "All files (*);;Images (*.dcm *.tif *.tiff *.png *.pgm *.jpg *.jpeg);;Lesion tables (*.csv *.xlsx)"
+
+
+class Dialog(QDialog):
+    """Deleted when it closes."""
+
+    def __init__(self, parent: QWidget, title: str) -> None:
+        super().__init__(parent)
+        self.setWindowTitle(title)
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+
+    def buttons(self, accept: str) -> QDialogButtonBox:
+        box = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
+        box.addButton(accept, QDialogButtonBox.ButtonRole.AcceptRole).setDefault(True)
+        box.accepted.connect(self.accept)
+        box.rejected.connect(self.reject)
+        return box
+
+
+def form(fields: Mapping[str, QWidget | QLayout]) -> QFormLayout:
+    layout = QFormLayout()
+    layout.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
+    for name, field in fields.items():
+        layout.addRow(label(name.strip(), "dim"), field)
+    return layout
+
+
+def ask(
+    parent: QWidget,
+    title: str,
+    text: str,
+    accept: str,
+    then: Callable[[], object],
+    fields: Mapping[str, QWidget | QLayout] | None = None,
+) -> Dialog:
+    dialog = Dialog(parent, title)
+    dialog.setMinimumWidth(440)
+    dialog.setLayout(column(label(text, wrap=True), form(fields or {}), dialog.buttons(accept), margin=16, spacing=12))
+    dialog.accepted.connect(then)
+    dialog.open()
+    return dialog
+
+
+def show_lines(parent: QWidget, title: str, lines: Sequence[str]) -> None:
+    dialog, text = Dialog(parent, title), QPlainTextEdit(readOnly=True)
+    text.setPlainText("\n".join(lines))
+    dialog.setLayout(column(text, row(None, button("Close", dialog.accept)), margin=12))
+    dialog.resize(820, 420)
+    dialog.open()
+
+
+def choose_files(parent: QWidget, title: str, kinds: str, then: Callable[[list[Path]], object]) -> None:
+    _choose(parent, title, kinds, QFileDialog.FileMode.ExistingFiles, then).open()
+
+
+def choose_file(parent: QWidget, title: str, kinds: str, then: Callable[[Path], object]) -> None:
+    _choose(parent, title, kinds, QFileDialog.FileMode.ExistingFile, lambda paths: then(paths[0])).open()
+
+
+def choose_folder(parent: QWidget, title: str, then: Callable[[Path], object]) -> None:
+    dialog = _choose(parent, title, "", QFileDialog.FileMode.Directory, lambda paths: then(paths[0]))
+    dialog.setOption(QFileDialog.Option.ShowDirsOnly)
+    dialog.open()
+
+
+def choose_new_file(
+    parent: QWidget, title: str, name: str, then: Callable[[Path], object], *, replaces: bool = True
+) -> None:
+    """Without `replaces`, a file that exists will be used as it is, so there is nothing to confirm."""
+    suffix = Path(name).suffix
+    dialog = _choose(
+        parent, title, f"*{suffix}" * bool(suffix), QFileDialog.FileMode.AnyFile, lambda paths: then(paths[0])
+    )
+    dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
+    dialog.setOption(QFileDialog.Option.DontConfirmOverwrite, not replaces)
+    dialog.setDefaultSuffix(suffix)
+    dialog.selectFile(name)
+    dialog.open()
+
+
+def _choose(
+    parent: QWidget, title: str, kinds: str, mode: QFileDialog.FileMode, then: Callable[[list[Path]], object]
+) -> QFileDialog:
+    dialog = QFileDialog(parent, title, filter=kinds)
+    dialog.setFileMode(mode)
+    dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    dialog.accepted.connect(lambda: then([Path(name) for name in dialog.selectedFiles()]))
+    return dialog

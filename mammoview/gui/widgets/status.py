@@ -1,0 +1,86 @@
+"""The banner that carries messages, and the bar that shows long work."""
+
+from PySide6.QtCore import QEvent, QObject, Qt, QTimer
+from PySide6.QtWidgets import QFrame, QProgressBar, QToolButton, QWidget
+
+from mammoview.gui import theme
+from mammoview.gui.tasks import Jobs
+from mammoview.gui.widgets.basic import button, label, row
+from mammoview.gui.widgets.dialogs import show_lines
+
+_TOP = 78
+_SECONDS = {False: 5, True: 14}
+
+
+class Banner(QFrame):
+    """Floats over its parent, so that a message never moves the image."""
+
+    def __init__(self, parent: QWidget) -> None:
+        super().__init__(parent)
+        self.setProperty("role", "banner")
+        self._parent = parent
+        self._text = label(wrap=True)
+        self.details: list[str] = []
+        self._more = button("Details", lambda: show_lines(parent, "Details", self.details))
+        close = QToolButton(icon=theme.icon("close"), toolTip="Dismiss", focusPolicy=Qt.FocusPolicy.NoFocus)
+        close.clicked.connect(self.hide)
+        self.setLayout(row((self._text, 1), self._more, close, margin=7))
+        self._timer = QTimer(self, singleShot=True)
+        self._timer.timeout.connect(self.hide)
+        parent.installEventFilter(self)
+        self.hide()
+
+    @property
+    def text(self) -> str:
+        return "" if self.isHidden() else self._text.text()
+
+    def say(self, text: str, trouble: bool = False, details: list[str] | None = None) -> None:
+        self._text.setText(text)
+        self.details = details or []
+        self._more.setVisible(bool(details))
+        self.setProperty("trouble", trouble)
+        self.style().polish(self)
+        self._place()
+        self.show()
+        self.raise_()
+        self._timer.start(1000 * _SECONDS[trouble or bool(details)] + 20 * len(text))
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.Resize:
+            self._place()
+        return False
+
+    def _place(self) -> None:
+        wanted = self._text.fontMetrics().horizontalAdvance(self._text.text()) + (150 if self.details else 70)
+        width = min(wanted, 720, self._parent.width() - 40)
+        self.setGeometry((self._parent.width() - width) // 2, _TOP, width, max(self.heightForWidth(width), 40))
+
+
+class JobBar(QWidget):
+    def __init__(self, jobs: Jobs) -> None:
+        super().__init__()
+        self._jobs = jobs
+        self._title, self._bar = label(), QProgressBar(textVisible=False)
+        self._bar.setFixedWidth(160)
+        stop = QToolButton(text="Stop", toolTip="Stop this work", focusPolicy=Qt.FocusPolicy.NoFocus)
+        stop.clicked.connect(self._stop)
+        self.setLayout(row(self._title, self._bar, stop))
+        self._timer = QTimer(self, interval=120)
+        self._timer.timeout.connect(self._show)
+        jobs.changed.connect(self._show)
+        self.hide()
+
+    def _stop(self) -> None:
+        for job in self._jobs.running[-1:]:
+            job.cancel()
+
+    def _show(self) -> None:
+        self.setVisible(bool(self._jobs.running))
+        if not self._jobs.running:
+            self._timer.stop()
+            return
+        job = self._jobs.running[-1]
+        self._title.setText(job.title + (f": {job.done:,} of {job.total:,}" if job.total else "…"))
+        self._bar.setRange(0, job.total)
+        self._bar.setValue(job.done)
+        self._timer.start()
