@@ -1,1 +1,36 @@
-"""x"""
+"""Outline, measure and look up masses on mammograms. For research and teaching; not a medical device.
+
+The names here are the Python API. See docs/python.md.
+"""
+
+import importlib
+from typing import Any
+
+_HOMES = {
+    "Box": "model.contour",
+    "Contour": "model.contour",
+    "Spacing": "model.spacing",
+    "MammoviewError": "model.errors",
+    "Options": "retrieval.answer",
+    "Batch": "workflows.batch",
+    **dict.fromkeys(("open_image", "outline", "measure", "open_library", "calcifications"), "workflows.scripting"),
+    **dict.fromkeys(("segment_table", "measure_table", "query_table"), "workflows.tables"),
+    "add_source": "workflows.libraries",
+    "export_paths": "workflows.exports",
+    "evaluate_library": "workflows.evaluation.library",
+    "compare_pairs": "workflows.compare.study",
+    "simulate_pairs": "workflows.compare.simulation",
+    "make_demo": "workflows.demo",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    """Imported on first use, so that a command only loads what it needs."""
+    if name not in _HOMES:
+        raise AttributeError(f"module 'mammoview' has no attribute {name!r}")
+    return getattr(importlib.import_module(f"mammoview.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -63,7 +63,7 @@ def planted_examples(
     spots = (np.argwhere(tissue.breast.mask)[:, ::-1] + 0.5) * 0.8 / PIXEL_MM
     taken = [(region.from_stored(box.centre), float((box.size / region.step).max() / 2)) for box in avoid]
     contours = []
-    for diameter in np.sort(np.clip(rng.lognormal(2.75, 0.6, count), 4, 80))[::-1] / PIXEL_MM:
+    for diameter in np.sort(np.clip(rng.lognormal(2.85, 0.62, count), 4, 80))[::-1] / PIXEL_MM:
         for spot in rng.choice(spots, 10):
             x, y = np.minimum(spot, np.array(values.shape[::-1]) - 1).astype(int)
             reach = int(0.7 * diameter)
@@ -89,23 +89,27 @@ def grown_examples(rng: np.random.Generator, tissue: Tissue, avoid: list[Box], c
     region = tissue.region(tissue.bounds, PIXEL_MM)
     values, contours = region.values.copy(), []
     for candidate in find_masses(tissue, count, avoid):
-        radius = candidate.radius_mm * rng.lognormal(0, 0.25) / PIXEL_MM
-        half, (x, y) = int(2.2 * radius), region.from_stored(np.array(candidate.centre)).astype(int)
+        radius = min(candidate.radius_mm * rng.lognormal(0.25, 0.5), 32) / PIXEL_MM
+        half, (x, y) = int(1.7 * radius), region.from_stored(np.array(candidate.centre)).astype(int)
         patch = values[max(y - half, 0) : y + half + 1, max(x - half, 0) : x + half + 1]
-        if patch.shape != (2 * half + 1,) * 2 or any(np.hypot(*(c.centroid - (x, y))) < 1.6 * radius + c.box.size.max() / 2 for c in contours):
+        if patch.shape != (2 * half + 1,) * 2 or any(
+            np.hypot(*(c.centroid - (x, y))) < 1.6 * radius + c.box.size.max() / 2 for c in contours
+        ):
             continue
         offsets = (np.indices(patch.shape).T - half) @ [1, 1j] * np.exp(1j * rng.uniform(0, np.pi))
         aspect = np.sqrt(1 + rng.exponential(0.3))
         apart = (np.hypot(offsets.real / aspect, offsets.imag * aspect) / radius).astype(np.float32)
         texture = float(np.clip(patch[apart < 1.5].std(), 0.02, 0.12))
-        bump = np.exp(-0.7 * apart**2)
+        bump = np.maximum(np.exp(-0.7 * apart**2) - 0.13, 0)
         patch += texture * rng.uniform(0, 2) * bump
-        field = blurred(patch, rng.uniform(0.04, 0.12) * radius) + texture * (rng.uniform(2, 5) * bump - 6 * np.maximum(apart - 1.3, 0))
+        field = blurred(patch, rng.uniform(0.04, 0.12) * radius) + texture * (
+            rng.uniform(2, 5) * bump - 6 * np.maximum(apart - 1.3, 0)
+        )
         body = field > np.median(field[np.abs(apart - 1) < 0.1])
         contour = trace(body)
         if contour.area > 1.5 * radius**2 and contour.contains((half, half)):
             whole = fill(contour, patch.shape).astype(np.float32)
-            patch += texture * rng.uniform(0.5, 2.2) * blurred(whole, rng.uniform(0.04, 0.16) * radius)
+            patch += texture * rng.uniform(0.5, 2.2) * blurred(whole, rng.uniform(0.03, 0.14) * radius)
             contours.append(Contour(contour.points + np.array([x - half, y - half])))
     scene = scene_of(values, region.valid)
     return [example_of(scene, contour) for contour in contours]
@@ -134,7 +138,9 @@ def draw(rng: np.random.Generator, example: Example) -> tuple[Array, Array, Arra
         box = Box.around([contour.box.low - slack[0] * size, contour.box.high + slack[1] * size])
         # The fan must not give away the true centre or size, or the network learns to trust it over the image.
         aside = np.hypot(*(box.centre - contour.centroid)) > 0.3 * radius and rng.random() < 0.5
-        fan = Fan.around(centre + rng.normal(0, 0.12 * radius, 2) if aside else box.centre, np.sqrt(box.size.prod()) / 2.4, turn, box)
+        fan = Fan.around(
+            centre + rng.normal(0, 0.12 * radius, 2) if aside else box.centre, np.sqrt(box.size.prod()) / 2.4, turn, box
+        )
 
     points = fan.points @ warp.T.astype(np.float32)
     values, valid = example.scene.read(points, cell_sizes(fan))

@@ -1,6 +1,7 @@
 """A small U-Net over (angle, radius) that wraps round in angle, and the loop that fits it."""
 
 import copy
+import itertools
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -24,7 +25,7 @@ class PolarNet(nn.Module):
     def __init__(self, channels: int, widths: tuple[int, ...] = (16, 32, 64, 96)) -> None:
         super().__init__()
         self.first = Conv(channels, widths[0])
-        pairs = list(zip(widths, widths[1:]))
+        pairs = list(itertools.pairwise(widths))
         self.down = nn.ModuleList(nn.Sequential(Conv(a, b, 2), Conv(b, b)) for a, b in pairs)
         self.ring = nn.Sequential(nn.Conv2d(widths[-1], widths[-1], (1, 5), padding=(0, 2)), nn.ReLU(True))
         self.whole = nn.Conv2d(widths[-1], widths[-1], 1)

@@ -88,7 +88,12 @@ def main() -> None:
         grown += grown_examples(rng, tissue, [other.box for other in records if other.image == record.image], 14)
     pools = [planted_pool(rng, records, faintest=2.2), grown, real]
     print(*map(len, pools), "planted, grown and real masses", flush=True)
-    fit(compiled, partial(batch_loss, rng=rng, pools=pools, shares=[0.45, 0.37, 0.18], dice_weight=0.4), options.steps[1], 3e-3)
+    fit(
+        compiled,
+        partial(batch_loss, rng=rng, pools=pools, shares=[0.5, 0.28, 0.22], dice_weight=0.4),
+        options.steps[1],
+        3e-3,
+    )
     export(net, example, options.out / "contours.onnx")
     torch.save(net.state_dict(), options.out / "contours.pt")
 

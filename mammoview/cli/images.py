@@ -62,8 +62,8 @@ def calcifications(
     from mammoview.model.spacing import Spacing
 
     refuse_to_overwrite(out, image)
-    known = {} if spacing is None else {"spacing": Spacing(spacing, spacing)}
-    found = find_calcifications(read_image(image, frame, **known).tissue, "paper" if paper else "default")
+    given = None if spacing is None else Spacing(spacing, spacing)
+    found = find_calcifications(read_image(image, frame, given).tissue, "paper" if paper else "default")
     rows = (
         [round(x, 2), round(y, 2), round(score, 4)]
         for (x, y), score in zip(found.points.tolist(), found.scores.tolist())

@@ -20,14 +20,17 @@ LIKELY = 0.5
 MOST_CANDIDATES = 1000
 PAPER_PIXEL_MM = 0.1
 _PIXEL_MM = 0.07
-_OCTAVE_WEIGHTS = (1.0, 0.9, 0.7)
+_OCTAVE_WEIGHTS = (1.0, 0.85, 0.6)
 """For specks of about 3, 6 and 12 pixels. Ordinary tissue makes more blobs of the larger sizes."""
-_RING_PIXELS = 3.3
-_LIKELY_CONTRAST = 4.2
+_RAY_PIXELS = np.array([3.2, 4.6, 6.2])
+_COMPANY = 0.25
+_LIKELY_CONTRAST, _CLEAR_CONTRAST = 6.0, 4.4
 _CELL = 16
+_SKIN_CELLS = {"default": 1, "paper": 4}
+"""Of the overview. The paper only met regions inside the breast, and its filter fires all along the skin line."""
 _CLUSTER_GAP_MM, _CLUSTER_SIZE = 5.0, 3
 _SAME_MARK_MM = 0.3
-_AROUND = np.column_stack([np.cos(np.arange(16) * np.pi / 8), np.sin(np.arange(16) * np.pi / 8)])
+_AROUND = np.column_stack([np.cos(np.arange(24) * np.pi / 12), np.sin(np.arange(24) * np.pi / 12)])
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,15 +54,17 @@ def find_calcifications(tissue: Tissue, detector: str = "default", within: Box |
     own = float(xy.min())
     pixel_mm = PAPER_PIXEL_MM if detector == "paper" else own if own > 0.06 else _PIXEL_MM
     region = tissue.region(box, pixel_mm)
-    points, strength = (_paper if detector == "paper" else _ring_contrast)(region, _usable(tissue, region))
+    points, strength = (_paper if detector == "paper" else _ring_contrast)(
+        region, _usable(tissue, region, _SKIN_CELLS[detector])
+    )
     order = np.argsort(-strength, kind="stable")[:MOST_CANDIDATES]
     ratio = (np.maximum(strength[order], 0) / _LIKELY_CONTRAST) ** 3
     return Calcifications(region.to_stored(points[order]), ratio / (1 + ratio))
 
 
-def _usable(tissue: Tissue, region: Region) -> Array:
+def _usable(tissue: Tissue, region: Region, skin_cells: int) -> Array:
     """For each cell of the region: whether it is breast, clear of the skin line and of the image's edge."""
-    inner = cv2.erode(tissue.breast.mask.view(np.uint8), np.ones((3, 3), np.uint8), borderValue=1)
+    inner = cv2.erode(tissue.breast.mask.view(np.uint8), np.ones((2 * skin_cells + 1,) * 2, np.uint8), borderValue=1)
     scale = tissue.spacing.xy / OVERVIEW_MM
     to_overview = np.column_stack(
         [np.diag(region.step * _CELL * scale), (region.to_stored(np.full(2, _CELL / 2)) + 0.5) * scale - 0.5]
@@ -126,10 +131,14 @@ def _ring_contrast(region: Region, usable: Array) -> tuple[Array, Array]:
         if not len(points):
             continue
         x, y = points.T
-        ring = region.at(points[:, None] + _RING_PIXELS * _AROUND, smooth)
-        # Opposite points are averaged, which takes out any slope.
-        across = np.sort((ring[:, :8] + ring[:, 8:]) / 2, axis=1)
-        contrast = smooth[y, x] - 0.5 * across[:, -1] - 0.2 * across.mean(axis=1) - 0.3 * ring.max(axis=1)
+        rays = region.at((points[:, None, None] + _RAY_PIXELS[:, None, None] * _AROUND).reshape(len(x), -1, 2), smooth)
+        rays = rays.reshape(len(x), len(_RAY_PIXELS), -1)
+        ring, half = rays[:, 0], len(_AROUND) // 2
+        # Opposite rays are averaged, which takes out any slope and leaves the brightest line through the point.
+        line = (rays[..., :half] + rays[..., half:]).mean(axis=1).max(axis=1) / 2
+        # A broad swelling is still falling beyond the ring, which a speck is not.
+        swelling = ring.mean(axis=1) - rays.mean(axis=(1, 2))
+        contrast = smooth[y, x] - 0.8 * line - 0.1 * (ring.max(axis=1) + ring.mean(axis=1)) - 0.4 * swelling
         centres = (points + 0.5) * shrink - 0.5
         clear = region.at(centres[:, None] + 6 * shrink * _AROUND, region.valid.view(np.uint8)).all(axis=1)
         strength = contrast / noise[y // cell, x // cell] * _OCTAVE_WEIGHTS[octave]
@@ -137,8 +146,11 @@ def _ring_contrast(region: Region, usable: Array) -> tuple[Array, Array]:
     found = np.vstack([np.zeros((0, 4)), *everything])
     found = found[np.argsort(-found[:, 2], kind="stable")[: 2 * MOST_CANDIDATES]]
     gaps = np.abs((found[:, 0] + 1j * found[:, 1])[:, None] - (found[:, 0] + 1j * found[:, 1]))
-    found = found[~np.tril(gaps < np.maximum(found[:, 3:], found[:, 3]), -1).any(axis=1)]
-    return found[:, :2], found[:, 2]
+    kept = ~np.tril(gaps < np.maximum(found[:, 3:], found[:, 3]), -1).any(axis=1)
+    found, gaps_mm = found[kept], gaps[kept][:, kept] * region.pixel_mm
+    # Calcifications keep company, so a faint one gains from clear ones nearby.
+    company = ((gaps_mm > 0) & (gaps_mm < _CLUSTER_GAP_MM)) @ np.clip(found[:, 2] - _CLEAR_CONTRAST, 0, 1)
+    return found[:, :2], found[:, 2] * (1 + _COMPANY * np.tanh(company / 2))
 
 
 def _paper(region: Region, usable: Array) -> tuple[Array, Array]:

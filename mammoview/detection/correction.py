@@ -78,5 +78,3 @@ def toggled(tissue: Tissue, contour: Contour, point: Array) -> Contour:
     patch = shapely.transform(patch, lambda points: points / xy)
     area = area_of(contour.points)
     return contour_of(area | patch if add else area - patch)
-
-

@@ -22,7 +22,7 @@ _OTHER_SIZES = (0.35, 0.5, 0.7, 1.4, 2.0, 2.8)
 _SAME_DICE = 0.9
 _RAY_ANGLES = np.linspace(-np.pi, np.pi, 96, endpoint=False)
 _RAY_STEPS = np.exp(np.linspace(-0.7, 0.45, 48))
-_SURENESS, _EDGE_WEIGHT, _STIFFNESS, _LAP = 0.53, 6.0, 0.1, 16
+_SURENESS, _EDGE_WEIGHT, _STIFFNESS, _LAP = 0.5, 6.0, 0.1, 16
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,7 +62,9 @@ class _Scene:
         return Contour(isoline(np.clip(inside * (0.5 / max(level, 1e-30)), 0, 1)).points * step + box.low)
 
     def contour(self, looks: Sequence[_Look], within: Box | None = None) -> Contour:
-        """The closed path that best parts inside from outside and, where the looks are unsure, takes the steepest edge."""
+        """The closed path that best parts inside from outside and, where the looks are unsure, takes the steepest
+        edge.
+        """
         rough = self.rough(looks, within)
         spots = (rough.resampled(400) - rough.centroid) @ [1, 1j]
         reach = smoothed(np.interp(_RAY_ANGLES, np.angle(spots), np.abs(spots), period=2 * np.pi), 4)

@@ -41,6 +41,8 @@ class Record:
     author: str = ""
     origin: str = ""
     modality: str = ""
+    collection: str = ""
+    """The table's `set`: a part of a library that Evaluate also reports by itself."""
     synthetic: bool = False
     mask_may_be_scaled: bool = False
     """The publisher is known to have shrunk some masks."""
@@ -164,6 +166,7 @@ def _record(row: Row, with_labels: bool) -> Record:
         author=row.value("author"),
         origin=origin,
         modality=modality,
+        collection=row.value("set"),
         synthetic=row.value("synthetic").lower() in ("yes", "true", "1"),
     )
 

@@ -76,13 +76,13 @@ class Rays:
 def spicule_features(tissue: Tissue, contour: Contour) -> dict[str, float]:
     """From the contour's body, so that it does not matter whether the contour itself follows the spicules."""
     ring = smoothed(contour.scaled(tissue.spacing.xy).resampled(96), 4.0) / tissue.spacing.xy
-    rays, found = Rays.cast(tissue, Contour(ring), 7.0), {}
+    rays, found = Rays.cast(tissue, Contour(ring), 7.0), dict[str, float]()
     for name, threshold in SPICULE_THRESHOLDS.items():
         which, scores, _ = rays.lines(threshold)
         # Lines on opposite sides only are more likely one vessel or ligament that passes by.
         total, doubled = float(scores.sum()), np.exp(4j * np.pi * which / _RAYS)
         found[f"spicules_{name}"] = np.sqrt(total)
-        found[f"spicule_spread_{name}"] = np.sqrt(max(total - abs(scores @ doubled), 0))
-    found["spicule_count"] = np.count_nonzero(scores > 0.25)
+        found[f"spicule_spread_{name}"] = max(total - float(np.abs(scores @ doubled)), 0) ** 0.5
+    found["spicule_count"] = float((scores > 0.25).sum())
     found["radiating_texture"] = np.log(rays.strength[len(_LEANS) // 2].mean(axis=1).std() + 0.01)
     return found

@@ -37,7 +37,8 @@ def show_about(session: Session) -> None:
     text = (
         "For research and teaching. It is not a medical device, and nothing it shows is a diagnosis.\n\n"
         "Nothing leaves this machine unless you export it or send it to an archive.\n\n"
-        "The contour network was trained with CBIS-DDSM (Lee and others, 2017; The Cancer Imaging Archive; CC BY 3.0).\n\n"
+        "The contour network was trained with CBIS-DDSM (Lee and others, 2017; The Cancer Imaging Archive; CC BY "
+        "3.0).\n\n"
         f"Your annotations and settings: {home()}\nThe log, which holds no patient data: {log_path()}"
     )
     title = label(f"mammoview {version('mammoview')}", "title")

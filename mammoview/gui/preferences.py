@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QDoubleSpinBox, QKeySequenceEdit, QLineEdit
 from mammoview.detection.segment import METHODS
 from mammoview.gui.actions import ACTIONS
 from mammoview.gui.session import Session
-from mammoview.gui.widgets.basic import button, choice, column, label, row
+from mammoview.gui.widgets.basic import button, choice, column, having, label, row
 from mammoview.gui.widgets.dialogs import Dialog, form
 from mammoview.gui.widgets.table import Table
 
@@ -15,11 +15,11 @@ class Preferences(Dialog):
     def __init__(self, session: Session) -> None:
         super().__init__(session.window, "Preferences")
         self._session = session
-        self.author = QLineEdit(session.desk.author, toolTip="Your contours are credited to this name")
+        self.author = having(QLineEdit(session.desk.author), toolTip="Your contours are credited to this name")
         self.method = choice(METHODS, lambda: None)
         self.method.setCurrentIndex(self.method.findData(session.method))
-        self.screen_mm = QDoubleSpinBox(
-            maximum=3000, decimals=0, suffix=" mm", specialValueText="As the screen reports"
+        self.screen_mm = having(
+            QDoubleSpinBox(), maximum=3000, decimals=0, suffix=" mm", specialValueText="As the screen reports"
         )
         self.screen_mm.setValue(float(session.setting("screen_mm", "0")))
         self.screen_mm.setToolTip(

@@ -40,6 +40,8 @@ class Session(QObject):
         self.curator: Curator | None = None
         self.demo_library: Path | None = None
         self.opening_library = False
+        self.secrets: dict[str, str] = {}
+        """By archive address. They are never written anywhere."""
         self._library_lane = self.lane()
         self._library_path: Path | None = None
         self._retry = QTimer(self, interval=_RETRY_MS)
@@ -106,7 +108,7 @@ class Session(QObject):
                 then()
 
         def failed(error: BaseException) -> None:
-            self._library_path = self.shelf and self.shelf.library.path
+            self._library_path = self.shelf.library.path if self.shelf else None
             self._opened(self.shelf)
             self.report(error)
 
@@ -141,7 +143,7 @@ class Session(QObject):
 
     def _opened(self, shelf: Shelf | None) -> None:
         if not (shelf and self.curator and self.curator.library.path == shelf.library.path):
-            self.curator = shelf and Curator(shelf.library)
+            self.curator = Curator(shelf.library) if shelf else None
         self.shelf, self.opening_library = shelf, False
         self.library_changed.emit()
 

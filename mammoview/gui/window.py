@@ -16,7 +16,7 @@ from mammoview.gui.preferences import Preferences
 from mammoview.gui.review.workspace import Review
 from mammoview.gui.session import Session
 from mammoview.gui.widgets import dialogs
-from mammoview.gui.widgets.basic import button, label
+from mammoview.gui.widgets.basic import button, having, label
 from mammoview.gui.widgets.status import Banner, JobBar
 from mammoview.gui.workspace import Workspace
 from mammoview.workflows.batch import Batch
@@ -41,7 +41,7 @@ class MainWindow(QMainWindow):
         self._recent = QMenu("Open recent", self)
         self._recent.aboutToShow.connect(self._list_recent)
         session.commands.fill(self.menuBar())["File"].insertMenu(session.commands["archive"], self._recent)
-        self._tabs = QTabBar(focusPolicy=Qt.FocusPolicy.NoFocus, drawBase=False)
+        self._tabs = having(QTabBar(), focusPolicy=Qt.FocusPolicy.NoFocus, drawBase=False)
         for name in WORKSPACES:
             self._tabs.setTabToolTip(self._tabs.addTab(name), session.commands[f"go.{name}"].toolTip())
         self._tabs.currentChanged.connect(lambda index: self.go(WORKSPACES[index]))
@@ -210,7 +210,10 @@ class MainWindow(QMainWindow):
             abandon()
 
         desk = self.session.desk
-        text = f"{len(desk.unsaved)} lesions are not saved: {desk.problem}. Save them to a file elsewhere, and merge it back later."
+        text = (
+            f"{len(desk.unsaved)} lesions are not saved: {desk.problem}. Save them to a file elsewhere, and merge it "
+            "back later."
+        )
         choose = partial(dialogs.choose_new_file, self, "Save annotations", "unsaved.mvann", rescue)
         dialogs.ask(self, "Unsaved work", text, "Save to a file…", choose, {"": button("Quit and lose them", abandon)})
 

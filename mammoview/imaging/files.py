@@ -16,6 +16,7 @@ from mammoview.imaging.formats.base import Reader
 from mammoview.imaging.mammogram import Mammogram
 from mammoview.model.arrays import Array
 from mammoview.model.errors import FileError, MammoviewError, blaming
+from mammoview.model.spacing import Spacing
 
 cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
 IMAGE_SUFFIXES = (".dcm", ".dicom", ".tif", ".tiff", ".png", ".pgm", ".jpg", ".jpeg")
@@ -71,8 +72,9 @@ def pixel_hash(pixels: Array, frames: int = 1) -> str:
     return digest.hexdigest()[:32]
 
 
-def read_image(path: Path | str, frame: int = 0, **known: Any) -> Mammogram:
-    return ImageFile(path, **known).read(frame)
+def read_image(path: Path | str, frame: int = 0, spacing: Spacing | None = None) -> Mammogram:
+    """`spacing` overrides the file's."""
+    return (ImageFile(path, spacing=spacing) if spacing else ImageFile(path)).read(frame)
 
 
 def _reader_for(path: Path) -> Reader:

@@ -43,11 +43,11 @@ def isoline(inside: Array) -> Contour:
     """The largest closed line along which a map from 0 to 1 is one half."""
     # Just under a half, so that pixels which touch at a corner stay joined.
     lines = contourpy.contour_generator(z=np.pad(inside, 1), line_type="Separate").lines(0.5 - 1e-4)
-    contours = [Contour(np.round(np.asarray(line) - 1, 3)) for line in lines if np.ptp(line, axis=0).min() > 0.01]
+    contours = [Contour(np.round(line - 1, 3)) for line in map(np.asarray, lines) if np.ptp(line, axis=0).min() > 0.01]
     if not contours:
         raise MammoviewError("nothing would be left of the contour")
     return max(contours, key=lambda contour: contour.area)
 
 
 def dice(first: Mask, second: Mask) -> float:
-    return 2 * np.count_nonzero(first & second) / max(np.count_nonzero(first) + np.count_nonzero(second), 1)
+    return 2 * int((first & second).sum()) / max(int(first.sum() + second.sum()), 1)

@@ -24,12 +24,13 @@ class FileError(MammoviewError):
 @contextmanager
 def blaming(path: Path | str, action: str, *kinds: type[Exception]) -> Iterator[None]:
     """Turn a failure of the system, of a check or of one of `kinds` into a FileError that names `path`."""
+    caught: tuple[type[Exception], ...] = (OSError, *kinds)
     try:
         yield
     except FileError:
         raise
     except MammoviewError as error:
         raise FileError(path, str(error)) from error
-    except (OSError, *kinds) as error:
+    except caught as error:
         cause = getattr(error, "strerror", None) or str(error) or type(error).__name__
         raise FileError(path, f"{action} ({cause})") from error

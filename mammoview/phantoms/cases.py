@@ -8,6 +8,7 @@ import numpy as np
 from pydicom import Dataset, uid
 
 from mammoview.imaging.files import pixel_hash
+from mammoview.imaging.formats.dicom_tags import assign
 from mammoview.imaging.grey import Grey
 from mammoview.imaging.header import PHANTOM_MAKER, Header
 from mammoview.imaging.mammogram import Mammogram
@@ -61,7 +62,8 @@ class Phantom:
     def save(self, path: Path, patient: str, date: str = "20240115") -> None:
         """Write it as a digital mammogram that says it is synthetic."""
         dataset = Dataset()
-        dataset.update(
+        assign(
+            dataset,
             {
                 "SOPClassUID": uid.DigitalMammographyXRayImageStorageForPresentation,
                 "SOPInstanceUID": uid.generate_uid(entropy_srcs=[patient, date, self.side, self.view]),
@@ -78,7 +80,7 @@ class Phantom:
                 "ImagerPixelSpacing": [self.pixel_mm] * 2,
                 "WindowCenter": 2000,
                 "WindowWidth": 3800,
-            }
+            },
         )
         dataset.set_pixel_data(self.pixels, "MONOCHROME2", 12, generate_instance_uid=False)
         dataset.add_new("PixelPaddingValue", "US", 0)

@@ -12,9 +12,9 @@ from mammoview.model.arrays import Array
 from mammoview.model.errors import MammoviewError
 
 SMALLEST_MM, LARGEST_MM = 0.1, 1.0
-_CONTRAST_PER_MM = 0.75
-"""Of the breast's range of grey, for each millimetre of calcium."""
-_UNSHARPNESS_MM = 0.05
+_CONTRAST_PER_MM = 2.0
+"""Of the breast's range of grey, for each millimetre of calcium. It levels off, as a presented image does."""
+_UNSHARPNESS_MM = 0.04
 
 
 def with_specks(
@@ -42,7 +42,7 @@ def with_specks(
         (left, top), (right, bottom) = np.maximum(point.astype(int) - reach, 0), point.astype(int) + reach + 1
         patch = levels[top:bottom, left:right]
         # Drawn four times finer and averaged, since the smallest are hardly more than a pixel.
-        y, x = (np.indices(np.multiply(patch.shape, 4)) + 0.5) / 4 - 0.5
+        y, x = (np.indices((4 * patch.shape[0], 4 * patch.shape[1])) + 0.5) / 4 - 0.5
         stretch = rng.uniform(0.8, 1.25)
         reached = np.hypot((x + left - point[0]) * xy[0] * stretch, (y + top - point[1]) * xy[1] / stretch) / (
             diameter / 2

@@ -81,9 +81,9 @@ class Pool:
         weigh = votes.inverse_square if self.metric == "paper" else votes.similarity
         return votes.share(weigh(distances), self.positive[rows])
 
-    def trials(self, rows: Array, k: int, *, by_case: bool = False, among: Mask | None = None) -> Trials:
-        """Answer each of `rows` (or its whole case) from the voters (those `among`) of other patients."""
-        library, voters = self.library, self.voters if among is None else self.voters & among
+    def trials(self, rows: Array, k: int, *, by_case: bool = False) -> Trials:
+        """Answer each of `rows` (or its whole case) from the voters of other patients."""
+        library, voters = self.library, self.voters
         neighbours, distances = np.full((len(rows), k), -1), np.full((len(rows), k), np.inf)
         for trial, row in enumerate(rows):
             views = self.cases[library.case[row]] if by_case else [row]

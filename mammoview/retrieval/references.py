@@ -13,7 +13,7 @@ from mammoview.model.labels import descriptor_words
 
 TEXT_COLUMNS = (
     *("id", "patient", "mass", "image", "side", "view", "diagnosis", "proof", "shape", "margin", "birads"),
-    *("modality", "kind", "origin"),
+    *("modality", "kind", "origin", "collection"),
 )
 FOLDS = 10
 
@@ -49,6 +49,7 @@ class References:
     modality: Array
     kind: Array
     origin: Array
+    collection: Array
     synthetic: Mask
     excluded: Mask
 

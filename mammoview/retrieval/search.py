@@ -98,7 +98,7 @@ class Search:
             next(self._neighbours(pool, *pool.find(space, points, voters & side, 1, by_case=by_case), by_case), None)
             for side in (~pool.positive, pool.positive)
         ]
-        alone = space.metric(features) if len(views) > 1 else []
+        alone = space.metric(features if len(views) > 1 else features[:0])
         return Answer(
             tuple(neighbours),
             float(score),
@@ -106,7 +106,8 @@ class Search:
             self._why_undecided(views, options, pool, calibration, reliability, covered),
             float((pool.positive & pool.voters).sum() / pool.voters.sum()),
             calibration.record(reliability),
-            *nearest,
+            nearest_benign=nearest[0],
+            nearest_malignant=nearest[1],
             mass_likeness=self._mass_likeness(features, own, pool) if self._holds_normal else None,
             view_scores=tuple(float(pool.score(*pool.find(space, point[None], voters, options.k))) for point in alone),
             notes=notes,

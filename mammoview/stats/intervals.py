@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mammoview.model.arrays import Array
+from mammoview.stats.roc import auc
 
 DRAWS = 500
 
@@ -40,6 +41,10 @@ def bootstrap(statistic: Callable[[Array], float], groups: Array, draws: int = D
 
 def mean_of(values: Array, groups: Array) -> Estimate:
     return bootstrap(lambda rows: values[rows].mean(), groups)
+
+
+def auc_interval(truth: Array, scores: Array, groups: Array) -> Estimate:
+    return bootstrap(lambda rows: auc(truth[rows], scores[rows]), groups)
 
 
 def wilson(right: Array | int, count: Array | int) -> tuple[Array, Array]:

@@ -33,7 +33,8 @@ def to_document(lesion: Lesion) -> dict[str, Any]:
 
 
 def from_document(document: dict[str, Any]) -> Lesion:
-    lesion = Lesion(**document | {"contour": Contour(document["contour"]), "labels": Labels(**document["labels"])})
+    parts: dict[str, Any] = {"contour": Contour(document["contour"]), "labels": Labels(**document["labels"])}
+    lesion = Lesion(**document | parts)
     texts = (lesion.id, lesion.image, lesion.author, lesion.mass, lesion.prior, *document["labels"].values())
     numbers = lesion.frame, lesion.created, lesion.modified
     if not all(isinstance(text, str) for text in texts) or not all(isinstance(n, int | float) for n in numbers):

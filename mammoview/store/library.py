@@ -29,6 +29,7 @@ FORMAT = Format(
             number INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE,
             patient TEXT, mass TEXT, image TEXT, frame INTEGER, side TEXT, view TEXT,
             author TEXT, origin TEXT, modality TEXT, kind TEXT, synthetic INTEGER, excluded INTEGER, recipe TEXT,
+            collection TEXT,
             diagnosis TEXT, proof TEXT, shape TEXT, margin TEXT, birads TEXT,
             row_mm REAL, column_mm REAL, spacing_known INTEGER
         );
@@ -50,7 +51,7 @@ FORMAT = Format(
 )
 _PLAIN = (
     *("id", "patient", "mass", "image", "frame", "side", "view", "author", "origin", "modality", "kind"),
-    *("synthetic", "excluded", "recipe"),
+    *("synthetic", "excluded", "recipe", "collection"),
 )
 _LABELS = ("diagnosis", "proof", "shape", "margin", "birads")
 _COLUMNS = (*_PLAIN, *_LABELS, "row_mm", "column_mm", "spacing_known")
@@ -91,6 +92,7 @@ class Entry:
     origin: str = ""
     modality: str = ""
     kind: str = "mammogram"
+    collection: str = ""
     synthetic: bool = False
     excluded: bool = False
     recipe: str = field(default="", compare=False)

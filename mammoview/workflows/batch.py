@@ -61,13 +61,13 @@ class Batch:
             pending = []
             for row in source:
                 mark, line = file.tell(), file.readline()
-                key, _, result = line.partition(b" ")
+                key, _, text = line.partition(b" ")
                 if key.decode(errors="replace") != recipe(row, setting) or not line.endswith(b"\n"):
                     file.truncate(mark)
                     pending.append(row)
                     break
                 done += 1
-                noted = json.loads(result)
+                noted = json.loads(text)
                 yield Skipped(row.where, noted["skipped"]) if "skipped" in noted else noted["result"]
             ahead, behind = itertools.tee(itertools.chain(pending, source))
             rest = replace(self, progress=lambda step, _: self.progress(done + step, total))

@@ -95,13 +95,15 @@ def crop_image(entry: Entry) -> tuple[Mammogram, Array]:
         origin, shape = np.floor(box.low), tuple(box.size[::-1].astype(int))
         check_size(*shape)
         pixels = fill(Contour(entry.contour.points - origin), shape) * np.uint16(1000) + np.uint16(1000)
-    header = Header(Path(entry.id), *pixels.shape[:2], entry.spacing, view=entry.view, synthetic=entry.synthetic)
+    header = Header(
+        Path(entry.id), pixels.shape[0], pixels.shape[1], entry.spacing, view=entry.view, synthetic=entry.synthetic
+    )
     return Mammogram(header, 0, pixels, Grey.of_levels(), lambda: entry.id), origin
 
 
 def duplicates(library: Library, search: Search) -> dict[str, str]:
     """By id, why a lesion seems to be there twice: the same place on one image, or the very same measures."""
-    references, found = search.library, {}
+    references, found = search.library, dict[str, str]()
     for image, rows in rows_by(references.image).items():
         entries = list(library.entries(references.id[rows]).values()) if image and len(rows) > 1 else []
         for index, entry in enumerate(entries):

@@ -258,7 +258,7 @@ class _Writer:
 
 def _write_coco(path: Path, pictures: Iterable[tuple[str, tuple[int, ...], list[Lesion]]]) -> None:
     categories = ("", *DIAGNOSES)
-    images, annotations = [], []
+    images, annotations = [], list[dict[str, Any]]()
     for number, (name, (rows, columns), lesions) in enumerate(pictures, 1):
         images.append({"id": number, "file_name": name, "width": columns, "height": rows})
         for lesion in lesions:

@@ -51,8 +51,6 @@ def _find(film: _Film) -> list[Record]:
             blank = replace(
                 first, outline=None, mask=None, mass="", author="mass finder", origin="automatic", remark=""
             )
-            prompts = {"click": candidate.centre, "box": box.grown(_BOX_SLACK * box.size)}
-            made.append(
-                replace(blank, id=f"{first.id}~normal{number}", labels=Labels("normal"), false_mark=True, **prompts)
-            )  # type: ignore[arg-type]
+            marked = replace(blank, click=candidate.centre, box=box.grown(_BOX_SLACK * box.size), false_mark=True)
+            made.append(replace(marked, id=f"{first.id}~normal{number}", labels=Labels("normal")))
     return made

@@ -58,9 +58,9 @@ def hangings(case: Case, prior: Case | None = None) -> list[Hanging]:
         # The prior hangs on the outside.
         steps.append(Hanging("prior", f"{' '.join(position)} against prior", slots[:: 1 if position[0] == "R" else -1]))
     order = {position: index for index, position in enumerate(every)}
-    for view in sorted(case.views, key=lambda view: order.get((view.header.side, view.header.view), len(order))):
-        kind = "" if view.header.kind == _KINDS[0] else f" {view.header.kind}"
-        steps.append(Hanging("single", (view.header.position or "Image") + kind, (Slot(view),)))
+    for one in sorted(case.views, key=lambda one: order.get((one.header.side, one.header.view), len(order))):
+        kind = "" if one.header.kind == _KINDS[0] else f" {one.header.kind}"
+        steps.append(Hanging("single", (one.header.position or "Image") + kind, (Slot(one),)))
     return steps
 
 

@@ -21,7 +21,7 @@ from mammoview.workflows.progress import Progress, silent
 
 _SAME_LESION_DICE = 0.5
 _ROWS_A_COMMIT = 16
-_DESCRIBED = ("patient", "mass", "side", "view", "author", "modality")
+_DESCRIBED = ("patient", "mass", "side", "view", "author", "modality", "collection")
 
 
 @dataclass

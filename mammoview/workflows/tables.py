@@ -14,7 +14,7 @@ from mammoview.exchange.outputs import file_name, make_folder, refuse_to_overwri
 from mammoview.exchange.tables import write_table
 from mammoview.features.catalogue import KEYS
 from mammoview.imaging.masks import fill
-from mammoview.model.errors import FileError
+from mammoview.model.errors import FileError, MammoviewError
 from mammoview.retrieval.answer import Answer, Options
 from mammoview.retrieval.references import Query
 from mammoview.workflows.batch import Batch
@@ -26,6 +26,11 @@ from mammoview.workflows.libraries import open_search
 class Outcome:
     done: int = 0
     skipped: list[Skipped] = field(default_factory=list)
+
+    def raise_first(self) -> None:
+        """For work in which no row may fail."""
+        if self.skipped:
+            raise MammoviewError(str(self.skipped[0]))
 
     def good(self, results: Iterable[Any]) -> Iterator[Any]:
         for result in results:

@@ -33,7 +33,9 @@ _MOST_POINTS = 4000  # Graphic Data has a 16-bit length.
 def make_report(source: Dataset, lesions: Sequence[tuple[Lesion, Measures]]) -> Dataset:
     device = sr.DeviceObserverIdentifyingAttributes(uid.generate_uid(entropy_srcs=["mammoview"]), name="mammoview")
     content = sr.MeasurementReport(
-        sr.ObservationContext(observer_device_context=sr.ObserverContext(Code("121007", "DCM", "Device"), device)),
+        sr.ObservationContext(
+            observer_device_context=sr.ObserverContext(sr.CodedConcept("121007", "DCM", "Device"), device)
+        ),
         procedure_reported=Code("71651007", "SCT", "Mammography"),
         imaging_measurements=[_group(source, lesion, measures) for lesion, measures in lesions],
     )

@@ -10,7 +10,7 @@ from pydicom.valuerep import DSfloat
 
 from mammoview.imaging.files import ImageFile
 from mammoview.imaging.formats.dicom import Dicom
-from mammoview.imaging.formats.dicom_tags import functional_group, number, numbers, text, values
+from mammoview.imaging.formats.dicom_tags import assign, functional_group, number, numbers, text, values
 from mammoview.imaging.header import PHANTOM_MAKER, Header
 from mammoview.model.errors import FileError
 
@@ -60,8 +60,8 @@ def source_dataset(
         if header.frames > 1
         else uid.SecondaryCaptureImageStorage
     )
-    dataset.update({"Modality": "MG", "ConversionType": "DF" if header.modality == "film" else "WSD"})
-    dataset.update({"SeriesNumber": 1, "InstanceNumber": 1, "Rows": header.rows, "Columns": header.columns})
+    assign(dataset, {"Modality": "MG", "ConversionType": "DF" if header.modality == "film" else "WSD"})
+    assign(dataset, {"SeriesNumber": 1, "InstanceNumber": 1, "Rows": header.rows, "Columns": header.columns})
     dataset.Manufacturer = PHANTOM_MAKER if header.synthetic else ""
     dataset.BodyPartExamined, dataset.Laterality = "BREAST", header.side
     dataset.ViewPosition = header.view if header.view in _VIEWS else ""
@@ -94,8 +94,8 @@ def with_pixels(dataset: Dataset, file: ImageFile) -> Dataset:
         (windows, ("WindowCenter", "WindowWidth")),
         (rescale, ("RescaleSlope", "RescaleIntercept")),
     ):
-        image.update({key: [DSfloat(n, True) for n in found] for key in keywords if (found := numbers(source, key))})
-    image.update({key: text(original, key) for key, words in _WORDS.items() if text(original, key) in words})
+        assign(image, {key: [DSfloat(n, True) for n in found] for key in keywords if (found := numbers(source, key))})
+    assign(image, {key: text(original, key) for key, words in _WORDS.items() if text(original, key) in words})
     if text(windows, "VOILUTFunction") in _FUNCTIONS:
         image.VOILUTFunction = text(windows, "VOILUTFunction")
     for key in ("PixelPaddingValue", "PixelPaddingRangeLimit", "PixelIntensityRelationshipSign"):

@@ -41,8 +41,13 @@ class FeatureMapView(QWidget):
             cloud.sigClicked.connect(lambda _, points: self.picked.emit(points[0].data()))
             legend.addItem(cloud, word or "unlabelled")
         legend.addItem(self.thin, "thin")
-        words = "Near means alike. A halo marks the tenth with the fewest close neighbours: cases like those are the ones to add."
-        self.setLayout(column(label("Feature space", "heading"), (view, 1), label(words, "small", wrap=True), spacing=3))
+        words = (
+            "Near means alike. A halo marks the tenth with the fewest close neighbours: cases like those are the "
+            "ones to add."
+        )
+        self.setLayout(
+            column(label("Feature space", "heading"), (view, 1), label(words, "small", wrap=True), spacing=3)
+        )
 
     def refresh(self) -> None:
         if shelf := self._session.shelf:

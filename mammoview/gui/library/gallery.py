@@ -20,8 +20,23 @@ from mammoview.workflows import curation
 from mammoview.workflows.review import Shelf
 
 _SIDE, _MOST_PICTURES, _PICTURES_AT_ONCE = 108, 800, 12
-_LISTS = {"": "All lesions", **{word: word.title() for word in DIAGNOSES}, "unlabelled": "Unlabelled", "excluded": "Excluded", "duplicates": "Duplicates", "atypical": "Atypical"}
-_ORDERS = {"": "As added", "id": "By id", "margin": "By margin", "diameter_mm": "By size", "fd_ruler_1d": "By fractal dimension", "spiculation_index": "By spiculation", "sharpness_fine": "By sharpness"}
+_LISTS = {
+    "": "All lesions",
+    **{word: word.title() for word in DIAGNOSES},
+    "unlabelled": "Unlabelled",
+    "excluded": "Excluded",
+    "duplicates": "Duplicates",
+    "atypical": "Atypical",
+}
+_ORDERS = {
+    "": "As added",
+    "id": "By id",
+    "margin": "By margin",
+    "diameter_mm": "By size",
+    "fd_ruler_1d": "By fractal dimension",
+    "spiculation_index": "By spiculation",
+    "sharpness_fine": "By sharpness",
+}
 
 
 class Gallery(QWidget):
@@ -40,7 +55,10 @@ class Gallery(QWidget):
         self._soon.timeout.connect(self._draw)
         self.filter = QLineEdit(placeholderText="Filter by id, patient, shape, margin…", clearButtonEnabled=True)
         self.filter.textChanged.connect(lambda: self.relist())
-        self.which, self.order = choice(_LISTS, self.relist, "Which lesions to list"), choice(_ORDERS, self.relist, "Their order")
+        self.which, self.order = (
+            choice(_LISTS, self.relist, "Which lesions to list"),
+            choice(_ORDERS, self.relist, "Their order"),
+        )
         self.count, self.view = label(role="dim"), CardList(_SIDE)
         self.view.setSelectionMode(CardList.SelectionMode.ExtendedSelection)
         self.view.selectionModel().selectionChanged.connect(self.selection_changed)
@@ -49,7 +67,11 @@ class Gallery(QWidget):
     @property
     def selected(self) -> list[str]:
         spans = self.view.selectionModel().selection()
-        places = [place for index in range(spans.count()) for place in range(spans.at(index).top(), spans.at(index).bottom() + 1)]
+        places = [
+            place
+            for index in range(spans.count())
+            for place in range(spans.at(index).top(), spans.at(index).bottom() + 1)
+        ]
         return self._shelf.search.library.id[self.rows[places]].tolist() if self._shelf and places else []
 
     def relist(self, select: Sequence[str] | None = None) -> None:
@@ -75,9 +97,13 @@ class Gallery(QWidget):
         self.view.verticalScrollBar().setValue(scrolled)
         self.count.setText(f"{len(self.rows):,} shown")
         wanted = set(self._reselect[:500])
-        places = [place for place, key in enumerate(shelf.search.library.id[self.rows]) if key in wanted] if wanted else []
+        places = (
+            [place for place, key in enumerate(shelf.search.library.id[self.rows]) if key in wanted] if wanted else []
+        )
         for place in places:
-            self.view.selectionModel().setCurrentIndex(self.view.cards.index(place), QItemSelectionModel.SelectionFlag.Select)
+            self.view.selectionModel().setCurrentIndex(
+                self.view.cards.index(place), QItemSelectionModel.SelectionFlag.Select
+            )
         self.selection_changed.emit()
 
     def _card(self, place: int) -> Card:
@@ -92,7 +118,16 @@ class Gallery(QWidget):
         tip = "\n".join(filter(None, (name, ", ".join(descriptor_words(library.margin[row_])), remark)))
         pictures = [self._pictures[key]] if key in self._pictures else []
         badge = "excluded" if excluded else remark or "synthetic" * bool(library.synthetic[row_])
-        return Card(key, pictures, word or "unlabelled", theme.diagnosis_colour(word), name, badge=badge, tip=tip, faded=excluded)
+        return Card(
+            key,
+            pictures,
+            word or "unlabelled",
+            theme.diagnosis_colour(word),
+            name,
+            badge=badge,
+            tip=tip,
+            faded=excluded,
+        )
 
     def _draw(self) -> None:
         """Those asked for last are the ones in view."""
@@ -100,7 +135,9 @@ class Gallery(QWidget):
             keys = [key for key in dict.fromkeys(self._missing[-100:]) if key not in self._pictures][:_PICTURES_AT_ONCE]
             self._missing = []
             if keys:
-                self._drawing.add(partial(_tiles, self._shelf.library, keys, round(_SIDE * self.devicePixelRatioF())), self._drawn)
+                self._drawing.add(
+                    partial(_tiles, self._shelf.library, keys, round(_SIDE * self.devicePixelRatioF())), self._drawn
+                )
 
     def _drawn(self, tiles: dict[str, Tile]) -> None:
         self._pictures.update({key: Picture.of(tile) for key, tile in tiles.items()})
@@ -111,20 +148,27 @@ class Gallery(QWidget):
 
 
 def _tiles(library: Library, keys: list[str], side: int) -> dict[str, Tile]:
-    return {key: tile_of(entry.tissue(), entry.contour, entry.spacing, side) for key, entry in library.entries(keys).items()}
+    return {
+        key: tile_of(entry.tissue(), entry.contour, entry.spacing, side) for key, entry in library.entries(keys).items()
+    }
 
 
 def _listed(shelf: Shelf, which: str, text: str, order: str) -> tuple[Array, dict[str, str]]:
     library, remarks = shelf.search.library, dict[str, str]()
     if which in ("duplicates", "atypical"):
-        remarks = curation.atypical(shelf.search) if which == "atypical" else curation.duplicates(shelf.library, shelf.search)
+        remarks = (
+            curation.atypical(shelf.search) if which == "atypical" else curation.duplicates(shelf.library, shelf.search)
+        )
         row_of = {key: row for row, key in enumerate(library.id)}
         rows = np.array([row_of[key] for key in remarks], int)
     else:
         kept = library.excluded if which == "excluded" else library.diagnosis == which.replace("unlabelled", "")
         rows = np.flatnonzero(kept) if which else np.arange(len(library))
     if words := text.lower().split():
-        columns = (getattr(library, name)[rows] for name in ("id", "patient", "diagnosis", "shape", "margin", "modality", "view", "origin"))
+        columns = (
+            getattr(library, name)[rows]
+            for name in ("id", "patient", "diagnosis", "shape", "margin", "modality", "view", "origin")
+        )
         texts = (" ".join(cells).lower().replace("ill_defined", "ill_defined indistinct") for cells in zip(*columns))
         rows = rows[np.array([all(word in one for word in words) for one in texts], bool)]
     if order:

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QLineEdit, QSpinBox
 
 from mammoview.gui.session import Session
 from mammoview.gui.widgets import dialogs
-from mammoview.gui.widgets.basic import button, choice, row
+from mammoview.gui.widgets.basic import button, choice, having, row
 from mammoview.store.library import Library
 from mammoview.workflows.batch import Batch
 from mammoview.workflows.libraries import Additions, add_source
@@ -74,7 +74,7 @@ class LibraryFiles:
         }
         prompt, normal = (
             choice(prompts, lambda: None),
-            QSpinBox(maximum=20, suffix=" an image", specialValueText="None"),
+            having(QSpinBox(), maximum=20, suffix=" an image", specialValueText="None"),
         )
         normal.setToolTip("False marks of the mass finder, added as normal tissue, for the question of mass or tissue")
 
@@ -91,7 +91,10 @@ class LibraryFiles:
             button("Folder…", lambda: dialogs.choose_folder(dialog, "The data set's folder", chosen)),
             button("Table…", lambda: dialogs.choose_file(dialog, "The lesion table", dialogs.TABLES, chosen)),
         )
-        text = "CBIS-DDSM, MIAS, INbreast, BCDR and DDSM are read as their publishers lay them out. An import that was stopped goes on where it left off."
+        text = (
+            "CBIS-DDSM, MIAS, INbreast, BCDR and DDSM are read as their publishers lay them out. An import that was "
+            "stopped goes on where it left off."
+        )
         dialog = dialogs.ask(
             self._window,
             "Import cases",

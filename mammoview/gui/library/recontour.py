@@ -48,19 +48,33 @@ class Recontour(Dialog):
     def __init__(self, parent: QWidget, session: Session, entry: Entry, save: Callable[[Contour, str], object]) -> None:
         super().__init__(parent, "Re-contour")
         close_up = CloseUp.of(entry, "Reference")
-        self.editor, commands = _OneContour(parent, session, close_up.contour, entry.origin), Commands(self, session.settings)
+        self.editor, commands = (
+            _OneContour(parent, session, close_up.contour, entry.origin),
+            Commands(self, session.settings),
+        )
         commands["tool.brush"].setChecked(True)
         commands["corner_text"].setChecked(False)
         self.viewer = Viewer(self.editor, commands, CONTOUR_TOOLS)
         history = self.editor.history
-        commands.route(self.viewer.handlers | {"undo": history.undo, "redo": history.redo, "cancel": lambda: self.viewer.pointer.cancel() or self.reject()})
-        tools = commands.toolbar(*(f"tool.{name}" for name in CONTOUR_TOOLS), "smooth", "", "undo", "redo", "", "fit", "enhance")
+        commands.route(
+            self.viewer.handlers
+            | {
+                "undo": history.undo,
+                "redo": history.redo,
+                "cancel": lambda: None if self.viewer.pointer.cancel() else self.reject(),
+            }
+        )
+        tools = commands.toolbar(
+            *(f"tool.{name}" for name in CONTOUR_TOOLS), "smooth", "", "undo", "redo", "", "fit", "enhance"
+        )
         hint = label("Correct the contour, or make a new one in its place.", "dim")
         self.setLayout(column(tools, (self.viewer, 1), row(hint, None, self.buttons("Save to library")), margin=8))
         self.resize(720, 640)
         self.viewer.hang([close_up.shown()])
         self.viewer.setFocus()
         shift = entry.contour.points[0] - close_up.contour.points[0]
-        self.accepted.connect(lambda: history.next_undo and save(Contour(self.editor.state[0].points + shift), self.editor.state[1]))
+        self.accepted.connect(
+            lambda: history.next_undo and save(Contour(self.editor.state[0].points + shift), self.editor.state[1])
+        )
         self.finished.connect(self.editor.lane.close)
         self.finished.connect(self.editor.deleteLater)

@@ -31,7 +31,11 @@ class LibraryWorkspace(Workspace):
         self._reading, self._writing = session.lane(owner=self), session.lane(owner=self)
         self.entry: Entry | None = None
         self.gallery, self.map, self.labels = Gallery(session), FeatureMapView(session), LabelsForm(commands)
-        self.summary, self.facts, self._picture = label(role="heading", wrap=True), label(role="small", wrap=True), CardList()
+        self.summary, self.facts, self._picture = (
+            label(role="heading", wrap=True),
+            label(role="small", wrap=True),
+            CardList(),
+        )
         self._picture.setFixedHeight(196)
         self._picture.setSelectionMode(CardList.SelectionMode.NoSelection)
 
@@ -45,9 +49,14 @@ class LibraryWorkspace(Workspace):
         side.setMinimumWidth(330)
         files = [press(key) for key in ("library.open", "library.new", "library.import", "library.merge")]
         head = row((self.summary, 1), commands.toolbar("undo", "redo"), *files, margin=6)
-        text = "A library holds the proven cases that a mass is compared with. Open one, or import a public data set or a lesion table."
+        text = (
+            "A library holds the proven cases that a mass is compared with. Open one, or import a public data set or "
+            "a lesion table."
+        )
         self._pages = QStackedWidget()
-        self._pages.addWidget(empty_state("No lesions yet", text, *(press(key) for key in ("library.open", "library.import"))))
+        self._pages.addWidget(
+            empty_state("No lesions yet", text, *(press(key) for key in ("library.open", "library.import")))
+        )
         self._pages.addWidget(splitter("library.across", {self.gallery: 0, side: 340}))
         self.setLayout(column(head, (self._pages, 1), spacing=0))
 
@@ -55,7 +64,7 @@ class LibraryWorkspace(Workspace):
         self.gallery.view.doubleClicked.connect(self._recontour)
         self.map.picked.connect(self.reveal)
         self.labels.changed.connect(lambda labels: self._edit(lambda curator, ids: curator.relabel(ids, **labels)))
-        session.library_changed.connect(lambda: self.isVisible() and self._refresh())
+        session.library_changed.connect(lambda: self._refresh() if self.isVisible() else None)
         commands.switched.connect(self._selected)
         commands.switched.connect(self.gallery.view.viewport().update)
 
@@ -82,7 +91,9 @@ class LibraryWorkspace(Workspace):
     def _refresh(self) -> None:
         shelf = self.session.shelf
         self._pages.setCurrentIndex(int(bool(shelf and len(shelf.search.library))))
-        self.summary.setText(f"{shelf.library.path.name}: {shelf.search.library.summary}" if shelf else "No library is open")
+        self.summary.setText(
+            f"{shelf.library.path.name}: {shelf.search.library.summary}" if shelf else "No library is open"
+        )
         self.gallery.relist()
         self.map.refresh()
 
@@ -100,15 +111,28 @@ class LibraryWorkspace(Workspace):
             if not (entry := shelf.library.entries(ids[:1]).get(ids[0])):
                 return None
             tissue = entry.tissue()
-            tiles = tile_of(tissue, entry.contour, entry.spacing, _PICTURE), *([whole_breast(tissue, entry.contour)] if tissue else [])
+            tiles = (
+                tile_of(tissue, entry.contour, entry.spacing, _PICTURE),
+                *([whole_breast(tissue, entry.contour)] if tissue else []),
+            )
             return entry, [Picture.of(tile) for tile in tiles]
 
-        self._reading.only(read, lambda found: found and self._show(*found, len(ids)))
+        self._reading.only(read, lambda found: self._show(*found, len(ids)) if found else None)
 
     def _show(self, entry: Entry, pictures: list[Picture], count: int) -> None:
         self.entry, hidden = entry, self.session.commands.on("hide_identity")
         name = f"{count:,} selected" if count > 1 else "" if hidden else entry.id
-        made = ", ".join(filter(None, (f"{entry.side} {entry.view}".strip(), entry.modality, entry.origin, entry.author and f"by {entry.author}")))
+        made = ", ".join(
+            filter(
+                None,
+                (
+                    f"{entry.side} {entry.view}".strip(),
+                    entry.modality,
+                    entry.origin,
+                    entry.author and f"by {entry.author}",
+                ),
+            )
+        )
         self._picture.show_cards([Card(entry.id, pictures, name, theme.TEXT, made)])
         self.labels.show_labels(entry.labels if count == 1 else Labels())
         self._exclude.setText("Include" if entry.excluded else "Exclude")
@@ -133,7 +157,12 @@ class LibraryWorkspace(Workspace):
     def _step_history(self, *, undo: bool) -> None:
         if curator := self.session.curator:
             verb, step = ("undo", curator.history.undo) if undo else ("redo", curator.history.redo)
-            self._writing.add(step, lambda edit: self._edited(f"{verb.title()}ne: {edit.name.lower()}." if edit else f"There is nothing to {verb}."))
+            self._writing.add(
+                step,
+                lambda edit: self._edited(
+                    f"{verb.title()}ne: {edit.name.lower()}." if edit else f"There is nothing to {verb}."
+                ),
+            )
 
     def _recontour(self) -> None:
         entry, curator = self.entry, self.session.curator
@@ -142,6 +171,8 @@ class LibraryWorkspace(Workspace):
             return
 
         def save(contour: Contour, origin: str) -> None:
-            self._writing.add(partial(curator.recontour, entry, contour, self.session.desk.author, origin), lambda _: self._edited(""))
+            self._writing.add(
+                partial(curator.recontour, entry, contour, self.session.desk.author, origin), lambda _: self._edited("")
+            )
 
         Recontour(self, self.session, entry, save).open()

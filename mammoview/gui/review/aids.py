@@ -14,7 +14,7 @@ from mammoview.gui.viewer.editor import Editor
 from mammoview.gui.viewer.overlays import draw_line, draw_ring, draw_text
 from mammoview.gui.viewer.pane import Pane
 from mammoview.gui.viewer.viewer import Viewer
-from mammoview.gui.widgets.basic import label, row
+from mammoview.gui.widgets.basic import having, label, row
 from mammoview.imaging.mammogram import Mammogram
 from mammoview.model.arrays import Array
 
@@ -76,8 +76,8 @@ class CalcificationMarks(QWidget):
         self._session, self._viewer, self._lane = editor.session, viewer, editor.session.lane(owner=self)
         self._found: dict[tuple[str, int, float], Calcifications | None] = {}
         self._drawn: dict[object, tuple[Array, list[tuple[Array, int]]]] = {}
-        self.slider = QSlider(
-            Qt.Orientation.Horizontal,
+        self.slider = having(
+            QSlider(Qt.Orientation.Horizontal),
             minimum=1,
             maximum=99,
             value=round(100 * LIKELY),

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QComboBox, QSlider, QWidget
 from mammoview.gui.commands import Commands
 from mammoview.gui.review.reading import Reading
 from mammoview.gui.viewer.viewer import CONTOUR_TOOLS, Viewer
-from mammoview.gui.widgets.basic import choice, label, row
+from mammoview.gui.widgets.basic import choice, having, label, row
 
 
 class ToolRow(QWidget):
@@ -17,7 +17,8 @@ class ToolRow(QWidget):
         self._reading, self._viewer = reading, viewer
         tools = [f"tool.{name}" for name in CONTOUR_TOOLS]
         bar = commands.toolbar(
-            *tools[:6], "", *tools[6:], "smooth", "", "tool.ruler", "tool.magnifier", "tool.mark", "", "undo", "redo", "delete", "",
+            *tools[:6], "", *tools[6:], "smooth", "", "tool.ruler", "tool.magnifier", "tool.mark", "",
+            "undo", "redo", "delete", "",
             "fit", "true_size", "one_to_one", "quadrant", "linked", "", "invert", "enhance", "hide_identity",
         )  # fmt: skip
         self.windows = choice(
@@ -45,7 +46,7 @@ class SliceBar(QWidget):
     def __init__(self, reading: Reading, viewer: Viewer) -> None:
         super().__init__()
         self._reading = reading
-        self.slider = QSlider(Qt.Orientation.Horizontal, focusPolicy=Qt.FocusPolicy.NoFocus, pageStep=1)
+        self.slider = having(QSlider(Qt.Orientation.Horizontal), focusPolicy=Qt.FocusPolicy.NoFocus, pageStep=1)
         self.slider.setToolTip("Slices: Up and Down, or Ctrl+wheel")
         self.slider.actionTriggered.connect(lambda: reading.scroll_to(self.slider.sliderPosition()))
         self.setLayout(row(label("Slice", "dim"), (self.slider, 1)))

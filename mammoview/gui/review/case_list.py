@@ -19,7 +19,7 @@ from PySide6.QtWidgets import (
 from mammoview.gui import theme
 from mammoview.gui.review.intake import Intake
 from mammoview.gui.session import Session
-from mammoview.gui.widgets.basic import button, choice, column, label, picture, row, tooltip
+from mammoview.gui.widgets.basic import button, choice, column, having, label, picture, row, tooltip
 from mammoview.gui.widgets.cards import Index
 from mammoview.gui.widgets.dialogs import show_lines
 from mammoview.model.arrays import Array
@@ -50,8 +50,11 @@ class CaseList(QWidget):
         self.filter = QLineEdit(placeholderText="Filter", clearButtonEnabled=True)
         self.filter.textChanged.connect(self.relist)
         self.state = choice(("All", "To do", "Done"), self.relist, "Which cases to list")
-        self.view = QListView(
-            uniformItemSizes=True, focusPolicy=Qt.FocusPolicy.NoFocus, layoutMode=QListView.LayoutMode.Batched
+        self.view = having(
+            QListView(),
+            uniformItemSizes=True,
+            focusPolicy=Qt.FocusPolicy.NoFocus,
+            layoutMode=QListView.LayoutMode.Batched,
         )
         self.view.setProperty("role", "flat")
         self.view.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)

@@ -82,7 +82,7 @@ class Findings(QObject):
         if wanted != self._measured_for and not self._measuring.busy:
             self._measured_for = wanted
             work = [self.measurer(lesion, contour), *map(self.measurer, others)]
-            compared = rival and (rival, self.measurer(rival))
+            compared = (rival, self.measurer(rival)) if rival else None
             self._measuring.add(
                 lambda: Measurements([one() for one in work], compared and (compared[0], compared[1]())), self._measured
             )

@@ -41,7 +41,7 @@ class Intake(QObject):
         found, ahead = scan(paths), set()
 
         def take(batch: list[View | Skipped], *, first: bool = False) -> None:
-            grown, moved = {}, False
+            grown, moved = dict[Case, None](), False
             for item in batch:
                 if isinstance(item, Skipped):
                     worklist.skipped.append(item)

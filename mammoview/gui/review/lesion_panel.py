@@ -10,7 +10,7 @@ from mammoview.gui.review.findings import Findings
 from mammoview.gui.review.links import Links
 from mammoview.gui.review.marking import Marking
 from mammoview.gui.review.measures import MeasurePanel, figure
-from mammoview.gui.widgets.basic import button, choice, column, empty_state, label, panel, row, scrolling
+from mammoview.gui.widgets.basic import button, choice, column, empty_state, having, label, panel, row, scrolling
 from mammoview.gui.widgets.labels_form import LabelsForm
 from mammoview.gui.widgets.table import Table
 from mammoview.model.labels import Labels
@@ -53,7 +53,7 @@ class LesionPanel(QStackedWidget):
 
         self.agreement, self.differences = label(wrap=True), Table()
         self._approve = button("Approve this contour", links.approve, commands["approve"].toolTip())
-        self.tabs = QTabWidget(focusPolicy=Qt.FocusPolicy.NoFocus)
+        self.tabs = having(QTabWidget(), focusPolicy=Qt.FocusPolicy.NoFocus)
         self.tabs.tabBar().setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.tabs.addTab(scrolling(self.measures), "Measures")
         self.tabs.addTab(scrolling(panel(column(self.labels, self.origin, None, margin=7))), "Labels")
@@ -144,8 +144,8 @@ class LesionPanel(QStackedWidget):
         if (found, shelf) == self._shown:
             return
         self._shown = found, shelf
-        own = found and found.views[0]
-        self.measures.show_measures(own and own.measures, shelf.ranges if shelf else {})
+        own = found.views[0] if found else None
+        self.measures.show_measures(own.measures if own else None, shelf.ranges if shelf else {})
         self.size_text.setText(_size(own) if own else "Measuring…")
         self.dimension.setText(f"FD {own.measures['fd_ruler_1d']:.2f}" if own else "")
         self.tabs.setTabVisible(2, bool(found and found.rival))

@@ -7,7 +7,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QSpinBox, QWidget
 
 from mammoview.gui.review.findings import Findings
-from mammoview.gui.widgets.basic import choice, row
+from mammoview.gui.widgets.basic import choice, having, row
 from mammoview.model.labels import MARGINS, MODALITIES
 from mammoview.retrieval.answer import MOST_NEIGHBOURS
 from mammoview.retrieval.metrics import METRICS
@@ -19,9 +19,9 @@ class SearchOptions(QWidget):
         super().__init__()
         self._findings = findings
         changed: Callable[[], None] = self._changed
-        self.metric = choice(METRICS, changed, "What makes two lesions similar")
-        self.k = QSpinBox(
-            minimum=1, maximum=MOST_NEIGHBOURS, value=K, prefix="K = ", toolTip="How many references vote"
+        self.measure = choice(METRICS, changed, "What makes two lesions similar")
+        self.k = having(
+            QSpinBox(), minimum=1, maximum=MOST_NEIGHBOURS, value=K, prefix="K = ", toolTip="How many references vote"
         )
         self.k.setKeyboardTracking(False)
         self.k.setFocusPolicy(Qt.FocusPolicy.TabFocus)
@@ -39,10 +39,14 @@ class SearchOptions(QWidget):
             changed,
             "Only film or only digital references",
         )
-        self.setLayout(row(self.metric, self.k, self.margin, self.within, self.modality, spacing=4))
+        self.setLayout(row(self.measure, self.k, self.margin, self.within, self.modality, spacing=4))
 
     def _changed(self) -> None:
-        chosen = {name: getattr(self, name).currentData() for name in ("metric", "margin", "modality")}
+        chosen = {
+            "metric": self.measure.currentData(),
+            "margin": self.margin.currentData(),
+            "modality": self.modality.currentData(),
+        }
         self._findings.set_options(
             replace(self._findings.options, k=self.k.value(), size_within=float(self.within.currentData()), **chosen)
         )

@@ -1,6 +1,6 @@
 """References opened beside the query, at one scale and with linked zoom, and what makes them alike or different."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 
 from PySide6.QtWidgets import QWidget
@@ -37,7 +37,7 @@ class SideBySide(Dialog):
         commands["tool.ruler"].setChecked(True)
         commands["corner_text"].setChecked(False)
         self.viewer = Viewer(self._editor, commands, ("ruler", "magnifier"))
-        steps = {
+        steps: dict[str, Callable[[], object]] = {
             "next_hanging": partial(self._step, 1),
             "previous_hanging": partial(self._step, -1),
             "cancel": self.reject,

@@ -141,8 +141,8 @@ class Strip(QWidget):
             bool(answered and answered.answer.nearest_benign and answered.answer.nearest_malignant) and not concealed
         )
         self._verdict.setVisible(bool(answered and answered.answer.neighbours))
-        for guess in self.guesses.values():
-            guess.setVisible(concealed)
+        for offer in self.guesses.values():
+            offer.setVisible(concealed)
         if answered and lesion:
             answer, guess = answered.answer, self._guesses.get(lesion.id) if on("teach") else ""
             truth = f" It is labelled {lesion.labels.diagnosis}." if lesion.labels.diagnosis else ""

@@ -66,7 +66,7 @@ class Transfers:
             propose(session.curator)
         else:
             start = partial(
-                session.open_library, create=True, then=lambda: session.curator and propose(session.curator)
+                session.open_library, create=True, then=lambda: propose(session.curator) if session.curator else None
             )
             dialogs.choose_new_file(self._parent, "Start a library", "library.mvlib", start, replaces=False)
 
@@ -75,7 +75,8 @@ class Transfers:
             added, updated = self._session.desk.merge(found[0])
             report = self._session.warn if found[1] else self._session.tell
             report(
-                f"Merged: {added} lesions added, {updated} updated, {len(found[1])} skipped. They show when their images are open.",
+                f"Merged: {added} lesions added, {updated} updated, {len(found[1])} skipped. They show when their "
+                "images are open.",
                 found[1],
             )
             self._session.edited()
@@ -195,5 +196,8 @@ class Transfers:
 
             dialogs.choose_new_file(self._parent, "Save annotations", "annotations.mvann", write)
 
-        text = "The file holds contours and labels. It knows each image only by a hash of its pixels, so your colleague needs the same images."
+        text = (
+            "The file holds contours and labels. It knows each image only by a hash of its pixels, so your colleague "
+            "needs the same images."
+        )
         dialogs.ask(self._parent, "Save annotations", text, "Choose file…", choose, {"Lesions of": scope, "": notes})

@@ -22,7 +22,7 @@ from mammoview.gui.review.transfers import Transfers
 from mammoview.gui.session import Session
 from mammoview.gui.viewer.viewer import Viewer
 from mammoview.gui.widgets import dialogs
-from mammoview.gui.widgets.basic import button, column, empty_state, panel, row, splitter
+from mammoview.gui.widgets.basic import button, column, empty_state, having, panel, row, splitter
 from mammoview.gui.workspace import Workspace
 from mammoview.model.lesion import Lesion
 from mammoview.model.spacing import LARGEST_MM, SMALLEST_MM, Spacing
@@ -220,7 +220,9 @@ class Review(Workspace):
         columns.setValue(image.spacing.column_mm)
         if rows.value() == columns.value():
             rows.valueChanged.connect(columns.setValue)
-        folder = QCheckBox("Also for this folder's other images of unknown size", checked=not image.spacing.known)
+        folder = having(
+            QCheckBox("Also for this folder's other images of unknown size"), checked=not image.spacing.known
+        )
 
         def supply() -> None:
             self.session.desk.supply_spacing(image, Spacing(rows.value(), columns.value()), folder=folder.isChecked())

@@ -29,7 +29,7 @@ class SelectTool(Tool):
         self._held = self._vertex_at(point)
         if not self._held:
             outline = self.outline_at(point)
-            self.editor.select(outline and outline.key)
+            self.editor.select(outline.key if outline else None)
 
     def move(self, point: Array) -> None:
         super().move(point)

@@ -131,10 +131,16 @@ class Pane(QWidget):
         assert self.viewport
         return self.devicePixelRatioF() / self.viewport.scale
 
-    def grey(self, viewport: Viewport) -> Array:
-        """Any viewport in this pane's window, as 8 bits."""
+    def retitle(self, title: str) -> None:
+        self.shown = replace(self.shown, title=title)
+        self.update()
+
+    def grey(self, viewport: Viewport, other: Mammogram | None = None) -> Array:
+        """Any viewport of this image, or of one in the same tones, in this pane's window, as 8 bits."""
         assert self.image
-        return cv2.LUT(viewport.levels(self.image.pyramid, enhance=self.enhance), self._colours().astype(np.uint8))
+        return cv2.LUT(
+            viewport.levels((other or self.image).pyramid, enhance=self.enhance), self._colours().astype(np.uint8)
+        )
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self.resized.emit()

@@ -69,7 +69,7 @@ class Pointer(QObject):
     def _tool_on(self, pane: Pane) -> Tool | None:
         if not (self.tool and self.tool.pane is pane and self.tool.image is pane.image):
             image = pane.ready if self.kind.needs_full_pixels else pane.image
-            self.tool = image and self.kind(self._viewer.editor, pane, image)
+            self.tool = self.kind(self._viewer.editor, pane, image) if image else None
         return self.tool
 
     def _press(self, pane: Pane, event: QMouseEvent) -> None:

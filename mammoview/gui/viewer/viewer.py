@@ -19,6 +19,7 @@ from mammoview.gui.viewer.pane import Pane, Shown
 from mammoview.gui.viewer.pointer import TOOLS, Pointer
 from mammoview.gui.viewer.tools import Tool
 from mammoview.imaging.viewport import Viewport
+from mammoview.model.arrays import Point
 
 CONTOUR_TOOLS = ("select", "click", "box", "freehand", "polygon", "livewire", "fix", "redraw", "brush")
 _GAP = 2
@@ -64,7 +65,7 @@ class Viewer(QWidget):
             "next_size": partial(self.step_size, 1),
             "previous_size": partial(self.step_size, -1),
             "smooth": self.smooth,
-            "cancel": lambda: self.pointer.cancel() or self.editor.select(None),
+            "cancel": lambda: None if self.pointer.cancel() else self.editor.select(None),
             **switches(
                 "linked", "invert", "enhance", "contours", "corner_text", *(f"tool.{key}" for key in self.tools)
             ),
@@ -130,6 +131,10 @@ class Viewer(QWidget):
             if other is not pane:
                 framing.follow(pane, other)
 
+    def look_at(self, centre: Point, scale: float) -> None:
+        if self.active and self.active.home:
+            self.steer(self.active, replace(self.active.home, centre=centre, scale=scale))
+
     def zoom(self, factor: float) -> None:
         if self.active and self.active.viewport:
             self.steer(self.active, self.active.zoomed(factor, QPointF(self.active.rect().center())))
@@ -180,7 +185,7 @@ class Viewer(QWidget):
 
     def reset(self) -> None:
         for pane in self.filled:
-            pane.voi = pane.shown.voi or (pane.image and pane.image.windows[0])
+            pane.voi = pane.shown.voi or (pane.image.windows[0] if pane.image else None)
         self.windowed.emit()
         self.set_size("fit")
 

@@ -2,6 +2,7 @@
 
 import html
 from collections.abc import Callable, Iterable, Mapping
+from typing import TypeVar
 
 import cv2
 import numpy as np
@@ -22,8 +23,16 @@ from PySide6.QtWidgets import (
 
 from mammoview.model.arrays import Array
 
+W = TypeVar("W", bound=QWidget)
 Part = QWidget | QLayout | tuple[QWidget | QLayout, int] | None
 """With a number, a part stretches by that much. None is empty space that stretches."""
+
+
+def having(widget: W, **properties: object) -> W:
+    """The widget, with those Qt properties set in order."""
+    for name, value in properties.items():
+        getattr(widget, f"set{name[0].upper()}{name[1:]}")(value)
+    return widget
 
 
 def label(text: str = "", role: str = "", *, wrap: bool = False, centred: bool = False) -> QLabel:
@@ -40,7 +49,7 @@ def tooltip(text: str) -> str:
 
 
 def button(text: str, clicked: Callable[[], object], tip: str = "", role: str = "") -> QPushButton:
-    made = QPushButton(text, toolTip=tip, autoDefault=False)
+    made = having(QPushButton(text), toolTip=tip, autoDefault=False)
     made.setProperty("role", role)
     made.setFocusPolicy(Qt.FocusPolicy.TabFocus)
     made.clicked.connect(lambda: clicked())
@@ -49,7 +58,7 @@ def button(text: str, clicked: Callable[[], object], tip: str = "", role: str = 
 
 def choice(options: Mapping[str, str] | Iterable[str], chosen: Callable[[], object], tip: str = "") -> QComboBox:
     """`chosen` is called when the user picks, not when the program does. The value is `currentData()`."""
-    made = QComboBox(toolTip=tip, sizeAdjustPolicy=QComboBox.SizeAdjustPolicy.AdjustToContents)
+    made = having(QComboBox(), toolTip=tip, sizeAdjustPolicy=QComboBox.SizeAdjustPolicy.AdjustToContents)
     for value, text in options.items() if isinstance(options, Mapping) else ((word, word) for word in options):
         made.addItem(text, value)
     made.setFocusPolicy(Qt.FocusPolicy.TabFocus)
@@ -72,7 +81,7 @@ def panel(layout: QLayout) -> QWidget:
 
 
 def scrolling(content: QWidget) -> QScrollArea:
-    made = QScrollArea(widgetResizable=True, frameShape=QFrame.Shape.NoFrame)
+    made = having(QScrollArea(), widgetResizable=True, frameShape=QFrame.Shape.NoFrame)
     made.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
     made.setFocusPolicy(Qt.FocusPolicy.NoFocus)
     made.setWidget(content)

@@ -70,9 +70,10 @@ class CardModel(QAbstractListModel):
 class CardList(QListView):
     """A gallery of cards `side` wide or, with no side, one row as tall as the list whose first six are large."""
 
-    def __init__(self, side: int = 0, *, graded: bool = True) -> None:
+    def __init__(self, side: int = 0, *, graded: bool = True, across: int = 1) -> None:
         super().__init__()
         self.side, self.graded, self.outlines = side, graded, True
+        self._across = across
         self.cards = CardModel(self)
         self.setModel(self.cards)
         self.setItemDelegate(_CardDelegate(self))
@@ -100,7 +101,7 @@ class CardList(QListView):
         return full if self.side or row < _LARGE or not self.graded else max(round(0.72 * full), min(full, 84))
 
     def card_size(self, row: int) -> QSize:
-        count = 1 if self.side else max(len(self.cards.card_at(row).pictures), 1)
+        count = self._across if self.side else max(len(self.cards.card_at(row).pictures), 1)
         return QSize(count * self.side_of(row) + 2 * _PAD, self.side_of(0) + _TEXT_HEIGHT + 2 * _PAD)
 
     def resizeEvent(self, event: QResizeEvent) -> None:

@@ -5,7 +5,7 @@ from PySide6.QtWidgets import QFrame, QProgressBar, QToolButton, QWidget
 
 from mammoview.gui import theme
 from mammoview.gui.tasks import Jobs
-from mammoview.gui.widgets.basic import button, label, row
+from mammoview.gui.widgets.basic import button, having, label, row
 from mammoview.gui.widgets.dialogs import show_lines
 
 _TOP = 78
@@ -22,7 +22,7 @@ class Banner(QFrame):
         self._text = label(wrap=True)
         self.details: list[str] = []
         self._more = button("Details", lambda: show_lines(parent, "Details", self.details))
-        close = QToolButton(icon=theme.icon("close"), toolTip="Dismiss", focusPolicy=Qt.FocusPolicy.NoFocus)
+        close = having(QToolButton(), icon=theme.icon("close"), toolTip="Dismiss", focusPolicy=Qt.FocusPolicy.NoFocus)
         close.clicked.connect(self.hide)
         self.setLayout(row((self._text, 1), self._more, close, margin=7))
         self._timer = QTimer(self, singleShot=True)
@@ -62,7 +62,7 @@ class JobBar(QWidget):
         self._jobs = jobs
         self._title, self._bar = label(), QProgressBar(textVisible=False)
         self._bar.setFixedWidth(160)
-        stop = QToolButton(text="Stop", toolTip="Stop this work", focusPolicy=Qt.FocusPolicy.NoFocus)
+        stop = having(QToolButton(), text="Stop", toolTip="Stop this work", focusPolicy=Qt.FocusPolicy.NoFocus)
         stop.clicked.connect(self._stop)
         self.setLayout(row(self._title, self._bar, stop))
         self._timer = QTimer(self, interval=120)

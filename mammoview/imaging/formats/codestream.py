@@ -63,7 +63,7 @@ def decode_reduced(data: bytes, shape: tuple[int, int]) -> tuple[Array, int] | N
     except OSError:  # Written with too few resolutions.
         return None
     pixels = np.asarray(picture)
-    return pixels >> (8 * pixels.itemsize - int(parameters["precision"])), 1 << halvings  # type: ignore[call-overload]
+    return pixels >> (8 * pixels.itemsize - int(parameters["precision"])), 1 << halvings
 
 
 def _is_j2k(data: bytes) -> bool:

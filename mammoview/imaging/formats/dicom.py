@@ -58,7 +58,7 @@ class Dicom(Reader):
         data = self._frame_bytes(frame)
         if self._encapsulated:
             return self._interpreted(codestream.decode(data, self._shape, self._dtype), frame)
-        pixels = np.frombuffer(data, self._dtype.newbyteorder(self._order)).astype(self._dtype, copy=False)
+        pixels = np.frombuffer(data, f"{self._order}u{self._dtype.itemsize}").astype(self._dtype, copy=False)
         planar = number(self.dataset, "PlanarConfiguration", 0)
         samples = np.moveaxis(pixels.reshape(-1, *self._shape), 0, -1) if planar else pixels.reshape(*self._shape, -1)
         luminance_first = text(self.dataset, "PhotometricInterpretation") == "YBR_FULL"

@@ -1,6 +1,6 @@
 """Lenient access to a data set, in which an empty or malformed element counts as absent."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -41,3 +41,8 @@ def functional_group(dataset: Dataset, keyword: str, frame: int = 0) -> Dataset:
         for item in values(group, keyword):
             return item
     return dataset
+
+
+def assign(dataset: Dataset, attributes: Mapping[str, Any]) -> None:
+    for keyword, value in attributes.items():
+        setattr(dataset, keyword, value)

@@ -7,6 +7,7 @@ import tifffile
 
 from mammoview.imaging.formats.base import Reader, as_codes, one_channel, untagged_header
 from mammoview.imaging.grey import Grey
+from mammoview.imaging.header import PHANTOM_MAKER
 from mammoview.model.arrays import Array
 from mammoview.model.errors import MammoviewError
 from mammoview.model.spacing import Spacing
@@ -24,8 +25,9 @@ class Tiff(Reader):
             page = file.pages.first
             notes = ("Only the first page of this TIFF is shown",) * file.pages.is_multipage
             lossy = page.compression in _JPEG
+            synthetic = page.software == PHANTOM_MAKER
             self.header = untagged_header(
-                path, page.imagelength, page.imagewidth, _spacing(page), lossy=lossy, notes=notes
+                path, page.imagelength, page.imagewidth, _spacing(page), lossy=lossy, synthetic=synthetic, notes=notes
             )
 
     def read(self, frame: int) -> tuple[Array, Grey]:

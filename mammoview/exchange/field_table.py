@@ -1,0 +1,79 @@
+"""Microscopy fields: from a table, or from folders named by disease, subtype and slide."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import cv2
+import numpy as np
+from PIL import Image
+
+from mammoview.exchange.lesion_table import Skipped
+from mammoview.exchange.tables import Row, read_table
+from mammoview.imaging.files import IMAGE_SUFFIXES, files_under
+from mammoview.imaging.header import check_size
+from mammoview.model.arrays import Array
+from mammoview.model.errors import FileError, MammoviewError, blaming
+
+SMALLEST_SIDE = 48
+SUFFIXES = tuple(suffix for suffix in (*IMAGE_SUFFIXES, ".bmp") if suffix not in (".dcm", ".dicom"))
+
+
+@dataclass(frozen=True)
+class FieldRecord:
+    where: str
+    image: Path
+    disease: str = ""
+    subtype: str = ""
+    slide: str = ""
+    patient: str = ""
+
+
+def read_field_source(source: Path) -> list[FieldRecord | Skipped]:
+    source = source.absolute()
+    if source.is_dir():
+        rows = [_from_path(path, source) for path in files_under(source) if path.suffix.lower() in SUFFIXES]
+    else:
+        rows = [_from_row(row) for row in read_table(source, ["image", "disease"])]
+    if not rows:
+        raise FileError(source, "holds no fields")
+    return rows
+
+
+def read_colour(path: Path) -> Array:
+    """8-bit RGB."""
+    with (
+        blaming(path, "cannot be read as a picture; it may be cut off or damaged", Exception),
+        Image.open(path) as picture,
+    ):
+        check_size(picture.height, picture.width)
+        if min(picture.size) < SMALLEST_SIDE or max(picture.size) > 6 * min(picture.size):
+            raise MammoviewError(
+                f"a field needs at least {SMALLEST_SIDE} pixels a side, and may be at most six times as long as "
+                "it is wide"
+            )
+        if picture.mode.startswith(("I", "F")):  # Converting deep grey would clip it to white.
+            return cv2.cvtColor(
+                cv2.normalize(np.asarray(picture, np.float32), None, 0, 255, cv2.NORM_MINMAX, cv2.CV_8U),
+                cv2.COLOR_GRAY2RGB,
+            )
+        return np.asarray(picture.convert("RGB"))
+
+
+def _from_path(path: Path, root: Path) -> FieldRecord | Skipped:
+    folders = path.relative_to(root).parts[:-1]
+    if not folders:
+        return Skipped(str(path), "is not in a folder named for its disease")
+    disease, subtype, slide = (*folders, "", "")[:3]
+    return FieldRecord(str(path), path, disease, subtype, slide)
+
+
+def _from_row(row: Row) -> FieldRecord | Skipped:
+    try:
+        image = row.file("image")
+        if not (image and row.value("disease")):
+            raise MammoviewError(f"{'disease' if image else 'image'} is empty")
+        return FieldRecord(
+            row.where, image, row.value("disease").lower(), *map(row.value, ("subtype", "slide", "patient"))
+        )
+    except MammoviewError as error:
+        return Skipped(row.where, str(error))

@@ -1,0 +1,1 @@
+"""The Compare workspace: film against FFDM."""

@@ -1,0 +1,1 @@
+"""Film against FFDM: one pair, a study of many, and simulated pairs."""

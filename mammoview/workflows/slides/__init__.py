@@ -1,0 +1,1 @@
+"""Two-tier retrieval of microscopy slides."""
