@@ -17,12 +17,16 @@ class Livewire:
     def __init__(self, tissue: Tissue, anchor: Array) -> None:
         self.anchor = anchor
         self._region = tissue.region(Box(*anchor, *anchor), _PIXEL_MM, _REACH_MM)
-        values = cv2.GaussianBlur(self._region.values, (0, 0), 2.0)
+        # Opening takes out the ligaments and vessels that would lead the path astray.
+        without_lines = cv2.morphologyEx(
+            self._region.values, cv2.MORPH_OPEN, cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (7, 7))
+        )
+        values = cv2.GaussianBlur(without_lines, (0, 0), 2.0)
         gradient = np.dstack([cv2.Sobel(values, cv2.CV_32F, 1, 0), cv2.Sobel(values, cv2.CV_32F, 0, 1)])
         slope = np.hypot(gradient[..., 0], gradient[..., 1]) + np.float32(1e-9)
-        cost = 1 / (1 + (slope / np.float32(np.percentile(slope, 75))) ** 2) + np.float32(0.02)
+        cost = 1 / (1 + (slope / np.float32(np.percentile(slope, 85))) ** 3) + np.float32(0.003)
         self._scissors = cv2.segmentation.IntelligentScissorsMB()
-        self._scissors.setWeights(0.0, 0.03, 1.0)
+        self._scissors.setWeights(0.0, 0.005, 1.0)
         self._scissors.applyImageFeatures(np.ones(values.shape, np.uint8), gradient / slope[..., None], cost)
         self._scissors.buildMap(self._pixel(anchor))
 

@@ -21,7 +21,6 @@ from mammoview.imaging.formats.dicom_tags import text, values
 from mammoview.model.errors import MammoviewError
 
 MOST_STUDIES, MOST_INSTANCES, MOST_PRIORS = 1000, 5000, 2
-_PAGE = 100
 _FIELDS = [
     "PatientID",
     "PatientName",
@@ -176,11 +175,14 @@ class _Session(requests.Session):
 
 
 def _paged(search: Callable[..., list[dict[str, Any]]], key: str, most: int) -> list[Dataset]:
-    """Until a page brings nothing new: a server may cap its pages, and some ignore the offset."""
+    """Until a page brings nothing new: a server may cap its pages, and some ignore the offset.
+
+    Each request asks for everything, since Orthanc 1.10 loses the later pages of a search by modality.
+    """
     found: dict[str, Dataset] = {}
     offset = 0
     while len(found) < most:
-        page = [Dataset.from_json(item) for item in search(limit=_PAGE, offset=offset)]
+        page = [Dataset.from_json(item) for item in search(limit=most, offset=offset)]
         new = {text(item, key): item for item in page if text(item, key) not in found}
         if not new:
             break

@@ -12,6 +12,8 @@ BOXES = 1 / 2.0 ** np.arange(2, 8)
 # The least height, in mean radii, that a signature is stretched from. Stretching every wiggle to 0-1 would make the
 # roundest mass the most ragged, and the ruler is far more sensitive to that than the boxes are.
 RULER_FLOOR, BOX_FLOOR = 1.2, 0.45
+_ROUND = 0.12
+"""A signature that varies by less than this share of its mean is flattened further: that is the pixels' doing."""
 _STARTS = 16
 
 
@@ -51,6 +53,7 @@ def angle_signature(outline: Contour) -> Array:
 
 def _graph(radii: Array, floor: float) -> Array:
     heights = (radii - radii.min()) / max(np.ptp(radii), floor * radii.mean())
+    heights *= min(np.ptp(radii) / radii.mean() / _ROUND, 1)
     return np.column_stack([np.linspace(0, 1, len(radii) + 1), np.append(heights, heights[0])])
 
 

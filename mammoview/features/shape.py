@@ -27,7 +27,7 @@ def standard_pose(contour: Contour, pixel: float = 0.0) -> Contour:
     start = int(np.argmin(np.hypot(*(points - diameter[0]).T)))
     length = float(np.hypot(*(diameter[1] - diameter[0])))
     posed = Contour((np.roll(points, -start, axis=0) - diameter[0]) @ axes_of(diameter).T / length)
-    sigma = max(_STAIR_SIGMA, min(0.8 * pixel / length, 0.03))
+    sigma = max(_STAIR_SIGMA, min(0.8 * pixel / length, 0.08))
     fine = smoothed(posed.resampled(4 * POINTS), sigma / posed.perimeter * 4 * POINTS)
     return Contour(Contour(fine).resampled(POINTS))
 

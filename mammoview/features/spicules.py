@@ -50,7 +50,8 @@ class Rays:
         cos, sin = ways[..., :1], ways[..., 1:]
         across = -(xx * sin**2 - 2 * xy * cos * sin + yy * cos**2)
         clutter = float(np.abs(xx + yy + across)[:, :, _STEPS // 3 :].mean()) + 1e-6
-        return cls(region, ring, ways, along, across / clutter)
+        # A round edge curves across every ray alike, and that part is no line.
+        return cls(region, ring, ways, along, (across - np.median(across[len(_LEANS) // 2], axis=0)) / clutter)
 
     @property
     def apart(self) -> int:

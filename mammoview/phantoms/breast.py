@@ -71,7 +71,7 @@ def project(rng: np.random.Generator, anatomy: Anatomy, view: str, pixel_mm: flo
     thickness = np.sqrt(1 - (1 - np.clip(depth / 24, 0, 1)) ** 2)
     tissue = 0.03 + 0.25 * thickness + 0.5 * glands + 0.022 * cloud(12, 0.4, 0.85) + 0.012 * streaks
     tissue += 0.17 * np.exp(-(((depth - 0.7) / 0.8) ** 2))
-    tissue += 0.24 * _ligaments(rng, shape, nipple, pixel_mm) * (0.55 + cone) * (1 + 0.35 * cloud(6, 1.5, 0.8))
+    tissue += 0.15 * _ligaments(rng, shape, nipple, pixel_mm) * (0.55 + cone) * (1 + 0.35 * cloud(6, 1.5, 0.8))
     tissue += 0.06 * _vessels(rng, shape, nipple, pixel_mm)
     if view == "MLO":
         width, length = rng.uniform(42, 58), float(nipple[1]) + rng.uniform(-8, 14)
@@ -104,7 +104,7 @@ def _ligaments(rng: np.random.Generator, shape: tuple[int, int], nipple: Array, 
     """Fine arcs that lean towards the nipple, in layers that add up."""
     total = np.zeros(shape, np.float32)
     along = np.linspace(-1, 1, 9)[:, None]
-    for blur_mm in (0.12, 0.2, 0.4):
+    for blur_mm in (0.18, 0.3, 0.5):
         canvas = np.zeros(shape, np.uint8)
         for centre in rng.uniform(0, (WIDTH_MM, HEIGHT_MM), (700, 2)):
             heading = np.arctan2(*(nipple - centre)[::-1]) + rng.normal(0, 0.55)

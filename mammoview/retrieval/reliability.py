@@ -13,7 +13,7 @@ from mammoview.stats.roc import auc, auc_error
 WANTED_ACCURACY = 0.8
 LEAST_LEVEL = 0.25
 FEWEST_TRIALS = 30
-_SURELY_ABOVE = 0.7
+_SURELY_ABOVE = 0.75
 
 
 @dataclass(frozen=True, eq=False)

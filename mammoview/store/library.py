@@ -131,7 +131,7 @@ class Library:
         if stale:
             where = f"JOIN vectors USING (number) WHERE version != {catalogue.VERSION}"
         with self.connection() as database:
-            return [row[0] for row in database.execute(f"SELECT id FROM lesions {where}", values)]
+            return [row[0] for row in database.execute(f"SELECT id FROM lesions {where} ORDER BY number", values)]
 
     def recipes(self) -> set[str]:
         with self.connection() as database:

@@ -2,15 +2,12 @@
 
 from collections.abc import Callable
 
-from mammoview.model.errors import MammoviewError
-
 Progress = Callable[[int, int], None]
 """Called with the steps done and the total. It may raise Cancelled."""
 
 
-class Cancelled(MammoviewError):
-    def __init__(self) -> None:
-        super().__init__("stopped")
+class Cancelled(BaseException):
+    """Not an Exception, so that no handler of failures takes it for one."""
 
 
 def silent(done: int, total: int) -> None:

@@ -46,9 +46,10 @@ def segment_table(
 ) -> Outcome:
     """Write `out/<id>.png`, an image-sized mask, for each row."""
     folder, outcome = Path(out).absolute(), Outcome()
-    for row in _rows(table):
-        if isinstance(row, Record):
-            refuse_to_overwrite(_mask_path(folder, row), row.image, row.mask)
+    records = [(row.id, row.image, row.mask) for row in _rows(table) if isinstance(row, Record)]
+    inputs = {file.resolve() for _, *files in records for file in files if file}
+    for target in (_mask_path(folder, key) for key, *_ in records):
+        refuse_to_overwrite(target, target if target.resolve() in inputs else None)
     make_folder(folder)
     work = partial(_write_mask, folder=folder, prompt=prompt, method=method)
     for _ in outcome.good(_run(work, table, folder / "masks", f"segment {prompt} {method}", batch)):
@@ -127,13 +128,13 @@ def _run(
     return (batch or Batch()).resumable(work, _rows(table), total, out, setting)
 
 
-def _mask_path(folder: Path, record: Record) -> Path:
-    return folder / f"{file_name(record.id)}.png"
+def _mask_path(folder: Path, key: str) -> Path:
+    return folder / f"{file_name(key)}.png"
 
 
 def _write_mask(record: Record, folder: Path, prompt: str, method: str) -> str:
     image = image_of(record)
-    write_png(_mask_path(folder, record), fill(contour_of(record, image, prompt, method), image.pixels.shape))
+    write_png(_mask_path(folder, record.id), fill(contour_of(record, image, prompt, method), image.pixels.shape))
     return record.id
 
 

@@ -4,6 +4,7 @@ import hashlib
 import json
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from copy import deepcopy
 from dataclasses import asdict
 from importlib.metadata import version
 from pathlib import Path
@@ -37,12 +38,13 @@ def tracking_uid(lesion: Lesion) -> str:
 def make_segmentation(source: Dataset, lesions: Sequence[Lesion]) -> Dataset:
     import highdicom
 
-    frames = int(number(source, "NumberOfFrames", 1))
-    shape = source.Rows, source.Columns
-    # Untouched zeros cost no memory, so a volume is affordable.
-    masks = np.zeros((frames, *shape, len(lesions)), np.uint8)
-    for index, lesion in enumerate(lesions):
-        masks[lesion.frame, ..., index][fill(lesion.contour, shape)] = 1
+    masks = np.dstack([fill(lesion.contour, (source.Rows, source.Columns)) for lesion in lesions])[None].view(np.uint8)
+    # highdicom wants a frame of reference for a volume. Each lesion lies in one slice, so it is given a single image
+    # to refer to, and the references are then pointed at the slices.
+    flat = deepcopy(source)
+    if "NumberOfFrames" in source:
+        del flat.NumberOfFrames
+        flat.SOPClassUID = uid.SecondaryCaptureImageStorage
     algorithm = highdicom.AlgorithmIdentificationSequence(
         "mammoview", Code("123110", "DCM", "Artificial Intelligence"), version("mammoview")
     )
@@ -62,7 +64,7 @@ def make_segmentation(source: Dataset, lesions: Sequence[Lesion]) -> Dataset:
         description.SegmentDescription = json.dumps(labels)[:1024]
         descriptions.append(description)
     segmentation = highdicom.seg.Segmentation(
-        [source],
+        [flat],
         masks,
         "BINARY",
         descriptions,
@@ -77,6 +79,13 @@ def make_segmentation(source: Dataset, lesions: Sequence[Lesion]) -> Dataset:
         series_description="Mass contours (research use)",
         content_label="MASSES",
     )
+    if "NumberOfFrames" in source:
+        segmentation.walk(
+            lambda _, e: setattr(e, "value", source.SOPClassUID) if e.keyword == "ReferencedSOPClassUID" else None
+        )
+        for groups in segmentation.PerFrameFunctionalGroupsSequence:
+            lesion = lesions[groups.SegmentIdentificationSequence[0].ReferencedSegmentNumber - 1]
+            groups.DerivationImageSequence[0].SourceImageSequence[0].ReferencedFrameNumber = lesion.frame + 1
     segmentation.PatientOrientation = source.PatientOrientation
     stamp(segmentation, source)
     return segmentation

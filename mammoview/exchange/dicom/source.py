@@ -10,6 +10,7 @@ from pydicom.valuerep import DSfloat
 
 from mammoview.imaging.files import ImageFile
 from mammoview.imaging.formats.dicom import Dicom
+from mammoview.imaging.formats.dicom_header import VIEW_CODES
 from mammoview.imaging.formats.dicom_tags import assign, functional_group, number, numbers, text, values
 from mammoview.imaging.header import PHANTOM_MAKER, Header
 from mammoview.model.errors import FileError
@@ -28,7 +29,6 @@ _WORDS = {
     "PixelIntensityRelationship": ("LIN", "LOG"),
 }
 _FUNCTIONS = ("LINEAR", "LINEAR_EXACT", "SIGMOID")
-_VIEWS = ("CC", "MLO", "ML", "LM", "LMO", "FB", "SIO", "XCCL", "XCCM")
 
 
 def source_dataset(
@@ -64,7 +64,7 @@ def source_dataset(
     assign(dataset, {"SeriesNumber": 1, "InstanceNumber": 1, "Rows": header.rows, "Columns": header.columns})
     dataset.Manufacturer = PHANTOM_MAKER if header.synthetic else ""
     dataset.BodyPartExamined, dataset.Laterality = "BREAST", header.side
-    dataset.ViewPosition = header.view if header.view in _VIEWS else ""
+    dataset.ViewPosition = header.view if header.view in VIEW_CODES else ""
     dataset.PatientOrientation = ["".join(filter("APLRHF".count, direction[:3])) for direction in header.orientation]
     dataset.LossyImageCompression = "01" if header.lossy else "00"
     if header.for_processing or header.modality == "digital":

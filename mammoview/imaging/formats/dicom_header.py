@@ -22,6 +22,8 @@ VIEW_CODES = {
     "XCCL": ("399192008", "R-1024A"),
     "XCCM": ("399101009", "R-1024B"),
 }
+_PLAIN_VIEWS = ("AP", "PA", "LL", "RL")
+"""Any other View Position is free text, which must not reach a library."""
 _MAGNIFICATION_CODES = {"399163009", "R-102D6"}
 _LOSSY_SYNTAXES = (uid.JPEGBaseline8Bit, uid.JPEGExtended12Bit)
 _AXES = {"A": 0, "P": 0, "L": 1, "R": 1, "H": 2, "F": 2}
@@ -101,7 +103,7 @@ def _view(dataset: Dataset) -> str:
     coded = {text(item, "CodeValue") for item in values(dataset, "ViewCodeSequence")}
     position = text(dataset, "ViewPosition").upper()
     by_code = (view for view, codes in VIEW_CODES.items() if coded.intersection(codes))
-    return next(by_code, position_in_name(position)[1] or position)
+    return next(by_code, position if position in (*VIEW_CODES, *_PLAIN_VIEWS) else position_in_name(position)[1])
 
 
 def _modality(dataset: Dataset) -> str:

@@ -1,0 +1,89 @@
+import os
+import shutil
+from dataclasses import replace
+from pathlib import Path
+
+os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
+import pydicom
+import pytest
+from hypothesis import settings
+
+from mammoview.cli.main import main
+from mammoview.exchange.archive import Archive
+from mammoview.workflows.batch import Batch
+from mammoview.workflows.demo import make_demo
+from tests import making, servers
+
+settings.register_profile("quick", max_examples=40, deadline=None, derandomize=True, database=None)
+settings.load_profile("quick")
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path, monkeypatch):
+    monkeypatch.setenv("MAMMOVIEW_HOME", str(tmp_path / "home"))
+    return tmp_path / "home"
+
+
+@pytest.fixture(scope="session")
+def data():
+    """The folder of public test data."""
+    folder = Path(os.environ.get("MAMMOVIEW_DATA", "")).absolute()
+    if not (folder / "cbis" / "lesions.csv").exists():
+        pytest.skip("set MAMMOVIEW_DATA to the folder of public test data")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def demo(tmp_path_factory):
+    """The demo's folder of cases and its library. Do not change them."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("MAMMOVIEW_HOME", str(tmp_path_factory.mktemp("demo")))
+        return make_demo(Batch(jobs=1))
+
+
+@pytest.fixture
+def library(demo, tmp_path):
+    return Path(shutil.copy(demo[1], tmp_path / "copy.mvlib"))
+
+
+@pytest.fixture(scope="session")
+def phantom():
+    """A left CC view with a circumscribed and a spiculated mass."""
+    return making.phantom(1)
+
+
+@pytest.fixture(scope="session")
+def table(tmp_path_factory):
+    """A lesion table of six masses on three phantoms, with every kind of prompt. Do not change it."""
+    return making.lesion_table(tmp_path_factory.mktemp("table"))
+
+
+@pytest.fixture
+def command(capsys):
+    """Run a command, and return its exit status, output and errors."""
+
+    def run(*arguments):
+        capsys.readouterr()
+        with pytest.raises(SystemExit) as stopped:
+            main([str(argument) for argument in arguments])
+        return stopped.value.code, *capsys.readouterr()
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def pacs(tmp_path_factory):
+    """An Orthanc that holds three two-view studies of patient P, and one each of six others."""
+    folder, one = tmp_path_factory.mktemp("orthanc"), making.phantom(1, pixel_mm=0.5)
+    with servers.orthanc(folder) as url:
+        archive = Archive(url, servers.USER, servers.PASSWORD)
+        studies = [("P", f"202{year}0101") for year in (0, 2, 4)] + [(f"P{n}", "20210101") for n in range(6)]
+        for number, (patient, date) in enumerate(studies):
+            for view in ("CC", "MLO"):
+                replace(one, view=view, pixels=one.pixels + 2 * number + len(view)).save(
+                    folder / "x.dcm", patient, date
+                )
+                archive.store([pydicom.dcmread(folder / "x.dcm")])
+        yield archive

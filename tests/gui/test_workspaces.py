@@ -1,0 +1,205 @@
+"""Library, Evaluate, Compare, Slides and the archive, in the real window."""
+
+import numpy as np
+import pyqtgraph as pg
+import pytest
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QLineEdit
+
+from mammoview.gui.widgets.table import Table
+from mammoview.store.library import Library
+from mammoview.workflows.batch import Batch
+from mammoview.workflows.compare.simulation import simulate_pairs
+from tests import making
+from tests.gui.driver import LEFT
+from tests.making import circle, write_rows
+from tests.servers import PASSWORD, USER
+
+
+def test_the_library_is_filtered_edited_and_restored(app, library):
+    app.keys("Ctrl+3")
+    workspace, store = app.window.go("Library"), Library(library)
+    gallery, count = workspace.gallery, len(store)
+    QTest.keyClicks(gallery.filter, "spiculated")
+    app.choose(gallery.order, "diameter_mm")
+    references = app.session.shelf.search.library
+    assert (
+        set(references.margin[gallery.rows]),
+        (np.diff(references.feature("diameter_mm")[gallery.rows]) >= 0).all(),
+    ) == ({"spiculated"}, True)
+    app.pick(gallery.view, 1)
+    before = workspace.entry
+    app.qtbot.waitUntil(lambda: bool(gallery.view.cards.card_at(1).pictures), timeout=20_000)
+    gallery.view.setFocus()
+    app.keys("3", "Ctrl+Shift+X", "Ctrl+R")
+    dialog = app.dialog
+    app.keys("F", window=dialog)
+    app.drag(*circle(30, dialog.viewer.panes[0].focus.centre, 40).points, pane=dialog.viewer.panes[0])
+    app.press("Save to library")
+    after = store.entries([before.id])[before.id]
+    assert (after.labels.diagnosis, after.excluded, after.origin) == ("normal", True, "drawn")
+    assert after.contour.centroid == pytest.approx(before.contour.box.centre, abs=0.1)
+    app.keys("Del")
+    assert (len(store), len(workspace.map.thin.data)) == (count - 1, pytest.approx(count / 10, abs=2))
+    app.keys(*["Ctrl+Z"] * 4)
+    assert store.entries([before.id])[before.id] == before
+
+
+def test_importing_from_the_window_reports_and_can_be_undone(launch, table, tmp_path):
+    app = launch()
+    app.keys("Ctrl+3", "Ctrl+I")
+    app.dialog.findChild(QLineEdit).setText(
+        str(write_rows(tmp_path / "t.csv", [*making.rows_of(table), {"id": "bad", "image": "gone"}]))
+    )
+    app.press("Import", app.dialog)
+    app.give_file(tmp_path / "new.mvlib")
+    assert (
+        "6 added" in app.message,
+        "row 8" in app.window.banner.details[0],
+        len(app.window.go("Library").gallery.rows),
+    ) == (True, True, 6)
+    app.keys("Ctrl+Z")
+    assert len(Library(tmp_path / "new.mvlib")) == 0
+
+
+def test_evaluate_shows_every_section_opens_a_case_and_exports(app, tmp_path):
+    app.keys("Ctrl+4")
+    view = app.window.go("Evaluate").view
+    titles = [section.title for section in view.report.sections]
+    for row, section in enumerate(view.report.sections):
+        view.contents.setCurrentRow(row)
+        app.qtbot.waitUntil(
+            lambda section=section: len(view.findChildren(pg.PlotWidget)) == len(section.charts), timeout=20_000
+        )
+    app.press("Export report")
+    app.give_file(tmp_path)
+    assert len(list(tmp_path.glob("mammoview-report-*/report.html"))) == 1
+    view.contents.setCurrentRow(titles.index("Reliability and errors"))
+    errors = view.findChildren(Table)[-1]
+    wrong = errors.item(0, 0).text()
+    app.pick(errors, 0)
+    assert app.window.go("Library").entry.id == wrong
+
+
+@pytest.fixture(scope="module")
+def pairs(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("pairs")
+    simulate_pairs(folder, 2, batch=Batch(jobs=1))
+    return folder
+
+
+def test_a_pair_is_aligned_blended_and_measured_on_both(launch, pairs):
+    app = launch()
+    app.keys("Ctrl+2")
+    compare = app.window.go("Compare")
+    app.drop(pairs / "ffdm", pairs / "film")
+    view, panel = compare.view, compare.panel
+    film, ffdm = view.viewer.panes
+    assert (view.quality.text()[:7], panel.textures.rowCount(), view.regions.pair.film.spacing.row_mm) == (
+        "Aligned",
+        12,
+        pytest.approx(0.05),
+    )
+    centre, before = view.regions.boxes[0].centre, panel.textures.item(0, 1).text()
+    app.choose(panel.levels, "32")
+    assert float(panel.textures.item(0, 1).text()) == pytest.approx(float(before) / 8, rel=0.1)
+    app.wheel(5, film, at=film.point(centre))
+    assert ffdm.to_widget(centre) == pytest.approx(film.to_widget(centre), abs=1)
+    app.keys("F")
+    app.drag(*circle(80, centre, 60).points, pane=film)
+    assert [float(panel.measures.item(1, side).text()) for side in (1, 2)] == pytest.approx([16, 16], rel=0.025)
+    app.keys("R")
+    app.drag(centre - 150, centre + 150, pane=ffdm)
+    assert np.corrcoef(*(curve.yData for curve in panel.profiles))[0, 1] > 0.8
+    app.keys("Shift+C")
+    pictures = []
+    for _ in range(4):
+        app.keys("Z")
+        pictures.append(app.grab(view.viewer.panes[0]))
+    assert len({picture.tobytes() for picture in pictures}) == 4
+    assert np.median(pictures[-1][100:-100, 200:-200]) == pytest.approx(128, abs=10)
+    app.keys("N")
+    assert view.regions.pair.ffdm.header.path.stem == "simulated-02"
+    app.drop(pairs / "pairs.csv")
+    app.press("Study all pairs")
+    compare.study.contents.setCurrentRow(1)
+    app.qtbot.waitUntil(lambda: bool(compare.study.findChildren(pg.PlotWidget)))
+    app.qtbot.wait(200)
+    chart = compare.study.findChildren(pg.PlotWidget)[0]
+    point = chart.getPlotItem().items[0].points()[1].pos()
+    QTest.mouseClick(chart.viewport(), LEFT, pos=chart.mapFromScene(chart.getViewBox().mapViewToScene(point)))
+    app.settle()
+    assert (compare.list.currentRow(), view.isVisible()) == (1, True)
+
+
+def test_a_failed_fit_is_never_shown_as_aligned_and_regions_are_paired_by_hand(launch, table):
+    app = launch()
+    app.keys("Ctrl+2")
+    compare = app.window.go("Compare")
+    app.drop(table.parent / "1.png", table.parent / "3.png")
+    app.keys("Z", "B")
+    view = compare.view
+    assert (view.quality.text()[:12], [pane.shown.flags[0] for pane in view.viewer.panes]) == (
+        "Not matching",
+        ["Not aligned"] * 2,
+    )
+    for pane, rows in zip(view.viewer.panes, (0, 12)):
+        app.drag((60, 350), (250, 520), pane=pane)
+        assert compare.panel.textures.rowCount() == rows
+    app.press("Landmarks")
+    for pane in view.viewer.panes:
+        app.click((80, 300), pane=pane)
+        app.click((250, 560), pane=pane)
+    app.press("Fit to landmarks")
+    assert (view.regions.pair.fit.matched, len(compare.pairs[0].landmarks[0])) == (False, 2)
+
+
+def test_slides_work_by_mouse_alone(app):
+    app.keys("Ctrl+5")
+    slides = app.window.slides
+    app.press("Demo", slides)
+    first = slides.results.cards.card_at(0)
+    assert (slides.headline.text().startswith("Synthetic glandular, confidence"), first.word, len(first.pictures)) == (
+        True,
+        "1. tubular",
+        3,
+    )
+    app.choose(slides.disease, "synthetic lymphoid")
+    assert (
+        "as you chose" in slides.headline.text(),
+        "cell" in slides.answer.slides[0].subtype or "nod" in slides.answer.slides[0].subtype,
+    ) == (True, True)
+    app.press("Clear", slides)
+    app.drop(slides.library[0].parent / "query" / "field-1.png", on=slides)
+    assert (len(slides.fields), slides.answer.disease) == (1, "synthetic glandular")
+
+
+def test_a_study_comes_from_the_archive_and_the_password_is_stored_nowhere(launch, pacs, home):
+    app = launch()
+    app.keys("Ctrl+K")
+    dialog = app.dialog
+    for field, text in (
+        (dialog.login.url, pacs.url),
+        (dialog.login.user, USER),
+        (dialog.login.secret, "wrong"),
+        (dialog.patient, "P"),
+    ):
+        field.setText(text)
+    app.press("Search")
+    assert "refused the login" in dialog.status.text()
+    dialog.login.secret.setText(PASSWORD)
+    app.press("Search")
+    app.press("Open study")
+    assert (len(app.review.cases.listed), app.review.reading.case.date, app.review.reading.prior.date) == (
+        3,
+        "2024-01-01",
+        "2022-01-01",
+    )
+    app.keys("F")
+    app.drag(*circle(15, (80, 200), 20).points)
+    assert "SEG" not in pacs.search("P")[0].modalities
+    app.keys("Ctrl+Shift+K")
+    app.press("Send")
+    assert ("stored 2 objects" in app.message, "SEG" in pacs.search("P")[0].modalities) == (True, True)
+    app.window.close()
+    assert [path.name for path in home.rglob("*") if path.is_file() and b"s3cret" in path.read_bytes()] == []

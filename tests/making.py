@@ -1,0 +1,128 @@
+"""Images, contours and tables that tests make for themselves."""
+
+import csv
+import shutil
+from functools import cache
+
+import numpy as np
+import pytest
+from pydicom import Dataset, FileMetaDataset, uid
+from pydicom.encaps import encapsulate
+
+from mammoview.exchange.outputs import write_png
+from mammoview.features.catalogue import COLUMN, KEYS
+from mammoview.imaging.masks import fill
+from mammoview.model.contour import Contour
+from mammoview.phantoms.breast import Anatomy
+from mammoview.phantoms.cases import Finding, make_view
+from mammoview.retrieval.references import TEXT_COLUMNS, References
+
+
+def needs(program):
+    return pytest.mark.skipif(not shutil.which(program), reason=f"{program} is not installed")
+
+
+@cache
+def phantom(seed, side="L", view="CC", pixel_mm=0.25):
+    findings = [Finding(16, "circumscribed", "benign", 55), Finding(20, "spiculated", "malignant", 90)]
+    return make_view(np.random.default_rng(seed + 10), Anatomy(118, 86, 0.15), side, view, findings, pixel_mm)
+
+
+def circle(radius, centre=(0, 0), count=360):
+    return star(radius, 0, 1, centre, count)
+
+
+def star(radius, depth, lobes, centre=(0, 0), count=720):
+    angles = np.linspace(0, 2 * np.pi, count, endpoint=False)
+    reach = radius * (1 + depth * np.cos(lobes * angles))
+    return Contour(np.column_stack([reach * np.cos(angles), reach * np.sin(angles)]) + centre)
+
+
+def ramp(rows=48, columns=64, top=4095):
+    return (
+        np.linspace(0, top, rows * columns).reshape(rows, columns).round().astype(np.uint16 if top > 255 else np.uint8)
+    )
+
+
+def item(**tags):
+    dataset = Dataset()
+    dataset.update(tags)
+    return dataset
+
+
+def dicom(path, pixels, *, bits=12, photometric="MONOCHROME2", streams=None, syntax=None, **tags):
+    """`streams` are compressed frames to store in the place of `pixels`."""
+    dataset = item(SOPClassUID=uid.DigitalMammographyXRayImageStorageForPresentation, Modality="MG")
+    dataset.file_meta = FileMetaDataset()
+    dataset.set_pixel_data(pixels, photometric, min(bits, 8 * pixels.itemsize))
+    dataset.update(tags)
+    if streams:
+        dataset.PixelData = encapsulate([bytes(stream) for stream in streams])
+        dataset["PixelData"].VR = "OB"
+    dataset.file_meta.TransferSyntaxUID = syntax or uid.ExplicitVRLittleEndian
+    path.parent.mkdir(parents=True, exist_ok=True)
+    dataset.save_as(path, enforce_file_format=True)
+    return path
+
+
+def write_rows(path, rows):
+    columns = list(dict.fromkeys(name for row in rows for name in row))
+    with path.open("w", newline="", encoding="utf-8") as file:
+        writer = csv.DictWriter(file, columns)
+        writer.writeheader()
+        writer.writerows(rows)
+    return path
+
+
+def read_rows(path):
+    with path.open(newline="", encoding="utf-8") as file:
+        return list(csv.DictReader(file))
+
+
+def rows_of(table):
+    """With full paths, so that they can be written elsewhere."""
+    return [row | {name: str(table.parent / row[name]) for name in ("image", "mask")} for row in read_rows(table)]
+
+
+def lesion_table(folder):
+    rows = []
+    for seed, patient, view in ((1, "p1", "CC"), (2, "p1", "MLO"), (3, "p2", "CC")):
+        one = phantom(seed, "L", view)
+        write_png(folder / f"{seed}.png", one.pixels)
+        for number, (contour, labels) in enumerate(one.masses):
+            key = f"{patient}-{view}-{number}"
+            write_png(folder / f"{key}-mask.png", fill(contour, one.pixels.shape))
+            box, (x, y) = contour.box.grown(6), contour.centroid.round()
+            rows.append(
+                {"id": key, "image": f"{seed}.png", "mask": f"{key}-mask.png", "row_mm": 0.25, "column_mm": 0.25}
+                | {"patient": patient, "lesion": f"{patient}-{number}", "side": "L", "view": view}
+                | {"click_x": int(x), "click_y": int(y), "diagnosis": labels.diagnosis, "margin": labels.margin}
+                | {f"box_{name}": round(value) for name, value in vars(box).items()}
+            )
+    return write_rows(folder / "lesions.csv", rows)
+
+
+def references(count, seed=0, *, signal=1.6, views=2, **columns):
+    """Random features in which a few say whether a mass is malignant. A patient has one mass."""
+    rng = np.random.default_rng(seed)
+    mass = np.arange(count) // views
+    malignant = (rng.random(count) < 0.5)[mass]
+    features = (
+        0.7 * rng.standard_normal((count, len(KEYS)))[mass] + 0.7 * rng.standard_normal((count, len(KEYS)))
+    ).astype("f4")
+    for key in ("spicules_faint", "sharpness_fine", "fd_ruler_1d", "shape_factor"):
+        features[:, COLUMN[key]] += signal * malignant
+    for key, usual in (("area_mm2", 150), ("area_px", 2400), ("diameter_mm", 15)):
+        features[:, COLUMN[key]] = usual * np.exp(0.3 * features[:, COLUMN["diameter_px"]])
+    names = {"id": np.arange(count), "image": np.arange(count), "patient": mass, "mass": mass}
+    texts = dict.fromkeys(TEXT_COLUMNS, [""] * count) | {n: [f"{n}{seed}-{i}" for i in v] for n, v in names.items()}
+    texts |= {"diagnosis": np.where(malignant, "malignant", "benign").tolist(), "kind": ["mammogram"] * count}
+    texts |= {name: [value] * count if isinstance(value, str) else value for name, value in columns.items()}
+    flags = {"synthetic": np.zeros(count, bool), "excluded": np.zeros(count, bool)}
+    return References(features, **{name: np.array(values, object) for name, values in texts.items()}, **flags)
+
+
+def joined(*parts):
+    return References(
+        **{name: np.concatenate([getattr(p, name) for p in parts]) for name in References.__dataclass_fields__}
+    )

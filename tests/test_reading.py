@@ -1,0 +1,203 @@
+import json
+import struct
+from pathlib import Path
+
+import cv2
+import imagecodecs
+import numpy as np
+import pydicom
+import pytest
+import tifffile
+from pydicom import uid
+
+from mammoview.imaging.files import ImageFile, read_image
+from mammoview.imaging.header import position_in_name
+from mammoview.model.errors import FileError, MammoviewError
+from tests.making import dicom, item, ramp
+
+PIXELS = (ramp() // 2 + np.random.default_rng(0).integers(0, 200, (48, 64))).astype("u2")
+CODECS = {
+    uid.JPEGLosslessSV1: lambda p: imagecodecs.jpeg8_encode(p, lossless=True, bitspersample=12),
+    uid.JPEGLSLossless: imagecodecs.jpegls_encode,
+    uid.JPEG2000Lossless: lambda p: imagecodecs.jpeg2k_encode(p, codecformat="j2k", reversible=True, bitspersample=12),
+    uid.HTJ2KLossless: lambda p: imagecodecs.htj2k_encode(p, reversible=True),
+}
+
+
+def compressed(path, syntax, pixels=PIXELS, **tags):
+    return dicom(path, pixels, streams=[CODECS[syntax](pixels)], syntax=syntax, **tags)
+
+
+@pytest.mark.parametrize("syntax", CODECS, ids=lambda syntax: syntax.keyword)
+def test_lossless_codecs_are_exact_and_a_cut_stream_is_an_error(tmp_path, syntax):
+    assert np.array_equal(read_image(compressed(tmp_path / "a.dcm", syntax)).pixels, PIXELS)
+    stream = bytes(CODECS[syntax](PIXELS))
+    with pytest.raises(FileError, match=r"b\.dcm.*cut off"):
+        read_image(dicom(tmp_path / "b.dcm", PIXELS, streams=[stream[: len(stream) // 2]], syntax=syntax))
+
+
+def test_rle_deflated_implicit_and_big_endian_open(tmp_path):
+    dataset = pydicom.dcmread(dicom(tmp_path / "a.dcm", PIXELS))
+    dataset.compress(uid.RLELossless)
+    dataset.save_as(tmp_path / "rle.dcm")
+    dicom(tmp_path / "deflated.dcm", PIXELS, syntax=uid.DeflatedExplicitVRLittleEndian)
+    dicom(tmp_path / "implicit.dcm", PIXELS, syntax=uid.ImplicitVRLittleEndian)
+    dicom(tmp_path / "big.dcm", PIXELS, syntax=uid.ExplicitVRBigEndian, PixelData=PIXELS.astype(">u2").tobytes())
+    images = [read_image(path) for path in tmp_path.glob("*.dcm")]
+    assert all(np.array_equal(image.pixels, PIXELS) for image in images)
+    assert (len(images), len({image.identity for image in images})) == (5, 1)
+
+
+def test_twelve_bit_jpeg_opens_and_is_labelled_lossy(tmp_path):
+    stream = imagecodecs.jpeg8_encode(PIXELS, 98, bitspersample=12)
+    image = read_image(dicom(tmp_path / "a.dcm", PIXELS, streams=[stream], syntax=uid.JPEGExtended12Bit))
+    assert image.header.lossy
+    assert np.abs(image.pixels.astype(int) - PIXELS).mean() < 5
+
+
+def test_signed_pixels_keep_their_order_and_spare_bits_are_ignored(tmp_path):
+    signed = read_image(
+        dicom(tmp_path / "a.dcm", np.array([[-2048, -1, 0, 2047]], "i2"), WindowCenter=0, WindowWidth=4096)
+    )
+    assert signed.render().tolist() == [[0, 127, 128, 255]]
+    overlaid = dicom(tmp_path / "b.dcm", PIXELS, PixelData=(PIXELS | 0x8000).tobytes())
+    assert np.array_equal(read_image(overlaid).pixels, PIXELS)
+
+
+def test_no_extension_preamble_or_meta(tmp_path):
+    whole = dicom(tmp_path / "a.dcm", PIXELS, syntax=uid.ImplicitVRLittleEndian).read_bytes()
+    meta_end = 144 + struct.unpack_from("<I", whole, 140)[0]
+    for start in (132, meta_end):
+        (tmp_path / "IM1").write_bytes(whole[start:])
+        assert np.array_equal(read_image(tmp_path / "IM1").pixels, PIXELS)
+
+
+def test_a_second_meta_group_that_denies_compression_is_overruled(tmp_path):
+    packed, plain = (
+        compressed(tmp_path / "a.dcm", uid.JPEGLosslessSV1).read_bytes(),
+        dicom(tmp_path / "b.dcm", PIXELS).read_bytes(),
+    )
+    ends = [144 + struct.unpack_from("<I", data, 140)[0] for data in (packed, plain)]
+    (tmp_path / "c.dcm").write_bytes(packed[: ends[0]] + plain[132 : ends[1]] + packed[ends[0] :])
+    assert np.array_equal(read_image(tmp_path / "c.dcm").pixels, PIXELS)
+
+
+def pictures(folder):
+    deep = PIXELS * 16
+    cv2.imwrite(str(folder / "a.png"), deep)
+    cv2.imwrite(str(folder / "rgb.png"), np.dstack([deep] * 3))
+    cv2.imwrite(str(folder / "a.pgm"), deep)
+    tifffile.imwrite(folder / "a.tif", deep, compression="lzw")
+    tifffile.imwrite(folder / "planes.tif", np.stack([deep] * 3), photometric="rgb", planarconfig="separate")
+    return deep
+
+
+def test_pictures_keep_full_depth_and_polarity(tmp_path):
+    deep = pictures(tmp_path)
+    assert [np.array_equal(read_image(path).pixels, deep) for path in tmp_path.glob("*.*")] == [True] * 5
+    tifffile.imwrite(tmp_path / "white.tif", 65535 - deep, photometric="miniswhite")
+    assert (
+        np.abs(read_image(tmp_path / "white.tif").render().astype(int) - read_image(tmp_path / "a.png").render()).max()
+        <= 1
+    )
+
+
+def test_any_cut_off_file_is_an_error_that_names_it(tmp_path):
+    pictures(tmp_path)
+    cv2.imwrite(str(tmp_path / "a.jpg"), (PIXELS >> 4).astype("u1"))
+    dicom(tmp_path / "a.dcm", PIXELS)
+    compressed(tmp_path / "b.dcm", uid.JPEGLosslessSV1)
+    for path in list(tmp_path.glob("*.*")):
+        whole = path.read_bytes()
+        for share in (0, 0.02, 0.5, 0.9):
+            path.write_bytes(whole[: int(share * len(whole))])
+            with pytest.raises(FileError, match=path.name):
+                read_image(path)
+
+
+def test_an_absurd_size_is_refused_from_the_header(tmp_path):
+    with pytest.raises(FileError, match="limits are"):
+        ImageFile(dicom(tmp_path / "a.dcm", PIXELS, Rows=65000, Columns=65000))
+    (tmp_path / "a.pgm").write_bytes(b"P5 900000 900000 255 ")
+    with pytest.raises(FileError, match="limits are"):
+        ImageFile(tmp_path / "a.pgm")
+    with pytest.raises(FileError, match="compressed pixel data say"):
+        read_image(compressed(tmp_path / "b.dcm", uid.JPEG2000Lossless, Rows=10))
+
+
+@pytest.mark.parametrize(("rows", "reduction"), [(1100, 4), (1101, 2), (1102, 4), (1103, 4)])
+def test_a_jpeg_2000_preview_is_clipped_and_cannot_be_measured(tmp_path, rows, reduction):
+    pixels = np.zeros((rows, 1000), "u2")
+    pixels[:, 501:] = 4095
+    preview = ImageFile(compressed(tmp_path / "a.dcm", uid.JPEG2000Lossless, pixels)).read_reduced()
+    assert preview.reduction == reduction
+    assert preview.pixels[:, 510 // reduction :].min() > 3900
+    assert preview.pixels.max() <= 4095
+    with pytest.raises(MammoviewError, match="preview"):
+        _ = preview.tissue
+
+
+IMAGER = {"ImagerPixelSpacing": [0.15, 0.3], "EstimatedRadiographicMagnificationFactor": 1.5}
+
+
+@pytest.mark.parametrize(
+    ("tags", "sizes", "word"),
+    [
+        (
+            {"PixelSpacing": [0.07, 0.08], "PixelSpacingCalibrationType": "FIDUCIAL", **IMAGER},
+            (0.07, 0.08),
+            "calibrated",
+        ),
+        ({"PixelSpacing": [0.07, 0.08], **IMAGER}, (0.1, 0.2), "magnification"),
+        ({"PixelSpacing": [0.07, 0.08]}, (0.07, 0.08), "Pixel Spacing"),
+        ({"PixelSpacing": [0, 0], "NominalScannedPixelSpacing": [0.05, 0.05]}, (0.05, 0.05), "nominal"),
+        ({"PixelSpacing": [75, 46]}, None, "estimated"),
+    ],
+)
+def test_spacing_comes_from_the_first_source_that_applies(tmp_path, tags, sizes, word):
+    spacing = ImageFile(dicom(tmp_path / "a.dcm", PIXELS, **tags)).header.spacing
+    assert (word in spacing.source, spacing.known) == (True, bool(sizes))
+    assert not sizes or (spacing.row_mm, spacing.column_mm) == pytest.approx(sizes)
+
+
+@pytest.mark.parametrize(("dpi", "known"), [(72, False), (96, False), (508, True)])
+def test_a_tiff_resolution_counts_unless_it_is_a_screens(tmp_path, dpi, known):
+    tifffile.imwrite(tmp_path / "a.tif", PIXELS, resolution=(dpi, dpi), resolutionunit="INCH")
+    spacing = ImageFile(tmp_path / "a.tif").header.spacing
+    assert (spacing.known, spacing.row_mm == pytest.approx(0.05)) == (known, known)
+
+
+def test_position_comes_from_codes_then_tags_then_the_name_and_never_the_description(tmp_path):
+    tags = {"ViewCodeSequence": [item(CodeValue="399368009")], "ViewPosition": "CC", "ImageLaterality": "R"}
+    tagged = ImageFile(dicom(tmp_path / "LCC.dcm", PIXELS, SeriesDescription="L CC", **tags)).header
+    named = ImageFile(dicom(tmp_path / "x_LCC.dcm", PIXELS, SeriesDescription="R MLO")).header
+    assert (tagged.position, tagged.inferred, named.position, named.inferred) == ("R MLO", False, "L CC", True)
+    names = "P_00016_RIGHT_MLO", "a-l-cc", "img_3_RCC", "cc_left", "mdb001", "accession_html", "clear"
+    assert [" ".join(position_in_name(name)).strip() for name in names] == ["R MLO", "L CC", "R CC", "L CC", "", "", ""]
+
+
+@pytest.mark.parametrize(
+    ("name", "expected"),
+    [
+        ("calibration_bar", {"row_mm": 0.25, "side": "R", "view": "CC"}),
+        ("ge_for_processing_1x2", {"row_mm": pytest.approx(0.0941, abs=1e-4), "for_processing": True}),
+        ("cr_zero_spacing", {"row_mm": None, "spacing_source": None, "lossy": True}),
+        ("cbis_crop_no_spacing", {"row_mm": None, "rows": 483}),
+        ("tomosynthesis_noise_pixels", {"frames": 4, "side": "L", "view": "CC"}),
+        ("modality_lut_signed", {"side": None, "view": None}),
+    ],
+)
+def test_info_on_real_files(data, command, name, expected):
+    status, out, _ = command("info", data / "dicom" / f"{name}.dcm", "--json")
+    assert (status, {key: json.loads(out)[key] for key in expected}) == (0, expected)
+
+
+def test_every_real_file_opens_or_says_why_not(data):
+    failures = {}
+    for path in Path(data / "dicom").glob("*.dcm"):
+        try:
+            assert read_image(path).render().dtype == np.uint8
+        except FileError as error:
+            failures[path.stem] = error.cause
+    assert list(failures) == ["hologic_no_pixels"]
+    assert "Pixel Data" in failures["hologic_no_pixels"]
