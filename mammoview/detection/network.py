@@ -22,7 +22,7 @@ _OTHER_SIZES = (0.35, 0.5, 0.7, 1.4, 2.0, 2.8)
 _SAME_DICE = 0.9
 _RAY_ANGLES = np.linspace(-np.pi, np.pi, 96, endpoint=False)
 _RAY_STEPS = np.exp(np.linspace(-0.7, 0.45, 48))
-_SURENESS, _EDGE_WEIGHT, _STIFFNESS, _LAP = 0.5, 6.0, 0.1, 16
+_SURENESS, _EDGE_WEIGHT, _STIFFNESS, _LAP = 0.48, 6.0, 0.1, 16
 
 
 @dataclass(frozen=True, eq=False)
@@ -118,7 +118,7 @@ class ContourNetwork:
         region = tissue.region(Box(*click, *click), _PIXEL_MM, CLICK_REACH_MM[1] + 6)
         scene, anchor = _Scene(self._network, region), region.from_stored(np.array(click))
         looks = [scene.look(Fan.at_click(anchor, _PIXEL_MM, turn)) for turn in _TURNS]
-        rough = scene.rough(looks, sureness=0.65)
+        rough = scene.rough(looks, sureness=0.55)
         best = scene.contour([*looks, *scene.focus(rough.centroid, _radius(rough))])
         yield _stored(region, best)
         yield from (_stored(region, other) for other in scene.other_sizes(best, looks, anchor, None))

@@ -48,8 +48,13 @@ def _margin_rows() -> Iterator[tuple[str, str, str]]:
             ("line_alignment", "Line alignment", "From -1 if bright lines circle the mass to 1 if they radiate"),
             ("slope", "Slope", "Log of the mean gradient over that of the far band"),
             ("texture", "Texture", "Log of the strength of lines over that of gradients"),
+            ("radiating", "Radiating grain", "From -1 if the fine structure circles the mass to 1 if it radiates"),
+            ("radiating_least", "Radiating grain, least", "The same in the third of the way round where it is least"),
+            ("radiating_most", "Radiating grain, most", "The same in the third of the way round where it is most"),
+            ("coherence", "Coherence", "How far the fine structure locally keeps to one direction"),
+            ("detail_skew", "Detail skew", "Above 0 if the fine detail is bright on dark, below if dark on bright"),
         ):
-            for band in BANDS[:-1] if key == "slope" else BANDS:
+            for band in BANDS[:-1] if key == "slope" else BANDS[2:] if key.startswith("radiating") else BANDS:
                 yield f"{key}_{band}_{scale}", f"{label}, {band}, {scale}", meaning
         for key, label, meaning in (
             ("parallel_lines", "Parallel lines", "How far the surrounding lines all run one way"),

@@ -17,10 +17,10 @@ from mammoview.model.contour import Contour, smoothed
 
 PIXEL_MM = 0.3
 REACH_MM = 13.0
-SCALES_MM = {"fine": 0.4, "medium": 0.8, "coarse": 1.6}
+SCALES_MM = {"fine": 0.32, "medium": 0.65, "coarse": 1.3}
 BANDS = ("core", "rim", "edge", "near", "far")
 _LONGEST_MASS = 160
-_SECTORS = 96
+_SECTORS, _WEDGES = 96, 12
 _TINY = 1e-5
 
 
@@ -50,9 +50,21 @@ class _Bands:
         steps = np.roll(self.ring, -1, axis=0) - np.roll(self.ring, 1, axis=0)
         self.normals = steps[:, ::-1] * (1, -1) * np.sign(outline.signed_area) / (np.hypot(*steps.T)[:, None] + _TINY)
         self.half = half
+        self.cos2, self.sin2 = self.cos**2 - self.sin**2, 2 * self.cos * self.sin
+        sector = (cv2.phase(x, y).ravel() * (_WEDGES / (2 * np.pi))).astype(int) % _WEDGES
+        self._cell = self.label * _WEDGES + sector
+        self._cell_sizes = np.bincount(self._cell, minlength=(len(BANDS) + 1) * _WEDGES)
 
     def mean(self, values: Array) -> Array:
         return self._members @ values.ravel()
+
+    def by_wedge(self, values: Array) -> list[Array]:
+        """For each band, the sorted means of those of its wedges that hold tissue."""
+        means = np.bincount(self._cell, values.ravel(), len(self._cell_sizes)) / np.maximum(self._cell_sizes, 1)
+        held = (self._cell_sizes > 5).reshape(-1, _WEDGES)
+        return [
+            np.sort(band[kept]) if kept.any() else np.zeros(1) for band, kept in zip(means.reshape(-1, _WEDGES), held)
+        ]
 
 
 def margin_features(tissue: Tissue, contour: Contour) -> dict[str, float]:
@@ -62,7 +74,14 @@ def margin_features(tissue: Tissue, contour: Contour) -> dict[str, float]:
     found = dict(_brightness(region, bands)) | dict(_context(tissue, contour))
     for scale, sigma_mm in SCALES_MM.items():
         values = cv2.GaussianBlur(region.values, (0, 0), sigma_mm / PIXEL_MM)
-        found |= {f"{name}_{scale}": value for name, value in (*_bands(values, bands), *_edge(region, values, bands))}
+        found |= {
+            f"{name}_{scale}": value
+            for name, value in (
+                *_bands(values, bands),
+                *_edge(region, values, bands),
+                *_grain(values, sigma_mm / PIXEL_MM, bands),
+            )
+        }
     found["fd_grey"] = grey_dimension(cv2.GaussianBlur(region.values, (0, 0), 0.7), bands.inside)
     return {name: float(value) for name, value in found.items()}
 
@@ -89,12 +108,11 @@ def _bands(values: Array, bands: _Bands) -> Iterator[tuple[str, float]]:
         cv2.Sobel(d, cv2.CV_32F, *order, ksize=1) for d, order in ((dx, (1, 0)), (dy, (0, 1)), (dx, (0, 1)))
     )
     slope, outward = cv2.magnitude(dx, dy) + _TINY, dx * bands.cos + dy * bands.sin
-    cos2, sin2 = bands.cos**2 - bands.sin**2, 2 * bands.cos * bands.sin
     # The Hessian's doubled-angle form: its length is how line-like a place is, and it points along a bright line.
     along, skewed = dxx - dyy, 2 * dxy
     lineness = cv2.magnitude(along, skewed) + _TINY
     ridge = np.maximum(lineness - dxx - dyy, 0) * ((dxx + dyy) < 0) / lineness
-    radial = along * cos2 + skewed * sin2
+    radial = along * bands.cos2 + skewed * bands.sin2
     slopes, lines = bands.mean(slope) + _TINY, bands.mean(lineness) + _TINY
     measures = {
         "radial_gradient": -bands.mean(outward) / slopes,
@@ -109,6 +127,24 @@ def _bands(values: Array, bands: _Bands) -> Iterator[tuple[str, float]]:
         )
     # Tissue that all runs one way crosses a mass; spicules leave it in every direction.
     yield "parallel_lines", np.hypot(bands.mean(along)[3:].sum(), bands.mean(skewed)[3:].sum()) / lines[3:].sum()
+
+
+def _grain(values: Array, sigma: float, bands: _Bands) -> Iterator[tuple[str, float]]:
+    """Which way the fine structure runs, however faint it is: the structure tensor of one octave of detail."""
+    detail = values - cv2.GaussianBlur(values, (0, 0), 2 * sigma)
+    dx, dy = (cv2.Sobel(detail, cv2.CV_32F, *order, ksize=1) for order in ((1, 0), (0, 1)))
+    xx, yy, xy = (cv2.GaussianBlur(product, (0, 0), 1.5 * sigma) for product in (dx * dx, dy * dy, dx * dy))
+    along, skewed = (xx - yy) / (xx + yy + 1e-9), 2 * xy / (xx + yy + 1e-9)
+    for band, wedges in list(zip(BANDS, bands.by_wedge(-(along * bands.cos2 + skewed * bands.sin2))))[2:]:
+        third = len(wedges) // 3 + 1
+        yield f"radiating_{band}", wedges.mean()
+        yield f"radiating_least_{band}", wedges[:third].mean()
+        yield f"radiating_most_{band}", wedges[-third:].mean()
+    squares = detail * detail
+    skews = bands.mean(squares * detail) / (bands.mean(squares) + 1e-9) ** 1.5
+    for band, coherence, skew in zip(BANDS, bands.mean(cv2.magnitude(along, skewed)), skews):
+        yield f"coherence_{band}", coherence
+        yield f"detail_skew_{band}", np.arcsinh(skew)
 
 
 def _edge(region: Region, values: Array, bands: _Bands) -> Iterator[tuple[str, float]]:

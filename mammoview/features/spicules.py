@@ -9,11 +9,11 @@ from mammoview.imaging.tissue import Region, Tissue
 from mammoview.model.arrays import Array
 from mammoview.model.contour import Contour, smoothed
 
-_PIXEL_MM = 0.25
+_PIXEL_MM = 0.22
 _RAYS, _STEPS = 240, 20
 _LEANS = (-0.3, -0.15, 0.0, 0.15, 0.3)
 _LINE_PIXELS = 1.6
-SPICULE_THRESHOLDS = {"faint": 1.2, "clear": 2.2}
+SPICULE_THRESHOLDS = {"faint": 1.0, "clear": 2.0}
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,7 +77,7 @@ class Rays:
 def spicule_features(tissue: Tissue, contour: Contour) -> dict[str, float]:
     """From the contour's body, so that it does not matter whether the contour itself follows the spicules."""
     ring = smoothed(contour.scaled(tissue.spacing.xy).resampled(96), 4.0) / tissue.spacing.xy
-    rays, found = Rays.cast(tissue, Contour(ring), 7.0), dict[str, float]()
+    rays, found = Rays.cast(tissue, Contour(ring), 4.5), dict[str, float]()
     for name, threshold in SPICULE_THRESHOLDS.items():
         which, scores, _ = rays.lines(threshold)
         # Lines on opposite sides only are more likely one vessel or ligament that passes by.

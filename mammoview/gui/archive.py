@@ -74,7 +74,7 @@ class ArchiveDialog(dialogs.Dialog):
             )
         )
         self.resize(760, 560)
-        self.finished.connect(partial(setattr, self, "_closed", True))
+        self.finished.connect(lambda: setattr(self, "_closed", True))
 
     def search(self) -> None:
         try:

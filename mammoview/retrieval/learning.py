@@ -22,8 +22,8 @@ LOOKS = (
 _FEWEST_ROWS = 30
 _MOST_ROWS = 6000
 _PENALTIES = np.logspace(-2, 3, 11)
-_WEIGHTS = {"class": 1.0, "margin": 0.8, "shape": 0.35, "looks": 0.05}
-_DRIFT_PENALTY = 4.0
+_WEIGHTS = {"class": 1.0, "margin": 0.9, "shape": 0.4, "looks": 0.04}
+_DRIFT_PENALTY = 3.0
 
 
 def learned_metric(library: References, rows: Array, positive: Mask, labelled: Mask, *, sized: bool) -> Metric:

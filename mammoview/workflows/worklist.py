@@ -87,7 +87,7 @@ class Worklist:
 
     def prior(self, case: Case) -> Case | None:
         """The same patient's latest earlier study."""
-        earlier = [other for other in self._by_person[case.person] if "" < other.header.date < case.header.date]
+        earlier = [other for other in self._by_person.get(case.person, ()) if "" < other.header.date < case.header.date]
         return max(earlier, key=lambda other: other.header.date, default=None)
 
 

@@ -60,7 +60,7 @@ class Reading(QObject):
 
     def refresh(self, upcoming: Case | None) -> None:
         """The scan has found more. The panes only change if what they should show has."""
-        if not self.case:
+        if not self.case or self._intake.worklist.find(self.case.key) is not self.case:
             return
         new_upcoming, self.upcoming, self.prior = (
             upcoming is not self.upcoming,

@@ -200,7 +200,7 @@ class Review(Workspace):
     def _open_beside(self, keys: list[str]) -> None:
         if not self.beside:
             self.beside = SideBySide(self, self.marking, self.findings)
-            self.beside.finished.connect(partial(setattr, self, "beside", None))
+            self.beside.finished.connect(lambda: setattr(self, "beside", None))
         self.beside.show_references(keys)
 
     def _show_panels(self) -> None:

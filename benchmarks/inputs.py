@@ -1,0 +1,155 @@
+"""What the benchmarks run on: the real files where MAMMOVIEW_DATA has them, and otherwise generated ones."""
+
+import shutil
+from collections.abc import Callable
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+
+import imagecodecs
+import numpy as np
+import pydicom
+from pydicom import uid
+from pydicom.encaps import encapsulate
+
+from benchmarks.scoring import data_folder
+from mammoview.exchange.lesion_table import BOX_COLUMNS, Record, outline_text, read_lesion_table
+from mammoview.exchange.outputs import write_png
+from mammoview.exchange.tables import write_table
+from mammoview.phantoms.breast import HEIGHT_MM, WIDTH_MM, Anatomy
+from mammoview.phantoms.cases import POSITIONS, Finding, Phantom, make_view
+from mammoview.phantoms.variation import resampled
+from mammoview.store.library import Library
+from mammoview.workflows.demo import make_demo
+from mammoview.workflows.libraries import add_source
+
+_REAL = {
+    "jpeg-7": "ge_voi_lut_jpeg_lossless.dcm",
+    "j2k-6": "four_view/68070693.dcm",
+    "j2k-26": "monochrome1_sigmoid_bare_header.dcm",
+}
+_ENCODERS: dict[str, tuple[str, Callable[..., bytes]]] = {
+    "jpeg": (uid.JPEGLosslessSV1, lambda pixels: imagecodecs.jpeg8_encode(pixels, lossless=True, bitspersample=12)),
+    "j2k": (
+        uid.JPEG2000Lossless,
+        lambda pixels: imagecodecs.jpeg2k_encode(pixels, codecformat="j2k", reversible=True, bitspersample=12),
+    ),
+}
+
+
+@cache
+def phantom(megapixels: float, seed: int = 50) -> Phantom:
+    rng, pixel_mm = np.random.default_rng(seed), round((HEIGHT_MM * WIDTH_MM / megapixels / 1e6) ** 0.5, 4)
+    made = make_view(
+        rng, Anatomy(130, 98, 0.5), "L", "CC", [Finding.random(rng) for _ in range(6)], max(pixel_mm, 0.07)
+    )
+    finer, scale = resampled(made.image(), pixel_mm)
+    masses = [(contour.scaled(scale), labels) for contour, labels in made.masses]
+    return replace(made, pixels=np.maximum(finer.pixels, 1) - 1, pixel_mm=pixel_mm, masses=masses)
+
+
+@cache
+def image_file(scratch: Path, name: str, *, real: bool = True) -> Path:
+    """`name` is a codec and megapixels."""
+    if real and name in _REAL and (data := data_folder()):
+        return data / "dicom" / _REAL[name]
+    codec, megapixels = name.split("-")
+    one, path = phantom(float(megapixels)), scratch / f"{name}.dcm"
+    one.save(path, "")
+    dataset = pydicom.dcmread(path)
+    del dataset.StudyInstanceUID, dataset.ImageLaterality, dataset.ViewPosition, dataset.PatientOrientation
+    dataset.file_meta.TransferSyntaxUID, encode = _ENCODERS[codec]
+    dataset.add_new("PixelData", "OB", encapsulate([bytes(encode(one.pixels))]))
+    dataset.save_as(path)
+    return path
+
+
+@cache
+def linked_cases(scratch: Path, name: str, count: int) -> Path:
+    """Four-view cases that are all one file under other names."""
+    folder = scratch / f"cases-{name}-{count}"
+    folder.mkdir()
+    for number in range(count):
+        for side, view in POSITIONS:
+            (folder / f"case{number}_{side}{view}.dcm").symlink_to(image_file(scratch, name, real=False))
+    return folder
+
+
+def many_files(scratch: Path, count: int) -> Path:
+    folder = scratch / "many"
+    folder.mkdir()
+    phantom(0.02).save(scratch / "small.dcm", "P0000000")
+    template = (scratch / "small.dcm").read_bytes()
+    for number in range(count):
+        (folder / f"{number}.dcm").write_bytes(template.replace(b"P0000000", b"P%07d" % (number // 4)))
+    return folder
+
+
+@cache
+def lesion_table(scratch: Path, count: int, *, outlines: bool = False) -> Path:
+    """Masses on 7 MP images, six to an image."""
+    rows = []
+    for number in range(count):
+        seed = 50 + number // 6 % 2
+        one, path = phantom(7, seed), scratch / f"lesions-{seed}.png"
+        if not path.exists():
+            write_png(path, one.pixels)
+        contour, labels = one.masses[number % 6]
+        box = contour.box.grown(20 + number % 17)
+        rows.append(
+            [
+                number,
+                path.name,
+                one.pixel_mm,
+                one.pixel_mm,
+                number // 2,
+                labels.diagnosis,
+                *vars(box).values(),
+                outline_text(contour) * outlines,
+            ]
+        )
+    columns = ("id", "image", "row_mm", "column_mm", "patient", "diagnosis", *BOX_COLUMNS, "outline")
+    write_table(
+        path := scratch / f"lesions-{count}-{outlines}.csv",
+        columns,
+        sorted(rows, key=lambda row: row[1]) if outlines else rows,
+    )
+    return path
+
+
+@cache
+def library(scratch: Path) -> Path:
+    if data := data_folder():
+        add_source(scratch / "usual.mvlib", data / "cbis" / "lesions.csv")
+        return scratch / "usual.mvlib"
+    return Path(shutil.copy(make_demo()[1], scratch / "usual.mvlib"))
+
+
+@cache
+def large_library(scratch: Path, count: int) -> Path:
+    """The usual library's rows over and over, as other patients and with noise added. Only the first keep pixels."""
+    rng, entries, store = (
+        np.random.default_rng(0),
+        list(Library(library(scratch))),
+        Library(scratch / f"{count}.mvlib", create=True),
+    )
+    spread = np.nanstd([entry.features for entry in entries], axis=0)
+
+    def copy(number: int) -> tuple[str, object]:
+        entry, turn = entries[number % len(entries)], number // len(entries)
+        features = entry.features * np.exp(0.02 * rng.standard_normal(len(spread)))
+        features[6:] += 0.3 * spread[6:] * rng.standard_normal(len(spread) - 6)
+        names = {name: f"{getattr(entry, name)}-{turn}" for name in ("id", "patient", "mass", "image")}
+        small = {"crop": None, "contour": type(entry.contour)(entry.contour.resampled(16))} if number >= 12_000 else {}
+        return names["id"], replace(entry, features=features, **names, **small)
+
+    store.write(map(copy, range(count)))
+    return store.path
+
+
+def clicks(scratch: Path, *, digital: bool) -> list[tuple[str, float, float]]:
+    """Images with a point in a mass."""
+    if (data := data_folder()) and not digital:
+        rows = [row for row in read_lesion_table(data / "mias" / "lesions.csv") if isinstance(row, Record)]
+        return [(str(row.image), *row.click) for row in rows[::3] if row.click]
+    return [(str(image_file(scratch, "jpeg-13")), *contour.centroid.tolist()) for contour, _ in phantom(13.0).masses]

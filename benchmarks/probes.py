@@ -1,0 +1,187 @@
+"""Timings of the real window. Each runs in a process of its own, and prints seconds as JSON."""
+
+import json
+import os
+import resource
+import sys
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
+from PySide6.QtCore import QEventLoop, QPoint, QPointF, Qt, QTimer
+from PySide6.QtGui import QMouseEvent, QWheelEvent
+from PySide6.QtWidgets import QApplication
+
+from benchmarks.scoring import seconds
+from mammoview.cli.main import main
+from mammoview.gui.app import launch
+from mammoview.gui.viewer.pane import Pane
+
+LEFT, NONE, PLAIN = Qt.MouseButton.LeftButton, Qt.MouseButton.NoButton, Qt.KeyboardModifier.NoModifier
+
+
+def finish(result: dict[str, Any]) -> None:
+    print(json.dumps(result), flush=True)
+    os._exit(0)
+
+
+def command(*arguments: str) -> None:
+    """The real command, until its first picture is painted and, for the demo, its library is open."""
+    paint = Pane.paintEvent
+
+    def painted(pane: Pane, event: Any) -> None:
+        paint(pane, event)
+        if pane.image and (arguments[0] != "demo" or pane.window().session.shelf):
+            finish({"shown": time.time()})
+        QTimer.singleShot(5, pane.update)
+
+    Pane.paintEvent = painted
+    main(list(arguments))
+
+
+class Session:
+    """A window, and the longest that its thread has gone without answering since its first picture."""
+
+    def __init__(self, paths: list[str], library: str = "") -> None:
+        self.app, self.window = launch()
+        self.review = self.window.review
+        self.window.showNormal()
+        self.window.resize(1920, 1080)
+        self.wait(0.3)
+        started = time.perf_counter()
+        self.window.start([Path(path) for path in paths], Path(library) if library else None)
+        self.first_usable = self.until(lambda: any(pane.ready for pane in self.review.viewer.panes), started)
+        self.stall, self._beat = 0.0, time.perf_counter()
+        self._timer = QTimer(interval=2, timerType=Qt.TimerType.PreciseTimer, timeout=self._beats)
+        self._timer.start()
+
+    def until(self, done: Callable[[], object], started: float = 0) -> float:
+        """Run the event loop, then paint."""
+        loop = QEventLoop()
+        timer = QTimer(interval=1, timerType=Qt.TimerType.PreciseTimer, timeout=lambda: done() and loop.quit())
+        timer.start()
+        if not done():
+            loop.exec()
+        timer.stop()
+        self.app.processEvents()
+        return time.perf_counter() - started
+
+    def wait(self, time_: float) -> None:
+        end = time.perf_counter() + time_
+        self.until(lambda: time.perf_counter() > end)
+
+    def settle(self) -> None:
+        self.until(lambda: not self.window.session.busy)
+
+    def mouse(self, kind: str, at: QPointF, button: Any = NONE, held: Any = NONE) -> None:
+        pane = self.review.viewer.panes[0]
+        QApplication.sendEvent(
+            pane, QMouseEvent(getattr(QMouseEvent.Type, kind), at, pane.mapToGlobal(at), button, held, PLAIN)
+        )
+
+    def _beats(self) -> None:
+        now = time.perf_counter()
+        self.stall, self._beat = max(self.stall, now - self._beat), now
+
+
+def frames(path: str) -> None:
+    import numpy as np
+
+    from mammoview.model.contour import Contour
+
+    session = Session([path])
+    viewer = session.review.viewer
+    session.window.resize(2190, 1490)
+    viewer.setFixedSize(1600, 1200)
+    session.wait(0.5)
+    session.settle()
+    pane, steps, times = viewer.panes[0], iter(range(10_000)), {}
+    middle = pane.point(pane.focus.centre)
+
+    def wheel(notch: int) -> None:
+        QApplication.sendEvent(
+            pane,
+            QWheelEvent(middle, middle, QPoint(), QPoint(0, notch), NONE, PLAIN, Qt.ScrollPhase.NoScrollPhase, False),
+        )
+
+    def dragged(button: Any, start: QPointF = middle) -> float:
+        session.mouse("MouseButtonPress", start, button, button)
+        found = seconds(
+            lambda: (
+                session.mouse("MouseMove", start + QPointF(3, 2) * (next(steps) % 40), held=button),
+                session.app.processEvents(),
+            ),
+            40,
+        )
+        session.mouse("MouseButtonRelease", start, button)
+        return found
+
+    times["zoom"] = seconds(lambda: (wheel(38), session.app.processEvents()), 40)
+    viewer.set_size("fit")
+    viewer.zoom(2)
+    times["window"], times["pan"] = dragged(Qt.MouseButton.RightButton), dragged(Qt.MouseButton.MiddleButton)
+    viewer.set_size("fit")
+    viewer.zoom(3)
+    angles = np.linspace(0, 2 * np.pi, 2000, endpoint=False)
+    ring = Contour(
+        np.array(pane.viewport.centre)
+        + (200 + 25 * np.sin(40 * angles))[:, None] * np.column_stack([np.cos(angles), np.sin(angles)])
+    )
+    for tool in ("brush", "select"):
+        session.review.marking.create(pane.image, ring, "drawn")
+        session.window.session.commands[f"tool.{tool}"].trigger()
+        session.settle()
+        times[tool] = dragged(LEFT, pane.point(ring.points[0] - (5, 0)))
+    finish(times)
+
+
+def clicks(library: str, listing: str) -> None:
+    import numpy as np
+
+    targets = json.loads(listing)
+    session, times = Session([targets[0][0]], library), []
+    review = session.review
+    for path, *point in targets:
+        session.window.open([Path(path)])
+        session.until(lambda path=path: (image := review.viewer.panes[0].ready) and str(image.header.path) == path)
+        session.wait(0.8)  # A reader looks before clicking.
+        session.until(lambda: session.window.session.shelf)
+        at, started = review.viewer.panes[0].point(np.array(point)), time.perf_counter()
+        session.mouse("MouseButtonPress", at, LEFT, LEFT)
+        session.mouse("MouseButtonRelease", at, LEFT)
+        times.append(session.until(lambda: review.strip.references.cards.rowCount(), started))
+        review.marking.delete()
+    finish({"times": times, "stall": session.stall})
+
+
+def reading(folder: str, count: str, pause: str) -> None:
+    session, times, memory = Session([folder]), [], []
+    review = session.review
+    for _ in range(int(count)):
+        session.wait(float(pause))
+        started = time.perf_counter()
+        review.step_case(1)
+        times.append(session.until(lambda: all(pane.ready for pane in review.viewer.panes), started))
+        memory.append(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024)
+    session.until(lambda: not review.intake.scanning)
+    finish({"first": session.first_usable, "times": times, "stall": session.stall, "memory": memory})
+
+
+def workspace(path: str, library: str, name: str, *pairs: str) -> None:
+    session = Session([path], library)
+    session.settle()
+    session.stall, started = 0.0, time.perf_counter()
+    opened = session.window.go(name)
+    if pairs:
+        opened.open([Path(pairs[0])])
+    session.wait(0.05)
+    ready = session.until(lambda: opened.view.regions.pair if pairs else not session.window.session.busy, started)
+    session.wait(0.5)
+    finish({"ready": ready, "stall": session.stall})
+
+
+if __name__ == "__main__":
+    globals()[sys.argv[1]](*sys.argv[2:])
