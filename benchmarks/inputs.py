@@ -140,7 +140,11 @@ def large_library(scratch: Path, count: int) -> Path:
         features = entry.features * np.exp(0.02 * rng.standard_normal(len(spread)))
         features[6:] += 0.3 * spread[6:] * rng.standard_normal(len(spread) - 6)
         names = {name: f"{getattr(entry, name)}-{turn}" for name in ("id", "patient", "mass", "image")}
-        small = {"crop": None, "contour": type(entry.contour)(entry.contour.resampled(16))} if number >= 12_000 else {}
+        small = (
+            {"crop": None, "preview": b"", "contour": type(entry.contour)(entry.contour.resampled(16))}
+            if number >= 12_000
+            else {}
+        )
         return names["id"], replace(entry, features=features, **names, **small)
 
     store.write(map(copy, range(count)))

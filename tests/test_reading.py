@@ -1,3 +1,4 @@
+import io
 import json
 import struct
 from pathlib import Path
@@ -8,9 +9,11 @@ import numpy as np
 import pydicom
 import pytest
 import tifffile
+from PIL import Image
 from pydicom import uid
 
 from mammoview.imaging.files import ImageFile, read_image
+from mammoview.imaging.formats import codestream
 from mammoview.imaging.header import position_in_name
 from mammoview.model.errors import FileError, MammoviewError
 from tests.making import dicom, item, ramp
@@ -125,13 +128,15 @@ def test_an_absurd_size_is_refused_from_the_header(tmp_path):
         read_image(compressed(tmp_path / "b.dcm", uid.JPEG2000Lossless, Rows=10))
 
 
-@pytest.mark.parametrize(("rows", "reduction"), [(1100, 4), (1101, 2), (1102, 4), (1103, 4)])
-def test_a_jpeg_2000_preview_is_clipped_and_cannot_be_measured(tmp_path, rows, reduction):
+@pytest.mark.parametrize(
+    ("rows", "syntax"), [(1100, uid.JPEG2000Lossless), (1101, uid.JPEG2000Lossless), (1103, uid.HTJ2KLossless)]
+)
+def test_a_jpeg_2000_preview_is_clipped_and_cannot_be_measured(tmp_path, rows, syntax):
     pixels = np.zeros((rows, 1000), "u2")
     pixels[:, 501:] = 4095
-    preview = ImageFile(compressed(tmp_path / "a.dcm", uid.JPEG2000Lossless, pixels)).read_reduced()
-    assert preview.reduction == reduction
-    assert preview.pixels[:, 510 // reduction :].min() > 3900
+    preview = ImageFile(compressed(tmp_path / "a.dcm", syntax, pixels)).read_reduced()
+    assert (preview.reduction, preview.pixels.shape) == (4, (-(-rows // 4), 250))
+    assert preview.pixels[:, 128:].min() > 3900
     assert preview.pixels.max() <= 4095
     with pytest.raises(MammoviewError, match="preview"):
         _ = preview.tissue
@@ -201,3 +206,17 @@ def test_every_real_file_opens_or_says_why_not(data):
             failures[path.stem] = error.cause
     assert list(failures) == ["hologic_no_pixels"]
     assert "Pixel Data" in failures["hologic_no_pixels"]
+
+
+@pytest.mark.parametrize("progression", ["LRCP", "RLCP", "RPCL", "PCRL"])
+@pytest.mark.parametrize(
+    "options", [{}, {"irreversible": True}, {"tile_size": (512, 512)}, {"precinct_size": (128, 128)}]
+)
+def test_a_preview_is_pillows_own_reduced_decode_or_nothing(phantom, progression, options):
+    pixels, stream = np.tile(phantom.pixels, (1, 2)) * 16, io.BytesIO()
+    Image.fromarray(pixels).save(stream, "JPEG2000", progression=progression, **options)
+    oracle = Image.open(stream)
+    oracle.reduce = 2
+    oracle.load()
+    preview = codestream.decode_reduced(stream.getvalue(), pixels.shape)
+    assert preview is None if progression == "PCRL" and "precinct_size" in options else np.array_equal(preview, oracle)

@@ -37,7 +37,7 @@ def view(
             raise FileError(path, "there is no such file, folder or command")
     from mammoview.gui.app import run
 
-    raise typer.Exit(run(paths or [], library))
+    sys.exit(run(paths or [], library))
 
 
 @app.command()
@@ -45,7 +45,7 @@ def demo() -> None:
     """Open the window on generated cases and a generated library."""
     from mammoview.gui.app import run
 
-    raise typer.Exit(run([], None, demo=True))
+    sys.exit(run([], None, demo=True))
 
 
 def main(arguments: list[str] | None = None) -> None:
@@ -62,7 +62,10 @@ def main(arguments: list[str] | None = None) -> None:
     if not arguments or arguments[0] not in (*getattr(command, "commands", ()), "-h", "--help"):
         arguments = ["view", *arguments]
     try:
-        command(arguments, prog_name="mammoview")
+        if arguments[0] == "view" and not any(word.startswith("-") for word in arguments):
+            view([Path(word) for word in arguments[1:]])  # Parsing would add a fifth of a second to the launch.
+        else:
+            command(arguments, prog_name="mammoview")
     except (MammoviewError, OSError) as error:
         say(f"mammoview: {error}")
         sys.exit(1)

@@ -1,6 +1,7 @@
 """What the workspaces share: the reader's desk, the open library, settings, messages and background work."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QObject, QSettings, QTimer, Signal
@@ -106,6 +107,9 @@ class Session(QObject):
             self._opened(shelf)
             if then:
                 then()
+            # What an image of unknown pixel size, or two linked views, would otherwise wait for.
+            self._library_lane.add(partial(shelf.search.prepare, sized=False))
+            self._library_lane.add(partial(shelf.search.prepare, by_case=True))
 
         def failed(error: BaseException) -> None:
             self._library_path = self.shelf.library.path if self.shelf else None

@@ -1,15 +1,17 @@
 """Small square pictures of lesions, at a chosen physical scale."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
 
 from mammoview.imaging.breast import OVERVIEW_MM, Breast
-from mammoview.imaging.tissue import Tissue
+from mammoview.imaging.tissue import CROP_MARGIN_MM, Tissue
 from mammoview.model.arrays import Array
 from mammoview.model.contour import Contour
 from mammoview.model.spacing import Spacing
+
+_PREVIEW_MM = 0.2
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,6 +41,32 @@ def tile_of(tissue: Tissue | None, contour: Contour, spacing: Spacing, side: int
         low, high = tile_window(levels[::3, ::3], tissue.breast)
         pixels = (np.clip((levels.astype(np.float32) - low) / (high - low), 0, 1) * 255 * (levels > 0)).astype(np.uint8)
     return Tile(pixels, (contour.points - corner) / step / side, field_mm, spacing.known)
+
+
+def preview_of(tissue: Tissue, contour: Contour) -> bytes:
+    """A tile of all that a library keeps of a lesion, as JPEG, from which any other tile is quick to make."""
+    field_mm = _preview_field(contour, tissue.spacing)
+    pixels = tile_of(tissue, contour, tissue.spacing, min(round(field_mm / _PREVIEW_MM), 400), field_mm).pixels
+    return cv2.imencode(".jpg", pixels, [cv2.IMWRITE_JPEG_QUALITY, 92])[1].tobytes()
+
+
+def tile_from(preview: bytes, contour: Contour, spacing: Spacing, side: int, field_mm: float = 0) -> Tile:
+    """A shape without a preview fills its tile, since its scale may be unknown."""
+    blank = tile_of(None, contour, spacing, side, field_mm if preview else 0)
+    if not preview:
+        return blank
+    stored = cv2.imdecode(np.frombuffer(preview, np.uint8), cv2.IMREAD_GRAYSCALE)
+    width = max(round(side * _preview_field(contour, spacing) / blank.field_mm), 1)
+    scaled = cv2.resize(
+        stored, (width, width), interpolation=cv2.INTER_AREA if width < 0.7 * len(stored) else cv2.INTER_LINEAR
+    )
+    return replace(
+        blank, pixels=cv2.warpAffine(scaled, np.column_stack([np.eye(2), [(side - width) / 2] * 2]), (side, side))
+    )
+
+
+def _preview_field(contour: Contour, spacing: Spacing) -> float:
+    return float((contour.box.size * spacing.xy).max()) + 2 * CROP_MARGIN_MM
 
 
 def whole_breast(tissue: Tissue, contour: Contour) -> Tile:

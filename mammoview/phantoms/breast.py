@@ -12,6 +12,7 @@ from mammoview.phantoms.noise import blobs, blurred, clouds, stroke
 
 HEIGHT_MM, WIDTH_MM = 220.0, 160.0
 TOP_VALUE = 4095
+_LIGAMENTS = 700
 
 
 @dataclass(frozen=True)
@@ -106,11 +107,13 @@ def _ligaments(rng: np.random.Generator, shape: tuple[int, int], nipple: Array, 
     along = np.linspace(-1, 1, 9)[:, None]
     for blur_mm in (0.18, 0.3, 0.5):
         canvas = np.zeros(shape, np.uint8)
-        for centre in rng.uniform(0, (WIDTH_MM, HEIGHT_MM), (700, 2)):
-            heading = np.arctan2(*(nipple - centre)[::-1]) + rng.normal(0, 0.55)
-            ahead = np.array([np.cos(heading), np.sin(heading)]) * rng.uniform(3, 15)
-            points = centre + ahead * along + ahead[::-1] * (-1, 1) * rng.normal(0, 0.3) * along**2
-            stroke(canvas, points / pixel_mm, rng.uniform(30, 255) * min(0.25 / pixel_mm, 1))
+        centres = rng.uniform(0, (WIDTH_MM, HEIGHT_MM), (_LIGAMENTS, 2)) @ [1, 1j]
+        ahead = np.exp(1j * (np.angle(complex(*nipple) - centres) + rng.normal(0, 0.55, _LIGAMENTS))) * rng.uniform(
+            3, 15, _LIGAMENTS
+        )
+        arcs = (centres + ahead * (along + 1j * rng.normal(0, 0.3, _LIGAMENTS) * along**2)).T / pixel_mm
+        for points, strength in zip(np.dstack([arcs.real, arcs.imag]), rng.uniform(30, 255, _LIGAMENTS)):
+            stroke(canvas, points, strength * min(0.25 / pixel_mm, 1))
         total += blurred(canvas.astype(np.float32), blur_mm / pixel_mm) * (0.45 + 1.5 * blur_mm) / 255
     return total
 

@@ -44,14 +44,14 @@ class Search:
                 self._pools[question, metric, sized] = Pool(library, voters, positive, metric, sized=sized)
             return self._pools[question, metric, sized]
 
-    def prepare(self, *, sized: bool = True) -> None:
+    def prepare(self, *, sized: bool = True, by_case: bool = False) -> None:
         """Do now what the first query would have to."""
         with self._lock:
             pool = self.pool(sized=sized)
             pool.space()
             self.library.own_rows(Query(np.empty(0), ("",), "-"))
             if pool.voters.any():
-                pool.calibration(votes.K)
+                pool.calibration(votes.K, by_case=by_case)
             if self._holds_normal:
                 self.pool("mass", sized=sized).space()
 

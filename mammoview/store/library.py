@@ -37,8 +37,9 @@ FORMAT = Format(
         CREATE TABLE vectors (
             number INTEGER PRIMARY KEY REFERENCES lesions ON DELETE CASCADE, version INTEGER, features BLOB
         );
+        CREATE TABLE shapes (number INTEGER PRIMARY KEY REFERENCES lesions ON DELETE CASCADE, contour BLOB, preview BLOB);
         CREATE TABLE pixels (
-            number INTEGER PRIMARY KEY REFERENCES lesions ON DELETE CASCADE, contour BLOB,
+            number INTEGER PRIMARY KEY REFERENCES lesions ON DELETE CASCADE,
             crop_x INTEGER, crop_y INTEGER, crop BLOB, overview BLOB
         );
         CREATE TABLE fields (
@@ -81,6 +82,7 @@ class Entry:
     spacing: Spacing
     features: Array = field(compare=False, repr=False)
     crop: Crop | None = None
+    preview: bytes = field(default=b"", compare=False, repr=False)
     labels: Labels = field(default_factory=Labels)
     patient: str = ""
     mass: str = ""
@@ -137,10 +139,10 @@ class Library:
         with self.connection() as database:
             return {row[0] for row in database.execute("SELECT recipe FROM lesions")}
 
-    def entries(self, ids: Iterable[str]) -> dict[str, Entry]:
-        """Those of `ids` that are there."""
+    def entries(self, ids: Iterable[str], *, crops: bool = True) -> dict[str, Entry]:
+        """Those of `ids` that are there. Without `crops` they are quick to read, and only for showing."""
         with self.connection() as database:
-            return {key: entry for key in ids if (entry := _read(database, key))}
+            return {key: entry for key in ids if (entry := _read(database, key, crops))}
 
     def __iter__(self) -> Iterator[Entry]:
         ids = self.ids()
@@ -177,21 +179,26 @@ class Library:
         return References(features=features.reshape(-1, len(catalogue.KEYS)), **flags, **columns)
 
 
-def _read(database: sqlite3.Connection, key: str) -> Entry | None:
+def _read(database: sqlite3.Connection, key: str, crops: bool = True) -> Entry | None:
     row = database.execute(
-        f"SELECT {', '.join(_COLUMNS)}, version, features, contour, crop_x, crop_y, crop, overview "
-        "FROM lesions JOIN vectors USING (number) JOIN pixels USING (number) WHERE id = ?",
+        f"SELECT {', '.join(_COLUMNS)}, version, features, contour, preview, number "
+        "FROM lesions JOIN vectors USING (number) JOIN shapes USING (number) WHERE id = ?",
         [key],
     ).fetchone()
     if not row:
         return None
     cells: dict[str, Any] = dict(zip(_COLUMNS, row))
-    version, features, contour, *crop = row[len(_COLUMNS) :]
+    version, features, contour, preview, number = row[len(_COLUMNS) :]
+    crop = (
+        crops
+        and database.execute("SELECT crop_x, crop_y, crop, overview FROM pixels WHERE number = ?", [number]).fetchone()
+    )
     entry = Entry(
         contour=Contour(np.frombuffer(contour, "<f8")),
         spacing=Spacing(cells["row_mm"], cells["column_mm"], "the library", bool(cells["spacing_known"])),
         features=np.frombuffer(features, "<f4"),
-        crop=Crop(*crop) if crop[2] else None,
+        crop=Crop(*crop) if crop else None,
+        preview=preview,
         labels=Labels(**{name: cells[name] for name in _LABELS}),
         version=version,
         **{name: cells[name] for name in _PLAIN},
@@ -209,6 +216,9 @@ def _write(database: sqlite3.Connection, entry: Entry) -> None:
     ).fetchone()
     vector = entry.features.astype("<f4").tobytes()
     database.execute("REPLACE INTO vectors VALUES (?, ?, ?)", [number, entry.version, vector])
-    crop = (entry.crop.x, entry.crop.y, entry.crop.levels, entry.crop.overview) if entry.crop else (None,) * 4
-    contour = entry.contour.points.astype("<f8").tobytes()
-    database.execute("REPLACE INTO pixels VALUES (?, ?, ?, ?, ?, ?)", [number, contour, *crop])
+    database.execute(
+        "REPLACE INTO shapes VALUES (?, ?, ?)", [number, entry.contour.points.astype("<f8").tobytes(), entry.preview]
+    )
+    database.execute("DELETE FROM pixels WHERE number = ?", [number])
+    if entry.crop:
+        database.execute("INSERT INTO pixels VALUES (?, ?, ?, ?, ?)", [number, *vars(entry.crop).values()])

@@ -19,7 +19,7 @@ from mammoview.workflows.home import home
 from mammoview.workflows.lesions import measure_on
 
 _EDITION = 1
-_LIBRARY_PATIENTS, _MASSES_EACH = 14, 9
+_LIBRARY_PATIENTS, _MASSES_EACH = 12, 9
 _CASES = {
     "SYNTHETIC-1": {"R": Finding(19, "spiculated", "malignant", 72), "L": Finding(13, "circumscribed", "benign", 62)},
     "SYNTHETIC-2": {"L": Finding(17, "indistinct", "malignant", 78)},

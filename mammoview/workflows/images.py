@@ -25,7 +25,7 @@ _Key = tuple[Path, int, tuple[tuple[str, Any], ...]]
 class Images:
     """Safe to use from several threads. `supplied` gives the spacing that the user set for an image, if any."""
 
-    budget = 640 << 20
+    budget = 560 << 20
 
     def __init__(self, supplied: Callable[[Mammogram], Spacing | None] = lambda image: None) -> None:
         self._supplied = supplied

@@ -14,6 +14,7 @@ from mammoview.imaging.files import ImageFile, read_image
 from mammoview.imaging.mammogram import Mammogram
 from mammoview.imaging.masks import trace
 from mammoview.imaging.polygons import clipped
+from mammoview.imaging.tiles import preview_of
 from mammoview.imaging.tissue import Tissue
 from mammoview.model.contour import Contour, Prompt
 from mammoview.model.errors import FileError, MammoviewError, blaming
@@ -50,7 +51,7 @@ class Measured:
             header = self.image.header
             fields |= {name: getattr(header, name) for name in ("side", "view", "modality", "kind", "synthetic")}
             fields |= {"patient": patient_in_library(header), "image": self.image.identity, "frame": self.image.frame}
-            fields["crop"] = Crop.of(self.crop)
+            fields |= {"crop": Crop.of(self.crop), "preview": preview_of(self.crop, self.contour)}
         entry = Entry(key, self.contour, replace(self.spacing, source="the library"), self.measures.vector, **fields)
         return replace(entry, labels=replace(entry.labels, notes=""))
 
@@ -66,7 +67,13 @@ def remeasured(entry: Entry, contour: Contour | None = None) -> Entry:
     crop = entry.tissue()
     contour = clipped(contour, crop.bounds) if contour and crop else contour or entry.contour
     features = measure(contour, entry.spacing, crop).vector
-    return replace(entry, contour=contour, features=features, version=Entry.version)
+    return replace(
+        entry,
+        contour=contour,
+        features=features,
+        preview=preview_of(crop, contour) if crop else b"",
+        version=Entry.version,
+    )
 
 
 def image_of(record: Record) -> Mammogram:

@@ -11,7 +11,7 @@ from mammoview.features.calipers import calipers
 from mammoview.features.catalogue import COLUMN, KEYS, keys_of
 from mammoview.imaging.mammogram import Mammogram
 from mammoview.imaging.polygons import hausdorff, overlap
-from mammoview.imaging.tiles import Tile, field_for, tile_of
+from mammoview.imaging.tiles import Tile, field_for, tile_from, tile_of
 from mammoview.model.arrays import Array
 from mammoview.model.errors import MammoviewError
 from mammoview.model.lesion import Lesion
@@ -83,10 +83,9 @@ def find_matches(shelf: Shelf | None, views: Sequence[Measured], options: Option
         return Matches(Answer(undecided_because="no library is open"), own, {}, {})
     answer = shelf.search.answer([view.query() for view in views], options)
     shown = [one for one in (*answer.neighbours, answer.nearest_benign, answer.nearest_malignant) if one]
-    entries = shelf.library.entries({key for one in shown for key in (one.id, *one.views)})
+    entries = shelf.library.entries({key for one in shown for key in (one.id, *one.views)}, crops=False)
     tiles = {
-        key: tile_of(entry.tissue(), entry.contour, entry.spacing, side, field_mm if entry.crop else 0)
-        for key, entry in entries.items()
+        key: tile_from(entry.preview, entry.contour, entry.spacing, side, field_mm) for key, entry in entries.items()
     }
     return Matches(answer, own, entries, tiles)
 

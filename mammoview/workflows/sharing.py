@@ -5,7 +5,6 @@ from dataclasses import replace
 from pathlib import Path
 
 from mammoview.exchange.annotation_file import read_annotations, write_annotations
-from mammoview.exchange.dicom.segmentation import is_segmentation, segmentation_records
 from mammoview.exchange.lesion_table import Record, Skipped
 from mammoview.model.errors import MammoviewError
 from mammoview.model.lesion import Lesion
@@ -36,6 +35,8 @@ def read_lesions(
     paths: Sequence[Path], views: Sequence[View], progress: Progress = silent
 ) -> tuple[list[Lesion], list[object]]:
     """From annotation files, and from SEG files whose images are among `views`; and what was skipped."""
+    from mammoview.exchange.dicom.segmentation import is_segmentation, segmentation_records
+
     lesions: list[Lesion] = []
     skipped: list[object] = []
     for done, path in enumerate(paths):

@@ -12,14 +12,14 @@ from mammoview.gui import theme
 from mammoview.gui.session import Session
 from mammoview.gui.widgets.basic import choice, column, label, row
 from mammoview.gui.widgets.cards import Card, CardList, Picture
-from mammoview.imaging.tiles import Tile, tile_of
+from mammoview.imaging.tiles import Tile, tile_from
 from mammoview.model.arrays import Array
 from mammoview.model.labels import DIAGNOSES, descriptor_words
 from mammoview.store.library import Library
 from mammoview.workflows import curation
 from mammoview.workflows.review import Shelf
 
-_SIDE, _MOST_PICTURES, _PICTURES_AT_ONCE = 108, 800, 12
+_SIDE, _MOST_PICTURES, _PICTURES_AT_ONCE = 108, 800, 30
 _LISTS = {
     "": "All lesions",
     **{word: word.title() for word in DIAGNOSES},
@@ -93,8 +93,7 @@ class Gallery(QWidget):
         scrolled = self.view.verticalScrollBar().value()
         self._shelf, (self.rows, self._remarks) = shelf, listed
         self.view.cards.reset(len(self.rows), self._card)
-        self.view.doItemsLayout()
-        self.view.verticalScrollBar().setValue(scrolled)
+        QTimer.singleShot(0, self, partial(self.view.verticalScrollBar().setValue, scrolled))
         self.count.setText(f"{len(self.rows):,} shown")
         wanted = set(self._reselect[:500])
         places = (
@@ -149,7 +148,8 @@ class Gallery(QWidget):
 
 def _tiles(library: Library, keys: list[str], side: int) -> dict[str, Tile]:
     return {
-        key: tile_of(entry.tissue(), entry.contour, entry.spacing, side) for key, entry in library.entries(keys).items()
+        key: tile_from(entry.preview, entry.contour, entry.spacing, side)
+        for key, entry in library.entries(keys, crops=False).items()
     }
 
 

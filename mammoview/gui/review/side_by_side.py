@@ -77,7 +77,9 @@ class SideBySide(Dialog):
         if not (matches and measured and shelf and lesion and (query := measured.views[0]).image):
             return
         self._keys, concealed = keys, self._marking.concealed(lesion)
-        entries = [matches.entries[key] for key in keys]
+        entries = list(shelf.library.entries(keys).values())
+        if len(entries) < len(keys):  # Another instance has removed it.
+            return
         titles = ["Reference" if concealed else (entry.labels.diagnosis or "unlabelled").title() for entry in entries]
         close_ups = [CloseUp.of(entry, title) for entry, title in zip(entries, titles)]
         close_ups.insert(len(keys) - 1, CloseUp(query.image, query.contour, "This lesion"))

@@ -87,7 +87,7 @@ class CardList(QListView):
         self.setVerticalScrollMode(QListView.ScrollMode.ScrollPerPixel)
         if side:
             self.setLayoutMode(QListView.LayoutMode.Batched)
-            self.setBatchSize(2000)
+            self.setBatchSize(1500)
         else:
             self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
             self.setFocusPolicy(Qt.FocusPolicy.TabFocus)

@@ -1,13 +1,10 @@
 """Compressed DICOM frames. The bytes decide the codec, since transfer syntaxes are sometimes wrong."""
 
-import io
 import os
 import struct
 
 import imagecodecs
 import numpy as np
-from PIL import Jpeg2KImagePlugin
-from pydicom.pixels.utils import get_j2k_parameters
 
 from mammoview.model.arrays import Array
 from mammoview.model.errors import MammoviewError
@@ -16,7 +13,11 @@ _J2K_START = b"\xff\x4f\xff\x51"
 _END = b"\xff\xd9"
 _JPEG_LS = 0xF7
 _FRAME_MARKERS = {0xC0, 0xC1, 0xC2, 0xC3, 0xC9, 0xCA, 0xCB, _JPEG_LS}
-_WORTH_REDUCING = 1_000_000
+_WORTH_REDUCING, _HALVINGS = 1_000_000, 2
+REDUCTION = 1 << _HALVINGS
+_SIZE, _CODING, _QUANTISATION, _TILE = 0x51, 0x52, 0x5C, 0x90
+_OVERRIDES = {0x53, 0x5D, 0x5F, 0x60}
+"""COC, QCC, POC and PPM."""
 
 
 def check(data: bytes, shape: tuple[int, int]) -> None:
@@ -46,24 +47,41 @@ def decode(data: bytes, shape: tuple[int, int], dtype: np.dtype) -> Array:
     return np.moveaxis(planes.reshape(-1, *shape), 0, -1)
 
 
-def decode_reduced(data: bytes, shape: tuple[int, int]) -> tuple[Array, int] | None:
-    """A quarter or a half of an unsigned JPEG 2000 frame's resolution, and that factor."""
+def decode_reduced(data: bytes, shape: tuple[int, int]) -> Array | None:
+    """A quarter of a JPEG 2000 frame's resolution, if its stream has that at the front.
+
+    The decoder has no such option, and Pillow's holds the interpreter's lock throughout, which stalls the window. So
+    the main header (ISO 15444-1 annex A) is rewritten to describe the smaller image, and the rest is never read.
+    """
     if not _is_j2k(data) or shape[0] * shape[1] < _WORTH_REDUCING:
         return None
-    stream = data[data.index(_J2K_START) :]
-    parameters = get_j2k_parameters(stream)
-    picture = Jpeg2KImagePlugin.Jpeg2KImageFile(io.BytesIO(stream))
-    if parameters["is_signed"] or picture.mode not in ("L", "I;16"):
+    at, segments = data.index(_J2K_START) + 2, {}
+    while (marker := data[at + 1]) != _TILE:
+        end = at + 2 + int.from_bytes(data[at + 2 : at + 4])
+        segments[marker], at = bytearray(data[at + 4 : end]), end
+    size, coding, steps = segments[_SIZE], segments[_CODING], segments[_QUANTISATION]
+    extents = struct.unpack_from(">8I", size, 2)
+    own_precincts, order = coding[0] & 1, coding[1]
+    tiled = any(tile < whole and tile % REDUCTION for tile, whole in zip(extents[4:6], extents))
+    if (
+        segments.keys() & _OVERRIDES
+        or coding[5] < _HALVINGS
+        or tiled
+        or any(extents[2:4])
+        or (order > 2 and own_precincts)
+    ):
         return None
-    # Pillow rounds the reduced size where the codec rounds up, and fails if the two differ.
-    halvings = 1 if 1 in (shape[0] % 4, shape[1] % 4) else 2
-    picture.reduce = halvings
+    struct.pack_into(">8I", size, 2, *(-(-extent // REDUCTION) for extent in extents))
+    coding[5] -= _HALVINGS
+    if order == 0:  # Layer by layer: only the first layer's low resolutions are at the front.
+        coding[2:4] = (1).to_bytes(2)
+    del coding[len(coding) - _HALVINGS * own_precincts :]
+    del steps[len(steps) - 3 * _HALVINGS * {0: 1, 1: 0, 2: 2}[steps[0] & 31] :]
+    header = b"".join(bytes([0xFF, name]) + (len(body) + 2).to_bytes(2) + body for name, body in segments.items())
     try:
-        picture.load()
-    except OSError:  # Written with too few resolutions.
+        return imagecodecs.jpeg2k_decode(_J2K_START[:2] + header + data[at:], numthreads=os.cpu_count())
+    except imagecodecs.Jpeg2kError:
         return None
-    pixels = np.asarray(picture)
-    return pixels >> (8 * pixels.itemsize - int(parameters["precision"])), 1 << halvings
 
 
 def _is_j2k(data: bytes) -> bool:

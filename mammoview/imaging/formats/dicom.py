@@ -65,12 +65,12 @@ class Dicom(Reader):
         return self._interpreted(samples[..., :1] if luminance_first else samples, frame)
 
     def read_reduced(self, frame: int) -> tuple[Array, Grey, int] | None:
-        reduced = self._encapsulated and codestream.decode_reduced(self._frame_bytes(frame), self._shape)
-        if not reduced:
+        reduced = codestream.decode_reduced(self._frame_bytes(frame), self._shape) if self._encapsulated else None
+        if reduced is None or number(self.dataset, "PixelRepresentation", 0):
             return None
         # The wavelet overshoots at edges, and masking the spare bits would turn white into black.
-        top = min((1 << self._bits_stored) - 1, np.iinfo(reduced[0].dtype).max)
-        return *self._interpreted(np.minimum(reduced[0], top), frame), reduced[1]
+        top = min((1 << self._bits_stored) - 1, np.iinfo(reduced.dtype).max)
+        return *self._interpreted(np.minimum(reduced, top), frame), codestream.REDUCTION
 
     def verify(self) -> None:
         self._frame_bytes(self.header.frames - 1)
