@@ -9,7 +9,7 @@ optional=""
 case "$1" in
     venv) needed="python3-venv" ;;
     run) needed="$qt" ;;
-    test) needed="$qt" optional="dcmtk dicom3tools orthanc orthanc-dicomweb" ;;
+    test) needed="$qt" optional="dcmtk dicom3tools orthanc orthanc-dicomweb poppler-utils" ;;
     bench) needed="$qt xvfb xauth libgl1-mesa-dri" ;;
 esac
 

@@ -61,6 +61,20 @@ def test_a_simulated_film_is_registered_within_a_tenth_of_a_millimetre(film, how
     assert pair.film.spacing.row_mm == pytest.approx(FILM_PIXEL_MM, rel=0.002)
 
 
+@pytest.mark.parametrize(("mirrored", "negative"), [(False, False), (True, True)])
+def test_a_film_with_no_matching_keypoints_is_still_registered(monkeypatch, mirrored, negative):
+    monkeypatch.setattr("mammoview.imaging.rough_fits._by_keypoints", lambda *_: ())
+    image, truth = exposed(Film(-8.2, (20, -15), 1.01, mirrored), negative=negative)
+    fit = register(image, FFDM)
+    assert (fit.matched, fit.negative, error_mm(fit.matrix, truth) < 0.1) == (True, negative, True)
+
+
+def test_a_film_that_holds_only_a_narrow_strip_of_the_breast_is_registered():
+    image, truth = exposed(Film(2))
+    fit = register(with_pixels(image.pixels[:, :640].copy(), image.spacing), FFDM)
+    assert (fit.matched, error_mm(fit.matrix, truth) < 0.1) == (True, True)
+
+
 def test_tones_are_matched_for_display_only():
     pair = Registered.of(exposed(Film(gamma=2.5))[0], FFDM)
     grid, box = affine.scaling(np.array([4, 4]), (60, 500)), pair.usual_region()
@@ -139,7 +153,7 @@ def test_an_image_with_itself_shows_no_difference_and_a_planted_one_is_found(tmp
         for pairs, name in ((same, f"{seed}.png"), (blurred, f"{seed}-soft.png")):
             pairs.append(Pair(name, name, tmp_path / name, tmp_path / f"{seed}.png", spacing, spacing))
     equal, planted = (compare_pairs(pairs, batch=Batch(jobs=1))[0].summary for pairs in (same, blurred))
-    assert {(one["p"], one["bias"]) for one in equal["texture"]["features"].values()} == {(1, 0)}
+    assert {(one["p"], round(one["bias"], 2)) for one in equal["texture"]["features"].values()} == {(1, 0)}
     assert planted["texture"]["features"]["COR"]["p"] < 0.05
     assert "FROC" in equal["left_out"][0]
 

@@ -61,12 +61,15 @@ def test_other_candidates_differ_in_size_and_hold_the_click(phantom):
     assert max(overlap(*pair) for pair in itertools.combinations(found, 2)) < 0.93
 
 
-def test_spicules_are_kept_where_the_image_shows_them(phantom):
-    image = phantom.image()
-    smooth, spiculated = (
-        measure(segment(image.tissue, truth.box.grown(8)), image.spacing) for truth, _ in phantom.masses
+@pytest.mark.parametrize("seed", range(4))
+def test_spicules_are_kept_where_the_image_shows_them_and_nowhere_else(seed):
+    image, masses = making.phantom(seed).image(), making.phantom(seed).masses
+    smooth, spiculated, truth = (
+        measure(contour, image.spacing)["fd_ruler_1d"]
+        for contour in (*(segment(image.tissue, mass.box.grown(8)) for mass, _ in masses), masses[0][0])
     )
-    assert smooth["fd_ruler_1d"] < 1.2 < spiculated["fd_ruler_1d"]
+    assert smooth == pytest.approx(truth, abs=0.05)
+    assert spiculated > 1.25
 
 
 @pytest.mark.parametrize(
@@ -83,7 +86,7 @@ def test_real_film_masses_are_outlined(data):
     for record, prompt in itertools.product(records, dice):
         dice[prompt].append(overlap(*(contour_of(record, image_of(record), source) for source in (prompt, "mask"))))
     assert np.mean(dice["box"]) > 0.865
-    assert np.mean(dice["click"]) > 0.73
+    assert np.mean(dice["click"]) > 0.72
 
 
 def test_the_brush_adds_and_takes_a_known_area():

@@ -1,7 +1,5 @@
 import json
-import re
 import subprocess
-import zlib
 
 import numpy as np
 import pydicom
@@ -17,7 +15,7 @@ from mammoview.workflows.exports import FORMATS, export_paths
 from mammoview.workflows.libraries import add_source
 from tests.making import circle, dicom, item, needs, read_rows, write_rows
 
-SECRET, SECRET_UID, SECRET_DATE = "Zyxwv", "1.2.826.99887766", "19570321"
+SECRET, SECRET_UID, SECRET_DATE = "Zqjxk", "1.2.826.99887766", "19570321"
 
 
 @pytest.fixture
@@ -79,13 +77,11 @@ def planted(phantom, tmp_path):
 def leaks(path):
     content = path.name.encode() + path.read_bytes()
     if path.suffix == ".pdf":
-        content += b"".join(
-            zlib.decompress(stream) for stream in re.findall(rb"stream\n(x.*?)\nendstream", content, re.S)
-        ).replace(b"\0", b"")
+        content += subprocess.run(["pdftotext", path, "-"], capture_output=True, check=True).stdout
     return [word for word in (SECRET, SECRET_UID, SECRET_DATE) if word.lower().encode() in content.lower()]
 
 
-@pytest.mark.parametrize("kind", FORMATS)
+@pytest.mark.parametrize("kind", [pytest.param(kind, marks=[needs("pdftotext")] * (kind == "pdf")) for kind in FORMATS])
 def test_no_export_identifies_the_patient_unless_asked(planted, library, tmp_path, kind):
     assert export_paths([planted], kind, tmp_path / "out", library).skipped == []
     files = [path for path in (tmp_path / "out").rglob("*") if path.is_file()]

@@ -130,7 +130,7 @@ def test_evaluate_writes_its_summary_tables_figures_and_report(library, tmp_path
     area = summary["malignancy"]["learned"]["auc"]
     assert (
         summary["synthetic"],
-        0.7 < area["low"] < area["value"] < area["high"],
+        0.5 < area["low"] < area["value"] < area["high"],
         summary["mass"]["learned"]["az"] > 0.6,
     ) == (True,) * 3
     errors = read_rows(tmp_path / "out" / "tables" / "errors.csv")

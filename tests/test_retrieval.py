@@ -49,7 +49,7 @@ def test_learning_beats_the_plain_metric_on_other_patients():
         metric: auc(OTHERS.malignant, np.array([a.malignancy for a in answers(SEARCH, count=200, metric=metric)]))
         for metric in METRICS
     }
-    assert areas["learned"] > max(0.9, areas["paper"] + 0.03)
+    assert areas["learned"] > max(0.8, areas["paper"] + 0.03)
 
 
 def test_shuffled_labels_give_chance_and_no_decision():

@@ -53,7 +53,7 @@ def angle_signature(outline: Contour) -> Array:
 
 def _graph(radii: Array, floor: float) -> Array:
     heights = (radii - radii.min()) / max(np.ptp(radii), floor * radii.mean())
-    heights *= min(np.ptp(radii) / radii.mean() / _ROUND, 1)
+    heights *= min(np.ptp(radii) / radii.mean() / _ROUND, 1) ** 2
     return np.column_stack([np.linspace(0, 1, len(radii) + 1), np.append(heights, heights[0])])
 
 

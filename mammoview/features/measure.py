@@ -40,7 +40,8 @@ def measure(contour: Contour, spacing: Spacing, crop: Tissue | None = None) -> M
     physical = contour.scaled(spacing.xy)
     in_mm = calipers(physical)
     in_pixels = Calipers(in_mm.longest / spacing.xy, in_mm.perpendicular / spacing.xy)
-    outline = shape.standard_pose(physical, float(np.sqrt(spacing.xy.prod())))
+    pixel_mm = float(np.sqrt(spacing.xy.prod()))
+    outline = shape.standard_pose(physical, pixel_mm)
     signature = fractal.signature(outline)
     fits = {
         "fd_ruler_1d": fractal.ruler_fit(signature),
@@ -52,7 +53,7 @@ def measure(contour: Contour, spacing: Spacing, crop: Tissue | None = None) -> M
     values = {
         **dict(zip(("area_px", "diameter_px", "perpendicular_px"), (contour.area, *in_pixels.lengths))),
         "compactness": shape.compactness(outline),
-        "fractional_concavity": shape.fractional_concavity(outline),
+        "fractional_concavity": shape.fractional_concavity(outline, pixel_mm / in_mm.lengths[0]),
         "spiculation_index": shape.spiculation_index(outline),
         "fourier_factor": shape.fourier_factor(outline),
         **{key: fit.dimension for key, fit in fits.items()},

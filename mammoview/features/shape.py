@@ -44,9 +44,10 @@ def fourier_factor(outline: Contour) -> float:
     return float(1 - (sizes / harmonics).sum() / sizes.sum())
 
 
-def concave(outline: Contour) -> Array:
+def concave(outline: Contour, pixel: float) -> Array:
     """Whether each point lies in an inward stretch of the lightly smoothed outline."""
-    line = smoothed(outline.points, _CONCAVITY_SIGMA / outline.perimeter * len(outline)) @ [1, 1j]
+    sigma = max(_CONCAVITY_SIGMA, min(1.2 * pixel, 0.12))  # On a small mass, pixel stairs would count as bays.
+    line = smoothed(outline.points, sigma / outline.perimeter * len(outline)) @ [1, 1j]
     steps = np.roll(line, -1) - line
     curvature = np.angle(steps * np.roll(steps, 1).conj()) / np.maximum(np.abs(steps), 1e-9)
     # A stretch counts, from inflection to inflection, if somewhere it bends more than a trembling hand would.
@@ -56,8 +57,9 @@ def concave(outline: Contour) -> Array:
     return inward & np.isin(runs, runs[curvature < -_LEAST_CURVATURE])
 
 
-def fractional_concavity(outline: Contour) -> float:
-    return float(concave(outline).mean())
+def fractional_concavity(outline: Contour, pixel: float = 0.0) -> float:
+    """`pixel` is the size of the image's pixels over the longest diameter."""
+    return float(concave(outline, pixel).mean())
 
 
 def spiculation_index(outline: Contour) -> float:

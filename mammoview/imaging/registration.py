@@ -1,10 +1,9 @@
 """Registering a film to a digital image of the same compression.
 
-Keypoints give a rough fit at any shift, rotation and scale. Patches across the breast are then matched to a fraction of
-a pixel. They both refine the fit and judge it: it only counts if most of them agree with it.
+From a rough fit, patches across the breast are matched to a fraction of a pixel. They both refine the fit and judge
+it: it only counts if most of them agree with it.
 """
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 import cv2
@@ -12,11 +11,10 @@ import numpy as np
 
 from mammoview.imaging import affine
 from mammoview.imaging.mammogram import Mammogram
+from mammoview.imaging.rough_fits import detail_of, looks_negative, rough_fits
 from mammoview.model.arrays import Array
 from mammoview.model.errors import MammoviewError
 
-_KEYPOINT_SIDE = 640
-_FEWEST_KEYPOINTS = 6
 _PASSES = ((0.4, 8), (0.15, 5))
 """The pixel size in mm, and how many pixels a patch may move."""
 _PATCH, _MOST_PATCHES = 48, 140
@@ -56,8 +54,8 @@ class Fit:
 
 def register(film: Mammogram, ffdm: Mammogram) -> Fit:
     """If nothing matches, the fit only brings the two to one scale, centre and polarity."""
-    negative, best = _looks_negative(film), None
-    for start, flipped in _rough_fits(film, ffdm, negative):
+    negative, best = looks_negative(film), None
+    for start, flipped in rough_fits(film, ffdm, negative):
         fit = refine(film, ffdm, start, flipped)
         if fit.matched:
             return fit
@@ -95,6 +93,8 @@ def refine(film: Mammogram, ffdm: Mammogram, matrix: Array, negative: bool) -> F
     for pixel_mm, reach in _PASSES:
         pixel_mm = max(pixel_mm, float(to_mm.max()))
         target, moved, tried = _patch_matches(film, ffdm, matrix, negative, pixel_mm, reach)
+        if tried < 3 * _FEWEST_PATCHES and pixel_mm / 2 >= to_mm.max():  # Little overlap: smaller patches fit into it.
+            target, moved, tried = _patch_matches(film, ffdm, matrix, negative, pixel_mm / 2, 2 * reach)
         if len(target) < _FEWEST_PATCHES:
             return Fit(matrix, negative, 0, tried)
         correction, errors = _robust_fit(moved * to_mm, target * to_mm)
@@ -149,7 +149,7 @@ def _patch_matches(
     usable = cv2.erode(tissue & (moving > 0) & (fixed > 0), np.ones((2 * margin + 5,) * 2, np.uint8), borderValue=0)
     stride = max(int(np.sqrt(usable.sum() / _MOST_PATCHES)), _PATCH // 2)
     centres = np.argwhere(usable[::stride, ::stride]) * stride
-    fixed, moving = _detail(fixed), _detail(moving) * (-1 if negative else 1)
+    fixed, moving = detail_of(fixed), detail_of(moving) * (-1 if negative else 1)
     found, half = [], _PATCH // 2
     for y, x in centres:
         window, patch = (
@@ -170,59 +170,3 @@ def _patch_matches(
 
 def _vertex(three: Array) -> float:
     return float((three[0] - three[2]) / min(2 * (three[0] - 2 * three[1] + three[2]), -1e-9))
-
-
-def _detail(levels: Array) -> Array:
-    values = levels.astype(np.float32)
-    return cv2.GaussianBlur(values, (0, 0), 1.0) - cv2.blur(values, (13, 13))
-
-
-def _looks_negative(image: Mammogram) -> bool:
-    """Air is the flat part of a mammogram, and should be its dark part."""
-    levels = _small(image)[0]
-    roughness = cv2.blur(np.abs(_detail(levels)), (15, 15))
-    flat, rough = (roughness <= np.percentile(roughness, 15)), (roughness >= np.percentile(roughness, 70))
-    air = np.median(roughness[flat]) < 0.25 * np.median(roughness[rough])
-    return bool(air and np.median(levels[flat]) > np.percentile(levels[rough], 75))
-
-
-def _small(image: Mammogram) -> tuple[Array, Array]:
-    """The image on square pixels, and the matrix from those to stored pixels."""
-    extent = image.pyramid.size * image.spacing.xy
-    step = extent.max() / _KEYPOINT_SIDE / image.spacing.xy
-    grid, (width, height) = affine.scaling(step, step / 2 - 0.5), np.maximum(image.pyramid.size / step, 1).astype(int)
-    return image.pyramid.sample(grid, width, height, extend=True), grid
-
-
-def _keypoints(levels: Array, sign: int) -> tuple[Array, Array | None]:
-    detail = _detail(levels)
-    local = np.sqrt(cv2.blur(detail**2, (17, 17)).clip(0))
-    # Evened out, so that tone curves do not matter and the skin line does not take all the points.
-    even = np.clip(128 + sign * 55 * detail / (local + 0.4 * np.percentile(local, 80) + 1e-6), 0, 255).astype(np.uint8)
-    points, descriptors = cv2.SIFT_create(2000, contrastThreshold=0.02).detectAndCompute(even, None)
-    return np.reshape([point.pt for point in points], (-1, 2)), descriptors
-
-
-def _rough_fits(film: Mammogram, ffdm: Mammogram, likely_negative: bool) -> Iterator[tuple[Array, bool]]:
-    (film_small, film_grid), (ffdm_small, ffdm_grid) = _small(film), _small(ffdm)
-    targets, wanted = _keypoints(ffdm_small, 1)
-    for negative in (likely_negative, not likely_negative):
-        for mirrored in (False, True):
-            sources, offered = _keypoints(
-                np.ascontiguousarray(film_small[:, ::-1]) if mirrored else film_small, -1 if negative else 1
-            )
-            if min(len(sources), len(targets)) < _FEWEST_KEYPOINTS:
-                continue
-            matches = [
-                one for one, two in cv2.BFMatcher().knnMatch(offered, wanted, 2) if one.distance < 0.85 * two.distance
-            ]
-            if len(matches) < _FEWEST_KEYPOINTS:
-                continue
-            pairs = sources[[one.queryIdx for one in matches]], targets[[one.trainIdx for one in matches]]
-            rough, inliers = cv2.estimateAffinePartial2D(*pairs, ransacReprojThreshold=2.5, maxIters=5000)
-            if rough is not None and inliers.sum() >= _FEWEST_KEYPOINTS and 0.1 < np.linalg.det(rough[:, :2]) < 10:
-                flip = affine.scaling(np.array([-1, 1]), (film_small.shape[1] - 1, 0)) if mirrored else np.eye(2, 3)
-                yield (
-                    affine.compose(ffdm_grid, affine.compose(rough, affine.compose(flip, affine.invert(film_grid)))),
-                    negative,
-                )

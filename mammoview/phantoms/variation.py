@@ -20,7 +20,7 @@ def retoned(image: Mammogram, gamma: float) -> Mammogram:
 
 
 def sharpened(image: Mammogram, gain: float, sigma_mm: float, evening: float = 0.0) -> Mammogram:
-    """With fine detail raised by `gain` (lowered, if negative), and that share of the change in thickness evened out."""
+    """With fine detail raised by `gain` (or lowered), and that share of the change in thickness evened out."""
     levels = image.grey.to_levels(image.pixels).astype(np.float32)
     across, down = sigma_mm / image.spacing.xy
     detail = levels - cv2.GaussianBlur(levels, (0, 0), across, sigmaY=down)

@@ -37,7 +37,9 @@ FORMAT = Format(
         CREATE TABLE vectors (
             number INTEGER PRIMARY KEY REFERENCES lesions ON DELETE CASCADE, version INTEGER, features BLOB
         );
-        CREATE TABLE shapes (number INTEGER PRIMARY KEY REFERENCES lesions ON DELETE CASCADE, contour BLOB, preview BLOB);
+        CREATE TABLE shapes (
+            number INTEGER PRIMARY KEY REFERENCES lesions ON DELETE CASCADE, contour BLOB, preview BLOB
+        );
         CREATE TABLE pixels (
             number INTEGER PRIMARY KEY REFERENCES lesions ON DELETE CASCADE,
             crop_x INTEGER, crop_y INTEGER, crop BLOB, overview BLOB

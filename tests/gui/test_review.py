@@ -21,7 +21,7 @@ from tests.making import circle
 
 
 def test_a_click_gives_contour_measures_and_references(app, phantom):
-    truth = phantom.masses[1][0]
+    truth = phantom.masses[0][0]
     app.click(truth.centroid)
     panel, strip = app.review.panel, app.review.strip
     assert (overlap(app.lesion.contour, truth) > 0.8, app.lesion.origin) == (True, "automatic")
@@ -265,7 +265,7 @@ def test_two_readers_blind_then_compared_and_one_approved(app, case, phantom, li
 def test_suggestions_and_calcification_marks(app, case, phantom):
     app.keys("Ctrl+F")
     (found,) = app.review.suggestions.found.values()
-    assert any(mass.contains(found[0].centre) for mass, _ in phantom.masses)
+    assert all(any(mass.contains(one.centre) for one in found) for mass, _ in phantom.masses)
     app.keys("K")
     marks = app.review.calcifications
     few = int(marks.count.text().split()[0])

@@ -83,8 +83,9 @@ def make_segmentation(source: Dataset, lesions: Sequence[Lesion]) -> Dataset:
         segmentation.walk(
             lambda _, e: setattr(e, "value", source.SOPClassUID) if e.keyword == "ReferencedSOPClassUID" else None
         )
-        for groups in segmentation.PerFrameFunctionalGroupsSequence:
-            lesion = lesions[groups.SegmentIdentificationSequence[0].ReferencedSegmentNumber - 1]
+        for index, groups in enumerate(segmentation.PerFrameFunctionalGroupsSequence):
+            segment = functional_group(segmentation, "SegmentIdentificationSequence", index).ReferencedSegmentNumber
+            lesion = lesions[segment - 1]
             groups.DerivationImageSequence[0].SourceImageSequence[0].ReferencedFrameNumber = lesion.frame + 1
     segmentation.PatientOrientation = source.PatientOrientation
     stamp(segmentation, source)
