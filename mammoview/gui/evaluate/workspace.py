@@ -48,6 +48,7 @@ class Evaluate(Workspace):
         session.library_changed.connect(self._follow)
 
     def showEvent(self, event: QShowEvent) -> None:
+        self.view.contents.setFocus()
         self._follow()
 
     def run(self) -> None:

@@ -29,7 +29,6 @@ class ReportView(QWidget):
         self.report: Report | None = None
         self.contents, self.notes = QListWidget(), label(role="small", wrap=True)
         self.contents.setProperty("role", "flat")
-        self.contents.setSpacing(3)
         self.contents.currentRowChanged.connect(self._show_section)
         self._page = scrolling(QWidget())
         self._charts: list[Chart] = []
@@ -136,7 +135,7 @@ class ReportView(QWidget):
                     if series.style == "both"
                     else {}
                 )
-                view.plot(x, y, pen=pen, name=name, connect="finite", **dots)
+                view.plot(x, y, pen=pen, name=name, connect="finite", antialias=True, **dots)
         for *place, text in chart.captions:
             caption = pg.TextItem(text, theme.DIM, anchor=(0.5, 0.5))
             caption.setPos(*place)
