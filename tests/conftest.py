@@ -6,12 +6,15 @@ from pathlib import Path
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
+import numpy as np
 import pydicom
 import pytest
 from hypothesis import settings
 
 from mammoview.cli.main import main
 from mammoview.exchange.archive import Archive
+from mammoview.exchange.outputs import write_png
+from mammoview.phantoms.slides import PATTERNS, make_slide
 from mammoview.workflows.batch import Batch
 from mammoview.workflows.demo import make_demo
 from tests import making, servers
@@ -58,6 +61,18 @@ def phantom():
 def table(tmp_path_factory):
     """A lesion table of six masses on three phantoms, with every kind of prompt. Do not change it."""
     return making.lesion_table(tmp_path_factory.mktemp("table"))
+
+
+@pytest.fixture(scope="session")
+def folders(tmp_path_factory):
+    """Microscopy fields, as disease/subtype/slide. Do not change them."""
+    root, rng = tmp_path_factory.mktemp("slides"), np.random.default_rng(0)
+    for disease, subtypes in PATTERNS.items():
+        for subtype, pattern in list(subtypes.items())[:2]:
+            for slide in "ABC":
+                for number, picture in enumerate(make_slide(rng, pattern, 3)):
+                    write_png(root / disease / subtype / slide / f"{number}.png", picture)
+    return root
 
 
 @pytest.fixture

@@ -1,26 +1,13 @@
 import json
 
 import numpy as np
-import pytest
 
-from mammoview.exchange.outputs import write_png
 from mammoview.features.histology import field_vector
 from mammoview.phantoms.slides import PATTERNS, make_slide
 from mammoview.store.fields import as_columns
 from mammoview.workflows.batch import Batch
 from mammoview.workflows.slides.evaluation import evaluate_fields, evaluate_source
 from tests.making import read_rows, write_rows
-
-
-@pytest.fixture(scope="module")
-def folders(tmp_path_factory):
-    root, rng = tmp_path_factory.mktemp("slides"), np.random.default_rng(0)
-    for disease, subtypes in PATTERNS.items():
-        for subtype, pattern in list(subtypes.items())[:2]:
-            for slide in "ABC":
-                for number, picture in enumerate(make_slide(rng, pattern, 3)):
-                    write_png(root / disease / subtype / slide / f"{number}.png", picture)
-    return root
 
 
 def test_add_query_and_override(folders, tmp_path, command):
