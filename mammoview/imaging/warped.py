@@ -51,6 +51,7 @@ def seen_on(image: Mammogram, other: Mammogram, matrix: Array) -> Mammogram:
         synthetic=image.header.synthetic,
         for_processing=image.header.for_processing,
         frames=1,
+        spacing=replace(other.spacing, source="resampled"),
     )
     seen = replace(other, header=header, identify=lambda: f"{image.identity}@{other.identity}")
     shown = WarpedPyramid(image.pyramid, back, size, _matching_tones(image.breast, other.breast))

@@ -3,7 +3,7 @@
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from mammoview.gui import theme
 from mammoview.gui.session import Session
@@ -26,6 +26,8 @@ class FeatureMapView(QWidget):
         self._places: dict[str, tuple[float, float]] = {}
         self._marked: list[str] = []
         view = plot(interactive=True)
+        # Its usual hint of 480 pixels would squeeze the labels above it into each other.
+        view.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Ignored)
         view.hideAxis("left")
         view.hideAxis("bottom")
         legend = view.addLegend(offset=(-2, 2), labelTextColor=theme.DIM, labelTextSize="8pt", verSpacing=-6)

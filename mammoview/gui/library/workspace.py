@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QPushButton, QSizePolicy, QStackedWidget
+from PySide6.QtWidgets import QPushButton, QStackedWidget
 
 from mammoview.gui import theme
 from mammoview.gui.library.feature_map import FeatureMapView
@@ -45,7 +45,6 @@ class LibraryWorkspace(Workspace):
         self._exclude = press("library.exclude", "Exclude")
         edits = row(press("library.recontour"), self._exclude, press("delete", "Remove"))
         self._details = panel(column(self._picture, self.labels, edits))
-        self._details.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Fixed)
         side = panel(column(self._details, self.facts, (self.map, 1), margin=8))
         side.setMinimumWidth(330)
         files = [press(key) for key in ("library.open", "library.new", "library.import", "library.merge")]

@@ -7,14 +7,22 @@ from PySide6.QtCore import QPointF, Qt
 from PySide6.QtGui import QPainter
 from PySide6.QtWidgets import QSlider, QWidget
 
-from mammoview.detection.calcifications import LIKELY, Calcifications, clusters, find_calcifications, marked, toggled
+from mammoview.detection.calcifications import (
+    DETECTORS,
+    LIKELY,
+    Calcifications,
+    clusters,
+    find_calcifications,
+    marked,
+    toggled,
+)
 from mammoview.detection.masses import Candidate, suggestions
 from mammoview.gui import theme
 from mammoview.gui.viewer.editor import Editor
 from mammoview.gui.viewer.overlays import draw_line, draw_ring, draw_text
 from mammoview.gui.viewer.pane import Pane
 from mammoview.gui.viewer.viewer import Viewer
-from mammoview.gui.widgets.basic import having, label, row
+from mammoview.gui.widgets.basic import choice, having, label, row
 from mammoview.imaging.mammogram import Mammogram
 from mammoview.model.arrays import Array
 
@@ -87,7 +95,9 @@ class CalcificationMarks(QWidget):
         self.slider.setFixedWidth(140)
         self.slider.valueChanged.connect(self.refresh)
         self.count = label(role="dim")
-        self.setLayout(row(label("Calcifications: more", "dim"), self.slider, label("fewer", "dim"), self.count))
+        self.detector = choice(DETECTORS, self._restart, "The detector")
+        scale = label("Calcifications: more", "dim"), self.slider, label("fewer", "dim")
+        self.setLayout(row(*scale, (self.count, 1), self.detector, margin=4))
         self._session.commands.switched.connect(self.refresh)
         self._session.desk_changed.connect(self.refresh)
         self.hide()
@@ -105,7 +115,9 @@ class CalcificationMarks(QWidget):
         for image in images:
             if _key(image) not in self._found:
                 self._found[_key(image)] = None
-                self._lane.add(partial(_detected, image), partial(self._arrived, _key(image)))
+                self._lane.add(
+                    partial(_detected, image, self.detector.currentData()), partial(self._arrived, _key(image))
+                )
             elif found := self._found[_key(image)]:
                 points = marked(
                     found,
@@ -144,10 +156,15 @@ class CalcificationMarks(QWidget):
                     align=0.5,
                 )
 
+    def _restart(self) -> None:
+        self._lane.drop()
+        self._found = {}
+        self.refresh()
+
     def _arrived(self, key: tuple[str, int, float], found: Calcifications) -> None:
         self._found[key] = found
         self.refresh()
 
 
-def _detected(image: Mammogram) -> Calcifications:
-    return find_calcifications(image.tissue)
+def _detected(image: Mammogram, detector: str) -> Calcifications:
+    return find_calcifications(image.tissue, detector)

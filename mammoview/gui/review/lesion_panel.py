@@ -120,6 +120,7 @@ class LesionPanel(QStackedWidget):
         self.picker.clear()
         self.picker.addItems([marking.name_of(one) for one in lesions])
         self.picker.setCurrentIndex(lesions.index(lesion))
+        self.picker.view().setMinimumWidth(self.picker.view().sizeHintForColumn(0) + 24)
         self.labels.show_labels(Labels() if concealed else lesion.labels)
         self.labels.setEnabled(not concealed)
         if not self.notes.isModified():

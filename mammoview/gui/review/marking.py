@@ -59,7 +59,8 @@ class Marking(Editor):
         number = [one.id for one in self.lesions()].index(lesion.id) + 1
         prior = "prior" * self.slot_of(lesion).is_prior
         author = lesion.author * (lesion.author != self.session.desk.author)
-        return " · ".join(filter(None, (f"Lesion {number}", self.image_of(lesion).header.position, prior, author)))
+        name = str(number) if author else f"Lesion {number}"  # The list is narrow.
+        return " · ".join(filter(None, (name, self.image_of(lesion).header.position, prior, author)))
 
     def concealed(self, lesion: Lesion) -> bool:
         """Whether diagnoses are still hidden for it."""

@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QStackedWidget, QWidget
 from mammoview.gui import theme
 from mammoview.gui.session import Session
 from mammoview.gui.widgets import dialogs
-from mammoview.gui.widgets.basic import button, choice, column, empty_state, label, picture, row
+from mammoview.gui.widgets.basic import button, choice, column, empty_state, label, panel, picture, row
 from mammoview.gui.widgets.cards import Card, CardList, Picture
 from mammoview.gui.widgets.status import Banner, JobBar
 from mammoview.model.arrays import Array
@@ -39,7 +39,7 @@ class SlidesWindow(QWidget):
 
         self.summary, self.headline, self.detail = (
             label(role="dim", wrap=True),
-            label(role="title"),
+            label(role="title", wrap=True),
             label(role="small", wrap=True),
         )
         self.disease = choice((), self.search, "Override tier 1: search this disease instead")
@@ -68,18 +68,15 @@ class SlidesWindow(QWidget):
             empty_state(
                 "Find similar slides",
                 "Open or build a library, or try the demo. Then drop one or more fields of a slide on this window.",
+                button("Add fields…", pick),
             )
         )
-        self._pages.addWidget(self.results)
         fields = row(label("Your fields", "heading"), None, button("Add fields…", pick), button("Clear", self.clear))
-        verdict = row(self.headline, None, label("Search in", "dim"), self.disease)
+        verdict = row((self.headline, 1), label("Search in", "dim"), self.disease)
+        self._pages.addWidget(panel(column(fields, self.query, verdict, self.detail, (self.results, 1))))
         self.setLayout(
             column(
                 row((self.summary, 1), *files),
-                fields,
-                self.query,
-                verdict,
-                self.detail,
                 (self._pages, 1),
                 JobBar(session.jobs),
                 margin=10,
@@ -154,7 +151,7 @@ class SlidesWindow(QWidget):
                 answer = search.answer([one.features for one in fields], [one.image for one in fields], disease=disease)
                 return answer, read_pictures(Library(path), (key for slide in answer.slides for key in slide.fields))
 
-            self._searching.add(work, self._show)
+            self._searching.add(work, self._show, lambda error: self.headline.setText(self._session.describe(error)))
 
     def _opened(self, path: Path, search: SlideSearch) -> None:
         self.library = path, search
@@ -175,9 +172,10 @@ class SlidesWindow(QWidget):
             if self.library and fields
             else "No library is open"
         )
-        self._pages.setCurrentIndex(int(bool(answer)))
+        self._pages.setCurrentIndex(int(bool(self.fields)))
         self.disease.setEnabled(bool(self.library))
-        self.headline.setText(answer.headline[:1].upper() + answer.headline[1:] if answer else "")
+        waiting = "Searching…" if self.library else "Open or build a library to search"
+        self.headline.setText(answer.headline[:1].upper() + answer.headline[1:] if answer else waiting)
         shares = ", ".join(f"{name} {share:.0%}" for name, share in answer.confidence.items()) if answer else ""
         self.detail.setText(
             shares

@@ -137,6 +137,8 @@ class _CardDelegate(QStyledItemDelegate):
         painter.fillRect(QRectF(area.left(), area.top(), area.width(), side), QColor("black"))
         for number, one in enumerate(card.pictures):
             self._picture(painter, QRectF(area.left() + number * side, area.top(), side, side), one)
+            if number:
+                painter.fillRect(QRectF(area.left() + number * side - 1, area.top(), 2, side), QColor(theme.PANEL))
         if card.badge:
             _tag(painter, area.topLeft(), card.badge, theme.WARNING, area.width())
         self._words(painter, QRectF(area.left(), area.top() + side + 3, area.width(), 5), card)

@@ -29,6 +29,7 @@ class ReportView(QWidget):
         self.report: Report | None = None
         self.contents, self.notes = QListWidget(), label(role="small", wrap=True)
         self.contents.setProperty("role", "flat")
+        self.contents.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.contents.currentRowChanged.connect(self._show_section)
         self._page = scrolling(QWidget())
         self._charts: list[Chart] = []

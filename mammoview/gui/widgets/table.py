@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QHeaderView, QTableWidget, QTableWidgetItem
+from PySide6.QtWidgets import QTableWidget, QTableWidgetItem
 
 from mammoview.gui.widgets.basic import tooltip
 
-_ROW_HEIGHT = 21
+_ROW_HEIGHT, _GAP = 21, 8
 
 
 class Table(QTableWidget):
@@ -35,7 +35,9 @@ class Table(QTableWidget):
                 item = QTableWidgetItem(text)
                 item.setToolTip(tooltip(tips[number] if tips else ""))
                 self.setItem(number, place, item)
-        self.horizontalHeader().resizeSections(QHeaderView.ResizeMode.ResizeToContents)
+        header = self.horizontalHeader()
+        for place in range(len(columns) - 1):
+            header.resizeSection(place, max(self.sizeHintForColumn(place), header.sectionSizeHint(place)) + _GAP)
 
     def fit_height(self, most_rows: int = 100) -> None:
         self.setFixedHeight(

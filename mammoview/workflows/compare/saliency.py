@@ -105,7 +105,7 @@ def saliency(sides: Sequence[Samples]) -> tuple[Section, dict[str, Any]]:
         f"{summary['film_against_ffdm_p']:.3f}."
     )
     return Section(
-        "Training on one, testing on the other",
+        "One classifier for both",
         text,
         [Sheet("svm", "AUC", ("Tested on", "Trained on", "AUC", "Paired p"), table)],
         charts,
