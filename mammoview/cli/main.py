@@ -1,5 +1,6 @@
 """The `mammoview` command."""
 
+import io
 import multiprocessing
 import os
 import sys
@@ -52,6 +53,8 @@ def main(arguments: list[str] | None = None) -> None:
     # The matrices here are small. Threads that wait for each other over them cost far more than they save.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     multiprocessing.freeze_support()
+    if isinstance(sys.stdout, io.TextIOWrapper):  # An id that the terminal cannot spell must not end a batch.
+        sys.stdout.reconfigure(errors="backslashreplace")
     arguments = sys.argv[1:] if arguments is None else arguments
     if arguments == ["--version"]:
         from importlib.metadata import version

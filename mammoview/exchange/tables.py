@@ -4,6 +4,7 @@ import csv
 import io
 import itertools
 import re
+import unicodedata
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -18,6 +19,7 @@ LARGEST_FILE = 1 << 30
 _SEPARATORS = ",;\t|"
 _MOST_TITLE_ROWS = 50
 _MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-", "–", "—", "\\n"}
+_UNITS = {"", "mm", "px", "pixel", "pixels"}
 # A spreadsheet runs a cell that starts like this. An apostrophe in front makes it text.
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?", re.IGNORECASE)
@@ -49,7 +51,8 @@ class Row:
         return "" if cell.lower() in _MISSING else cell
 
     def number(self, column: str) -> float | None:
-        cell = re.sub(r"[\s'’]", "", self.value(column)).replace("−", "-")
+        cell = re.sub(r"[\s'’]", "", unicodedata.normalize("NFKC", self.value(column))).replace("−", "-")
+        cell = cell.removesuffix("mm" if column.endswith("_mm") else "px")
         if not cell:
             return None
         if _MAYBE_THOUSANDS.fullmatch(cell) and ("," in cell or not self.decimal_point):
@@ -120,7 +123,8 @@ def _rows(path: Path, names: list[str], lines: Iterable[tuple[int, list[str]]], 
     for line, raw in lines:
         cells = [cell.strip() for cell in raw]
         repeats_header = [_column_name(cell) for cell in cells[:3]] == names[:3]
-        if any(cells) and not repeats_header and not (cells[0].startswith("#") and not any(cells[1:])):
+        only_units = all(_column_name(cell) in _UNITS for cell in cells)
+        if not only_units and not repeats_header and not (cells[0].startswith("#") and not any(cells[1:])):
             yield Row(path, line, dict(zip(names, cells)), decimal_point, overflow=any(cells[len(names) :]))
 
 

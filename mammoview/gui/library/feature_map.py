@@ -30,7 +30,8 @@ class FeatureMapView(QWidget):
         view.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Ignored)
         view.hideAxis("left")
         view.hideAxis("bottom")
-        legend = view.addLegend(offset=(-2, 2), labelTextColor=theme.DIM, labelTextSize="8pt", verSpacing=-6)
+        legend = pg.LegendItem(labelTextColor=theme.DIM, labelTextSize="8pt", verSpacing=-6, colCount=3)
+        view.plotItem.layout.addItem(legend, 4, 1)
         self.thin = pg.ScatterPlotItem(size=17, pen=None, brush=pg.mkBrush(240, 194, 75, 45))
         self.clouds = {
             word: pg.ScatterPlotItem(size=5, pen=None, brush=theme.diagnosis_colour(word), symbol=symbol)

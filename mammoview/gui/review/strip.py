@@ -116,9 +116,7 @@ class Strip(QWidget):
         matches = matches if lesion else None
         answered = matches if matches and shelf and not on("blind") else None
         synthetic = bool(shelf and shelf.search.library.synthetic.any())
-        self.title.setText(
-            "Similar SYNTHETIC reference cases" if synthetic else "Similar reference cases (other patients)"
-        )
+        self.title.setText("Similar SYNTHETIC cases" if synthetic else "Similar cases of other patients")
         self.query.outlines = self.references.outlines = on("contours")
         own = (
             [Card("", [Picture.of(tile) for tile in matches.query_tiles], "This lesion", theme.SELECTED)]

@@ -151,7 +151,7 @@ class _CardDelegate(QStyledItemDelegate):
         if one.tile and (self._view.outlines or not one.tile.pixels.any()):
             colour = QColor(theme.SELECTED)
             colour.setAlpha(170)
-            painter.setPen(QPen(colour, 0))
+            painter.setPen(QPen(colour, 1))
             painter.drawPolygon(polygon(one.tile.outline * area.width() + np.array([area.left(), area.top()])))
         if one.tile and one.tile.sized:
             length = round_length(one.tile.field_mm / 3)
