@@ -16,8 +16,8 @@ from mammoview.model.spacing import Spacing
 from tests.making import read_rows, rows_of, write_rows
 
 CLEAN = (
-    ""
-    "id,image,row_mm,column_mm,click_x,click_y,side,diagnosis,birads,patient\n007,a/é.png,0.2,0.15,1204,30.5,L,benign,4A,Zoë\n"
+    "id,image,row_mm,column_mm,click_x,click_y,side,diagnosis,birads,patient\n"
+    "007,a/é.png,0.2,0.15,1204,30.5,L,benign,4A,Zoë\n"
 )
 SEMICOLONS = CLEAN.replace(",", ";").replace("0.", "0,")
 FORMS = {
@@ -31,6 +31,7 @@ FORMS = {
     .replace("id,", "ID,")
     .replace(",L,benign,4A", ", left , Benign ,4a")
     .encode(),
+    "units": CLEAN.replace("0.2,", "0.2 mm,").replace("\n", "\n,,(mm),(mm),px,px,-\n", 1).encode(),
     "grouped thousands": CLEAN.replace("1204", '"1,204.0"').encode(),
 }
 

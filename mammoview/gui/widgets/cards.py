@@ -149,10 +149,10 @@ class _CardDelegate(QStyledItemDelegate):
         painter.setClipRect(area, Qt.ClipOperation.IntersectClip)
         painter.drawImage(area, one.image)
         if one.tile and (self._view.outlines or not one.tile.pixels.any()):
-            colour = QColor(theme.SELECTED)
-            colour.setAlpha(170)
-            painter.setPen(QPen(colour, 1))
-            painter.drawPolygon(polygon(one.tile.outline * area.width() + np.array([area.left(), area.top()])))
+            outline = polygon(one.tile.outline * area.width() + np.array([area.left(), area.top()]))
+            for shift, colour in ((0.7, QColor(0, 0, 0, 90)), (0, QColor(theme.SELECTED))):  # It must show on white.
+                painter.setPen(QPen(colour, 1))
+                painter.drawPolygon(outline.translated(shift, shift))
         if one.tile and one.tile.sized:
             length = round_length(one.tile.field_mm / 3)
             bar = QRectF(area.left() + 4, area.bottom() - 5, length / one.tile.field_mm * area.width(), 1.5)
