@@ -12,7 +12,7 @@ from PySide6.QtGui import QFileOpenEvent
 from PySide6.QtWidgets import QApplication
 
 from mammoview.gui import theme
-from mammoview.gui.window import MainWindow
+from mammoview.gui.window import WORKSPACES, MainWindow, workspace_class
 from mammoview.workflows.warmup import warm_up
 
 # By default a busy thread keeps the interpreter for 5 ms each time the GUI thread wants it back.
@@ -30,10 +30,11 @@ class _Runtime(QObject):
         window.review.reading.changed.connect(self._warm_up)
 
     def _warm_up(self) -> None:
-        """Once the first picture is up, pay what the first click would."""
+        """Once the first picture is up, pay what the first click, and the first visit to a workspace, would."""
         if not self._warm and any(pane.ready for pane in self._window.review.viewer.panes):
             self._warm = True
-            self._lane.add(warm_up, lambda _: gc.freeze())
+            self._lane.add(warm_up)
+            self._lane.add(lambda: list(map(workspace_class, WORKSPACES)), lambda _: gc.freeze())
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if isinstance(event, QFileOpenEvent):

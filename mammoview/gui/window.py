@@ -1,5 +1,6 @@
 """The main window: menus, the four workspaces, and what is opened into them."""
 
+import importlib
 import json
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -97,7 +98,7 @@ class MainWindow(QMainWindow):
 
     def go(self, name: str) -> Workspace:
         if name not in self._workspaces:
-            self._adopt(name, _make(name, self.session))
+            self._adopt(name, workspace_class(name)(self.session))
         for other in self._workspaces.values():
             other.leave()
         workspace = self._workspaces[name]
@@ -218,16 +219,6 @@ class MainWindow(QMainWindow):
         dialogs.ask(self, "Unsaved work", text, "Save to a file…", choose, {"": button("Quit and lose them", abandon)})
 
 
-def _make(name: str, session: Session) -> Workspace:
+def workspace_class(name: str) -> type[Workspace]:
     """Imported on first use, to keep the launch short."""
-    if name == "Compare":
-        from mammoview.gui.compare.workspace import Compare
-
-        return Compare(session)
-    if name == "Library":
-        from mammoview.gui.library.workspace import LibraryWorkspace
-
-        return LibraryWorkspace(session)
-    from mammoview.gui.evaluate.workspace import Evaluate
-
-    return Evaluate(session)
+    return getattr(importlib.import_module(f"mammoview.gui.{name.lower()}.workspace"), name)

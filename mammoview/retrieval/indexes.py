@@ -18,7 +18,7 @@ def _closest(points: Array, rows: Array, query: Array, k: int) -> tuple[Array, A
 
 
 class BruteForce:
-    """The default, being the fastest at every size and dimension that this program meets: see docs/performance.md."""
+    """The default, being the fastest in as many dimensions as slides have: see docs/performance.md."""
 
     def __init__(self, points: Array) -> None:
         self.points = np.asarray(points, float)

@@ -1,6 +1,5 @@
 """Answering a query from a library."""
 
-import threading
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -21,12 +20,15 @@ _KIND_NAMES = {"tomosynthesis": "tomosynthesis slices", "magnification": "magnif
 
 
 class Search:
-    """Fits what it needs on first use and keeps it. A changed library needs a new Search."""
+    """Fits what it needs on first use and keeps it. A changed library needs a new Search.
+
+    Threads may share one. There is no lock, so that a query never waits for a fit it does not need: at worst, two
+    threads make the same one.
+    """
 
     def __init__(self, library: References) -> None:
         self.library = library
         self._pools: dict[tuple[str, str, bool], Pool] = {}
-        self._lock = threading.RLock()
         self._kinds = {kind: library.kind == kind for kind in set(library.kind)}
 
     def pool(self, question: str = "malignancy", metric: str = "learned", *, sized: bool = True) -> Pool:
@@ -36,35 +38,30 @@ class Search:
         if 2 * (basis & library.has_pixels).sum() < max(basis.sum(), 1):
             metric = "shape"
         sized = sized or metric != "learned"
-        with self._lock:
-            if (question, metric, sized) not in self._pools:
-                voters, positive = library.voters, library.malignant
-                if question == "mass":
-                    voters, positive = library.voters | library.normal, library.voters
-                self._pools[question, metric, sized] = Pool(library, voters, positive, metric, sized=sized)
-            return self._pools[question, metric, sized]
+        if (question, metric, sized) not in self._pools:
+            voters, positive = library.voters, library.malignant
+            if question == "mass":
+                voters, positive = library.voters | library.normal, library.voters
+            self._pools[question, metric, sized] = Pool(library, voters, positive, metric, sized=sized)
+        return self._pools[question, metric, sized]
 
     def prepare(self, *, sized: bool = True, by_case: bool = False) -> None:
         """Do now what the first query would have to."""
-        with self._lock:
-            pool = self.pool(sized=sized)
-            pool.space()
-            self.library.own_rows(Query(np.empty(0), ("",), "-"))
-            if pool.voters.any():
-                pool.calibration(votes.K, by_case=by_case)
-            if self._holds_normal:
-                self.pool("mass", sized=sized).space()
-
-    def answer(self, views: Sequence[Query], options: Options | None = None, *, by_case: bool = False) -> Answer:
-        """For one view, or `by_case` for all the views of one mass at once."""
-        with self._lock:
-            return self._answer(views, options or Options(), by_case or len(views) > 1)
+        pool = self.pool(sized=sized)
+        pool.space()
+        self.library.own_rows(Query(np.empty(0), ("",), "-"))
+        if pool.voters.any():
+            pool.calibration(votes.K, by_case=by_case)
+        if self._holds_normal:
+            self.pool("mass", sized=sized).space()
 
     @property
     def _holds_normal(self) -> bool:
         return min(self.library.normal.sum(), self.library.voters.sum()) >= votes.K
 
-    def _answer(self, views: Sequence[Query], options: Options, by_case: bool) -> Answer:
+    def answer(self, views: Sequence[Query], options: Options | None = None, *, by_case: bool = False) -> Answer:
+        """For one view, or `by_case` for all the views of one mass at once."""
+        options, by_case = options or Options(), by_case or len(views) > 1
         library, features = self.library, np.stack([view.features for view in views])
         sized, has_pixels = (bool(np.isfinite(features[:, COLUMN[key]]).all()) for key in ("area_mm2", "contrast"))
         pool = self.pool("malignancy", options.metric if has_pixels else "shape", sized=sized)

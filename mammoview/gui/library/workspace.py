@@ -24,7 +24,7 @@ from mammoview.workflows.curation import Curator
 _PICTURE = 330
 
 
-class LibraryWorkspace(Workspace):
+class Library(Workspace):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         commands = session.commands
