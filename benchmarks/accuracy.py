@@ -147,12 +147,15 @@ def retrieval(scratch: Path) -> Iterator[Figure]:
         "Cancers with a decided benign vote", trust["cancers_with_decided_benign_vote"], note=f"of {trust['cancers']}"
     )
     search, records = open_search(film_library(scratch)), masked("mias")
-    scores = np.array([search.answer([measure_record(record, "box").query()]).malignancy for record in records])
+    answers = [search.answer([measure_record(record, "box").query()]) for record in records]
+    scores, decided = (np.array([getattr(answer, name) for answer in answers]) for name in ("malignancy", "decided"))
     truth = np.array([record.labels.diagnosis == "malignant" for record in records])
     yield estimate(
         "AUC, MIAS masses against that library",
         auc_interval(truth, scores, np.array([record.patient for record in records])),
     )
+    right = ((scores > 0.5) == truth)[decided]
+    yield Figure("  right when decided", right.mean(), note=f"{right.sum()} of {len(right)}")
     for record in masked("inbreast"):
         answer = search.answer([measure_record(record).query()])
         yield Figure(

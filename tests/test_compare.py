@@ -98,6 +98,8 @@ def test_rough_landmarks_correct_a_wrong_fit_and_wrong_ones_are_not_called_align
     on_film = affine.apply(affine.invert(truth), on_ffdm + [(4, -3), (-3, 2), (0, 4)])
     assert error_mm(from_landmarks(film, FFDM, on_film, on_ffdm, Fit(np.eye(2, 3))).matrix, truth) < 0.1
     assert not from_landmarks(film, FFDM, on_film[::-1], on_ffdm, Fit(np.eye(2, 3))).matched
+    good = register(film, FFDM)
+    assert from_landmarks(film, FFDM, on_film[::-1], on_ffdm, good) is good
 
 
 def test_real_digital_mammograms_match_their_own_film_only(data):
@@ -112,6 +114,11 @@ def simulated(tmp_path_factory):
     folder = tmp_path_factory.mktemp("pairs")
     simulate_pairs(folder, 3, batch=Batch(jobs=1))
     return folder
+
+
+def test_a_simulation_that_failed_can_be_run_again(table, tmp_path, command):
+    arguments = "simulate", table.parent / "1.png", "-o", tmp_path / "pairs", "--pairs", 1
+    assert (command(*arguments)[0], command(*arguments, "--spacing", 0.25)[0]) == (1, 0)
 
 
 def test_the_study_is_whole_and_labelled_simulated(simulated, tmp_path, command):

@@ -13,6 +13,7 @@ from mammoview.imaging.polygons import overlap
 from mammoview.store.library import Library
 from mammoview.workflows.exports import FORMATS, export_paths
 from mammoview.workflows.libraries import add_source
+from mammoview.workflows.sharing import read_lesions
 from tests.making import circle, dicom, item, needs, read_rows, write_rows
 
 SECRET, SECRET_UID, SECRET_DATE = "Zqjxk", "1.2.826.99887766", "19570321"
@@ -161,6 +162,16 @@ def volume_table(tmp_path, phantom):
 @pytest.fixture(params=["planted", "table", "volume"])
 def source(request, tmp_path, phantom):
     return volume_table(tmp_path, phantom) if request.param == "volume" else request.getfixturevalue(request.param)
+
+
+def test_a_seg_is_known_again_by_the_library_and_by_the_reader(source, tmp_path):
+    export_paths(str(source), "seg", tmp_path / "out")
+    add_source(tmp_path / "a.mvlib", source)
+    before = {entry.id: (entry.patient, entry.mass, entry.image) for entry in Library(tmp_path / "a.mvlib")}
+    assert add_source(tmp_path / "a.mvlib", tmp_path / "out").added == 0
+    assert {entry.id: (entry.patient, entry.mass, entry.image) for entry in Library(tmp_path / "a.mvlib")} == before
+    lesions, skipped = read_lesions(sorted((tmp_path / "out").glob("*.dcm")), [])
+    assert (sorted(one.image for one in lesions), skipped) == (sorted(image for *_, image in before.values()), [])
 
 
 def test_a_seg_refers_to_its_image_and_imports_again(source, tmp_path):

@@ -42,7 +42,7 @@ def render(image: Image, out: OutFile, frame: Frame = 0) -> None:
     from mammoview.exchange.outputs import refuse_to_overwrite, write_png
     from mammoview.imaging.files import read_image
 
-    refuse_to_overwrite(out, image)
+    refuse_to_overwrite(out, image, picture=True)
     write_png(out, read_image(image, frame).render())
 
 

@@ -49,7 +49,7 @@ def simulate(
 
     with running("Simulating", jobs) as batch:
         outcome = simulate_pairs(out, pairs, images or (), spacing, batch)
-    finish(f"{outcome.done} simulated pairs in {out / 'pairs.csv'}", outcome.skipped)
+    finish(f"Simulated {outcome.done} of {pairs} in {out}", outcome.skipped)
 
 
 @slide_commands.command()

@@ -9,6 +9,7 @@ from pathlib import Path
 import imagecodecs
 import numpy as np
 
+from mammoview.imaging.files import IMAGE_SUFFIXES
 from mammoview.model.arrays import Array
 from mammoview.model.errors import FileError, blaming
 
@@ -24,7 +25,10 @@ def file_name(text: str) -> str:
     return f"{name[:40]}-{hashlib.sha256(text.encode()).hexdigest()[:16]}"
 
 
-def refuse_to_overwrite(out: Path, *inputs: Path | None) -> None:
+def refuse_to_overwrite(out: Path, *inputs: Path | None, picture: bool = False) -> None:
+    """Neither an input, nor what by its name is some other image or a library."""
+    if out.suffix.lower() in {*IMAGE_SUFFIXES, ".mvlib", ".mvann", ".xlsx"} - {".png" * picture}:
+        raise FileError(out, f"would be {'a PNG' if picture else 'text'}, not {out.suffix}; choose another output")
     if out.exists() and any(given and given.exists() and out.samefile(given) for given in inputs):
         raise FileError(out, "is an input, so it will not be overwritten; choose another output")
 

@@ -64,9 +64,11 @@ class Session(QObject):
     def warn(self, text: str, details: Sequence[object] = ()) -> None:
         self.message.emit(text, True, [str(line) for line in details])
 
-    def describe(self, error: BaseException) -> str:
+    def describe(self, error: BaseException, *, named: bool = True) -> str:
+        """Text that stays on screen must not be `named`, since identity may be hidden later."""
         if isinstance(error, FileError):
-            return f"{'A file' if self.commands.on('hide_identity') else error.path.name}: {error.cause}."
+            name = error.path.name if named and not self.commands.on("hide_identity") else "A file"
+            return f"{name}: {error.cause}."
         if isinstance(error, MammoviewError):
             return f"{str(error)[:1].upper()}{str(error)[1:]}."
         log_failure(error)

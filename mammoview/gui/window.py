@@ -58,6 +58,7 @@ class MainWindow(QMainWindow):
         self.statusBar().setSizeGripEnabled(False)
         self.banner = Banner(self)
         session.message.connect(self.banner.say)
+        session.commands["hide_identity"].toggled.connect(self.banner.hide)
         session.library_changed.connect(self._show_library)
         session.reference_wanted.connect(self._show_reference)
         self.review = Review(session)

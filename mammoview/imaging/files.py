@@ -3,7 +3,7 @@
 import hashlib
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager
 from dataclasses import replace
 from pathlib import Path
@@ -95,6 +95,11 @@ def _reader_for(path: Path) -> Reader:
         if start.startswith(magic):
             return reader(path)
     raise MammoviewError("not a DICOM, TIFF, PNG, PGM or JPEG image" if start else "the file is empty")
+
+
+def as_paths(given: Path | str | Iterable[Path | str]) -> list[Path]:
+    """One path, or several. A string must not be taken letter by letter."""
+    return [Path(given)] if isinstance(given, Path | str) else list(map(Path, given))
 
 
 def files_under(folder: Path) -> Iterator[Path]:

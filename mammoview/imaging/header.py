@@ -11,6 +11,7 @@ MOST_PIXELS = 200_000_000
 LONGEST_SIDE = 30_000
 MOST_FRAMES = 2_000
 PHANTOM_MAKER = "mammoview phantom"
+OWN_DEIDENTIFICATION = "mammoview: rebuilt from an allow-list"
 
 _SIDES = {"L": "L", "LEFT": "L", "R": "R", "RIGHT": "R"}
 _SIDE_AND_VIEW = re.compile(

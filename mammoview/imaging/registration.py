@@ -47,7 +47,7 @@ class Fit:
     @property
     def quality(self) -> str:
         if not self.matched:
-            return "Not matching" + f": only {self.agreeing} of {self.patches} patches agree" * bool(self.patches)
+            return "Not matching" + f": {self.agreeing} of {self.patches} patches agree" * bool(self.patches)
         turned = f"turned {self.degrees:.1f}°" + ", mirrored" * self.mirrored + ", negative" * self.negative
         return f"Aligned: {self.agreeing} of {self.patches} patches agree to {self.residual_mm:.3f} mm; film {turned}"
 
@@ -68,7 +68,7 @@ def register(film: Mammogram, ffdm: Mammogram) -> Fit:
 
 
 def from_landmarks(film: Mammogram, ffdm: Mammogram, on_film: Array, on_ffdm: Array, current: Fit) -> Fit:
-    """From two or more pairs of points. The patches still decide whether the result is aligned."""
+    """From two or more pairs of points. The patches still decide what is aligned, so a slip cannot spoil a good fit."""
     source, target = on_film * film.spacing.xy, on_ffdm * ffdm.spacing.xy
     if min(np.ptp(points, axis=0).max() for points in (source, target)) < 3:
         raise MammoviewError("the landmarks are too close together; spread them over the breast")
@@ -83,9 +83,8 @@ def from_landmarks(film: Mammogram, ffdm: Mammogram, on_film: Array, on_ffdm: Ar
     fits = [
         refine(film, ffdm, start, negative) for start in starts for negative in (current.negative, not current.negative)
     ]
-    return next(
-        (fit for fit in fits if fit.matched), Fit(starts[0], current.negative, fits[0].agreeing, fits[0].patches)
-    )
+    by_hand = Fit(starts[0], current.negative, fits[0].agreeing, fits[0].patches)
+    return next((fit for fit in (*fits, current) if fit.matched), by_hand)
 
 
 def refine(film: Mammogram, ffdm: Mammogram, matrix: Array, negative: bool) -> Fit:

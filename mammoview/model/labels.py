@@ -12,6 +12,8 @@ MARGINS = ("circumscribed", "obscured", "microlobulated", "indistinct", "spicula
 CATEGORIES = ("0", "1", "2", "3", "4", "4A", "4B", "4C", "5", "6")
 ORIGINS = ("automatic", "corrected", "drawn")
 MODALITIES = ("film", "digital")
+OF_THE_MASS = ("diagnosis", "proof")
+"""The labels that its views share. How each view looks may differ."""
 
 
 @dataclass(frozen=True)

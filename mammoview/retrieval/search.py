@@ -144,10 +144,11 @@ class Search:
     def _filter(self, options: Options, features: Array) -> Mask:
         library, kept = self.library, np.ones(len(self.library), bool)
         if options.margin:
-            matching = [text for text in set(library.margin) if options.margin in descriptor_words(text)]
+            wanted = set(descriptor_words(options.margin))
+            matching = [text for text in set(library.margin) if wanted <= set(descriptor_words(text))]
             kept &= np.isin(library.margin, matching)
         if options.modality:
-            kept &= library.modality == options.modality
+            kept &= library.modality == options.modality.lower()
         diameter = features[:, COLUMN["diameter_mm"]].mean()
         if options.size_within and np.isfinite(diameter):
             kept &= np.abs(np.log(library.feature("diameter_mm") / diameter)) <= np.log(options.size_within)

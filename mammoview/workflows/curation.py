@@ -23,6 +23,7 @@ from mammoview.store.library import Entry, Library
 from mammoview.workflows.lesions import Measured, remeasured
 from mammoview.workflows.libraries import Additions, add_entries, differences, same_lesion, updated
 from mammoview.workflows.progress import Progress, silent
+from mammoview.workflows.review import TABLE_AUTHOR
 
 _DUPLICATE_DICE = 0.5
 _MAP_POINTS = 5000
@@ -35,9 +36,8 @@ class Curator:
 
     def proposal(self, measured: Measured, lesion: Lesion) -> tuple[Entry, list[str] | None]:
         """What adding a reader's lesion would store, and how it differs from what is there (None if it is new)."""
-        entry = measured.entry(
-            lesion.id, labels=lesion.labels, mass=lesion.mass, author=lesion.author, origin=lesion.origin
-        )
+        author = "" if lesion.author == TABLE_AUTHOR else lesion.author
+        entry = measured.entry(lesion.id, labels=lesion.labels, mass=lesion.mass, author=author, origin=lesion.origin)
         if any(other.synthetic != entry.synthetic for other in self.library.entries(self.library.ids()[:1]).values()):
             raise FileError(self.library.path, "synthetic and real cases cannot share a library; open or make another")
         old = same_lesion(self.library, entry)

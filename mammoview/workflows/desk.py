@@ -9,8 +9,9 @@ from typing import Any
 
 from mammoview.imaging.mammogram import Mammogram
 from mammoview.model.contour import Contour
-from mammoview.model.errors import FileError
+from mammoview.model.errors import FileError, MammoviewError
 from mammoview.model.history import History
+from mammoview.model.labels import OF_THE_MASS
 from mammoview.model.lesion import Lesion, new_id
 from mammoview.model.marks import Marks
 from mammoview.model.spacing import Spacing
@@ -99,9 +100,14 @@ class Desk:
         self.history.do("Delete lesion", {lesion.id: None})
 
     def join(self, first: Lesion, second: Lesion) -> None:
-        """Say that two lesions are views of one mass."""
-        mass = first.mass or second.mass or new_id()
-        self.put("Link views", first.changed(mass=mass), second.changed(mass=mass))
+        """Say that two lesions are views of one mass. Those of one reader then share a diagnosis and its proof."""
+        mass, views = first.mass or second.mass or new_id(), [first, second]
+        if len({view.labels.diagnosis for view in views} - {""}) > 1:
+            raise MammoviewError("these views have different diagnoses; give them the same one, then link them")
+        if first.author == second.author:
+            shared = {name: getattr(first.labels, name) or getattr(second.labels, name) for name in OF_THE_MASS}
+            views = [replace(view, labels=replace(view.labels, **shared)) for view in views]
+        self.put("Link views", *(view.changed(mass=mass) for view in views))
 
     def approve(self, lesion: Lesion, rivals: Iterable[Lesion]) -> None:
         """Choose one of several readers' contours for the library."""

@@ -12,7 +12,7 @@ from mammoview.exchange.lesion_table import Skipped, outline_text
 from mammoview.exchange.outputs import file_name, make_folder, replacing, write_png
 from mammoview.exchange.tables import write_table
 from mammoview.features.catalogue import KEYS
-from mammoview.imaging.files import ImageFile
+from mammoview.imaging.files import ImageFile, as_paths
 from mammoview.imaging.mammogram import Mammogram
 from mammoview.imaging.masks import fill
 from mammoview.model.errors import FileError, MammoviewError
@@ -124,7 +124,7 @@ def export(
 
 
 def export_paths(
-    paths: Iterable[Path | str],
+    paths: Path | str | Iterable[Path | str],
     kind: str,
     folder: Path | str,
     library: Path | str | None = None,
@@ -134,7 +134,7 @@ def export_paths(
 ) -> Outcome:
     """`export` for lesion tables, and for images and folders with what the user has marked on them."""
     worklist = Worklist()
-    for found in scan(map(Path, paths)):
+    for found in scan(as_paths(paths)):
         if isinstance(found, Skipped):
             worklist.skipped.append(found)
         else:
@@ -173,7 +173,11 @@ def write_pdf(path: Path, views: Sequence[Measured], shelf: Shelf | None, option
     header = lesion.image.header
     who = "De-identified" if anonymous else f"{header.patient_name} {header.patient} {header.date}".strip()
     size = f"Pixel size: {header.spacing.source}" if header.spacing.known else "Pixel size unknown: sizes are in pixels"
-    title = [f"Lesion, {header.position or 'position unknown'}" + "  (SYNTHETIC)" * header.synthetic, f"{who}. {size}."]
+    joined = f", searched with {len(views)} views" * (len(views) > 1)
+    title = [
+        f"Lesion, {header.position or 'position unknown'}{joined}" + "  (SYNTHETIC)" * header.synthetic,
+        f"{who}. {size}.",
+    ]
     write_sheet(path, title, lesion.measures, matches.query_tiles[0], matches.answer, matches.tiles)
 
 

@@ -23,6 +23,7 @@ from mammoview.workflows.lesions import Measured, contour_of, origin_of
 from mammoview.workflows.libraries import open_search
 from mammoview.workflows.progress import Progress, silent
 
+TABLE_AUTHOR = "lesion table"
 _RIVAL_DICE = 0.2
 _UNCOMPARABLE = keys_of("pixels")
 _QUANTILES = (5, 25, 50, 75, 95)
@@ -102,7 +103,7 @@ def table_lesions(image: Mammogram, records: Sequence[Record]) -> Iterator[tuple
                         contour_of(record, image),
                         image.frame,
                         record.labels,
-                        record.author or "lesion table",
+                        record.author or TABLE_AUTHOR,
                         origin_of(record),
                         id=hashlib.sha256(f"{image.identity}/{record.id}".encode()).hexdigest()[:12],
                         mass=record.mass,

@@ -1,12 +1,17 @@
 """One lesion at a time, for scripts."""
 
+from dataclasses import astuple
 from pathlib import Path
+
+import numpy as np
+from numpy.typing import ArrayLike
 
 from mammoview.detection.calcifications import Calcifications, find_calcifications
 from mammoview.detection.segment import segment
 from mammoview.imaging.files import ImageFile
 from mammoview.imaging.mammogram import Mammogram
-from mammoview.model.contour import Contour, Prompt
+from mammoview.model.contour import Box, Contour
+from mammoview.model.errors import MammoviewError
 from mammoview.model.spacing import Spacing
 from mammoview.retrieval.answer import Answer, Options
 from mammoview.workflows.lesions import Measured, measure_on
@@ -14,22 +19,25 @@ from mammoview.workflows.libraries import open_search
 
 
 def open_image(
-    path: Path | str, frame: int = 0, *, spacing: float | Spacing | None = None, patient: str = ""
+    path: Path | str, frame: int = 0, *, spacing: ArrayLike | Spacing | None = None, patient: str = ""
 ) -> Mammogram:
     """`spacing`, in mm, and `patient` override the file's own."""
     known: dict[str, object] = {"patient": patient, "patient_is_public": True} if patient else {}
-    if spacing is not None:
-        known["spacing"] = spacing if isinstance(spacing, Spacing) else Spacing(spacing, spacing)
-    return ImageFile(path, **known).read(frame)
+    if spacing is not None and not isinstance(spacing, Spacing):
+        sizes = _numbers(spacing, (1, 2), "spacing is one size in mm, or those between rows and between columns")
+        spacing = Spacing(sizes[0], sizes[-1])
+    return ImageFile(path, **known, **({"spacing": spacing} if spacing else {})).read(frame)
 
 
-def outline(image: Mammogram, prompt: Prompt, method: str = "network") -> Contour:
-    """The contour of the mass at a click (x, y), or in a Box."""
-    return segment(image.tissue, prompt, method)
+def outline(image: Mammogram, prompt: ArrayLike | Box, method: str = "network") -> Contour:
+    """The contour of the mass at a click (x, y), or in a box."""
+    given = astuple(prompt) if isinstance(prompt, Box) else prompt
+    x, y, *far = _numbers(given, (2, 4), "a prompt is a click (x, y) or a box (x0, y0, x1, y1)")
+    return segment(image.tissue, Box.around([[x, y], far]) if far else (x, y), method)
 
 
-def measure(image: Mammogram, contour: Contour) -> Measured:
-    return measure_on(image, contour)
+def measure(image: Mammogram, contour: ArrayLike | Contour) -> Measured:
+    return measure_on(image, contour if isinstance(contour, Contour) else Contour(contour))
 
 
 def calcifications(image: Mammogram, detector: str = "default") -> Calcifications:
@@ -49,3 +57,10 @@ class OpenLibrary:
 
 def open_library(path: Path | str) -> OpenLibrary:
     return OpenLibrary(path)
+
+
+def _numbers(given: ArrayLike, counts: tuple[int, ...], rule: str) -> list[float]:
+    numbers = np.ravel(given)
+    if len(numbers) not in counts or numbers.dtype.kind not in "iuf":
+        raise MammoviewError(rule)
+    return numbers.astype(float).tolist()

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from mammoview.exchange.annotation_file import read_annotations, write_annotations
 from mammoview.exchange.lesion_table import Record, Skipped
+from mammoview.imaging.files import files_under
 from mammoview.model.errors import MammoviewError
 from mammoview.model.lesion import Lesion
 from mammoview.workflows.desk import Desk
@@ -44,7 +45,10 @@ def read_lesions(
         if not is_segmentation(path):
             lesions += read_annotations(path)
             continue
-        for row in segmentation_records([path], [view.header.path for view in views]):
+        # A de-identified export refers to its own copies of the images, which have the originals' pixels.
+        for row in segmentation_records(
+            [path], [*(v.header.path for v in views), *files_under(path.parent / "images")]
+        ):
             found = (
                 table_lesions(image_of(row), [replace(row, author="DICOM SEG")])
                 if isinstance(row, Record)

@@ -49,7 +49,7 @@ def segment_table(
     records = [(row.id, row.image, row.mask) for row in _rows(table) if isinstance(row, Record)]
     inputs = {file.resolve() for _, *files in records for file in files if file}
     for target in (_mask_path(folder, key) for key, *_ in records):
-        refuse_to_overwrite(target, target if target.resolve() in inputs else None)
+        refuse_to_overwrite(target, target if target.resolve() in inputs else None, picture=True)
     make_folder(folder)
     work = partial(_write_mask, folder=folder, prompt=prompt, method=method)
     for _ in outcome.good(_run(work, table, folder / "masks", f"segment {prompt} {method}", batch)):

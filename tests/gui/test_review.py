@@ -305,3 +305,26 @@ def test_work_that_cannot_be_stored_is_announced_and_offered_a_way_out(launch, c
     app.press("Save to a file")
     app.give_file(tmp_path / "rescued.mvann")
     assert (app.window.isVisible(), lesion.id in (tmp_path / "rescued.mvann").read_text()) == (False, True)
+
+
+def test_linked_views_cannot_disagree_on_the_diagnosis(launch, tmp_path):
+    for seed, view in enumerate(("CC", "MLO"), 1):
+        making.phantom(seed, "L", view).save(tmp_path / f"{view}.dcm", "P")
+    app = launch(tmp_path / "CC.dcm", tmp_path / "MLO.dcm")
+    for pane, keys in zip(app.panes, (("2", "4"), ("1", "9"))):
+        seed = 1 + (pane.image.header.view == "MLO")
+        app.click(making.phantom(seed, "L", pane.image.header.view).masses[0][0].centroid, pane=pane)
+        app.keys(*keys)
+    assert ("different diagnoses" in app.message, app.lesion.mass) == (True, "")
+    app.keys("Ctrl+Z", "9")
+    labels = {(one.labels.diagnosis, one.labels.proof, one.mass) for one in app.review.marking.lesions()}
+    assert labels == {("malignant", "biopsy", app.lesion.mass)} and app.lesion.mass
+
+
+def test_hiding_identity_takes_a_file_name_out_of_messages(launch, case):
+    cut = case.with_name("JONES.dcm")
+    cut.write_bytes(case.read_bytes()[:50_000])
+    app = launch(cut)
+    assert "JONES" in app.message
+    app.keys("J")
+    assert (app.message, "JONES" in app.panes[0].shown.waiting) == ("", False)

@@ -203,3 +203,14 @@ def test_a_study_comes_from_the_archive_and_the_password_is_stored_nowhere(launc
     assert ("stored 2 objects" in app.message, "SEG" in pacs.search("P")[0].modalities) == (True, True)
     app.window.close()
     assert [path.name for path in home.rglob("*") if path.is_file() and b"s3cret" in path.read_bytes()] == []
+
+
+def test_an_undone_removal_comes_back_into_view(app):
+    app.keys("Ctrl+3")
+    gallery = app.window.go("Library").gallery
+    app.pick(gallery.view, 1)
+    chosen = gallery.selected
+    gallery.view.setFocus()
+    app.keys("Del", "Ctrl+Z")
+    assert gallery.selected == chosen
+    assert gallery.view.viewport().rect().contains(gallery.view.visualRect(gallery.view.currentIndex()))

@@ -27,6 +27,7 @@ from mammoview.model.lesion import Lesion
 
 MASS = Code("4147007", "SCT", "Mass")
 _ABNORMAL = Code("49755003", "SCT", "Morphologically abnormal structure")
+_MAKER = "mammoview"
 _ALGORITHMS = {"automatic": "AUTOMATIC", "corrected": "SEMIAUTOMATIC", "drawn": "MANUAL"}
 
 
@@ -61,7 +62,7 @@ def make_segmentation(source: Dataset, lesions: Sequence[Lesion]) -> Dataset:
             lesion.id,
         )
         labels = {name: word for name, word in asdict(lesion.labels).items() if word and name != "notes"}
-        description.SegmentDescription = json.dumps(labels)[:1024]
+        description.SegmentDescription = json.dumps(labels | {"mass": lesion.mass})[:1024]
         descriptions.append(description)
     segmentation = highdicom.seg.Segmentation(
         [flat],
@@ -72,7 +73,7 @@ def make_segmentation(source: Dataset, lesions: Sequence[Lesion]) -> Dataset:
         series_number=900,
         sop_instance_uid=uid.generate_uid(),
         instance_number=1,
-        manufacturer="mammoview",
+        manufacturer=_MAKER,
         manufacturer_model_name="mammoview",
         software_versions=version("mammoview"),
         device_serial_number="none",
@@ -135,27 +136,30 @@ def _records(path: Path, images: dict[str, ImageFile]) -> Iterator[Record | Skip
             yield Skipped(where, cause)
             continue
         description, frame = segments[segment], int(number(reference, "ReferencedFrameNumber", 1)) - 1
-        # Not the Tracking ID: another program may have put a name in it.
-        key = hashlib.sha256(
-            (text(description, "TrackingUID") or f"{dataset.SOPInstanceUID}/{segment}").encode()
-        ).hexdigest()[:12]
+        tracking = text(description, "TrackingUID") or f"{dataset.SOPInstanceUID}/{segment}"
+        # Another program may have put a name in the Tracking ID.
+        own = text(description, "TrackingID") if text(dataset, "Manufacturer") == _MAKER else ""
+        key = own or f"seg-{hashlib.sha256(tracking.encode()).hexdigest()[:12]}"
+        mass, labels = _described(text(description, "SegmentDescription"))
         origin = {word: origin for origin, word in _ALGORITHMS.items()}.get(
             text(description, "SegmentAlgorithmType"), ""
         )
         yield Record(
             where,
-            f"seg-{key}" + (f"-{frame}" if segment in seen else ""),
+            key + (f"-{frame}" if segment in seen else ""),
             image=file.path,
             outline=trace(pixels > half),
             frame=frame,
-            labels=_labels(text(description, "SegmentDescription")),
+            mass=mass,
+            labels=labels,
             origin=origin,
         )
         seen.add(segment)
 
 
-def _labels(description: str) -> Labels:
-    """Ours are JSON; another program's description is prose."""
+def _described(description: str) -> tuple[str, Labels]:
+    """The mass and its labels. Ours are JSON; another program's description is prose."""
     with suppress(ValueError, TypeError, MammoviewError):
-        return Labels(**json.loads(description))
-    return Labels()
+        words = {**json.loads(description)}
+        return str(words.pop("mass", "")), Labels(**words)
+    return "", Labels()

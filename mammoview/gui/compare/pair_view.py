@@ -25,7 +25,7 @@ _FLICKER_MS = 500
 
 class PairView(QWidget):
     refitted = Signal(object)
-    """The landmarks, each in its own image's pixels."""
+    """The landmarks, each in its own image's pixels, or None to forget them."""
 
     def __init__(self, session: Session) -> None:
         super().__init__()
@@ -41,12 +41,16 @@ class PairView(QWidget):
         )
         self.landmarks.setCheckable(True)
         self.refit = button("Fit to landmarks", self._refit, role="main")
+        self._forget = button("Forget landmarks", lambda: self.refitted.emit(None), "Go back to the automatic fit")
         self._swipe, self._film_up = 0.5, False
         self._flicker = QTimer(self, interval=_FLICKER_MS)
         self._flicker.timeout.connect(self._flick)
         self.setLayout(
             column(
-                (self.viewer, 1), self.marks, row((self.quality, 1), self.refit, self.landmarks, margin=4), spacing=0
+                (self.viewer, 1),
+                self.marks,
+                row((self.quality, 1), self.refit, self._forget, self.landmarks, margin=4),
+                spacing=0,
             )
         )
         self.viewer.hovered.connect(self._hovered)
@@ -158,6 +162,7 @@ class PairView(QWidget):
         self.quality.style().polish(self.quality)
         self.landmarks.setEnabled(bool(pair))
         self.refit.setVisible(placing)
+        self._forget.setVisible(placing)
         self.refit.setEnabled(counts[FILM] == counts[FFDM] >= 2)
 
     def _refit(self) -> None:

@@ -184,7 +184,7 @@ class Compare(Workspace):
 
         def failed(one: Pair, error: BaseException) -> None:
             if one is pair:
-                self.view.wait(self.session.describe(error))
+                self.view.wait(self.session.describe(error, named=False))
 
         self.view.show_pair(*self._ready[pair]) if pair in self._ready else self.view.wait("Registering…")
         for one in (one for one in wanted if one not in self._ready):
@@ -194,14 +194,14 @@ class Compare(Workspace):
         stored = self.session.desk.fact("landmarks", f"{pair.film}\n{pair.ffdm}")
         return replace(pair, landmarks=(np.array(stored[0]), np.array(stored[1]))) if stored else pair
 
-    def _refit(self, landmarks: tuple[Array, Array]) -> None:
+    def _refit(self, landmarks: tuple[Array, Array] | None) -> None:
         """They are kept only if they give a fit, and are then used by the study and in later sessions."""
         index = self.list.currentRow()
         pair = replace(self.pairs[index], landmarks=landmarks)
 
         def arrived(opened: Opened) -> None:
             self.session.desk.set_fact(
-                "landmarks", f"{pair.film}\n{pair.ffdm}", [points.tolist() for points in landmarks]
+                "landmarks", f"{pair.film}\n{pair.ffdm}", [points.tolist() for points in landmarks or ()]
             )
             self.session.edited()
             self.pairs[index], self._ready[pair], self._studied = pair, opened, None

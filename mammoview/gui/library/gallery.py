@@ -51,6 +51,7 @@ class Gallery(QWidget):
         self._pictures: OrderedDict[str, Picture] = OrderedDict()
         self._missing: list[str] = []
         self._reselect: Sequence[str] = ()
+        self._revealing = False
         self._soon = QTimer(self, singleShot=True, interval=15)
         self._soon.timeout.connect(self._draw)
         self.filter = QLineEdit(placeholderText="Filter by id, patient, shape, margin…", clearButtonEnabled=True)
@@ -75,7 +76,8 @@ class Gallery(QWidget):
         return self._shelf.search.library.id[self.rows[places]].tolist() if self._shelf and places else []
 
     def relist(self, select: Sequence[str] | None = None) -> None:
-        """The selection is kept, unless another is given."""
+        """The selection is kept, unless another is given, which is then brought into view."""
+        self._revealing |= bool(select)
         self._reselect = select if select is not None else (self._listing.busy and self._reselect) or self.selected
         if shelf := self._session.shelf:
             work = partial(_listed, shelf, self.which.currentData(), self.filter.text(), self.order.currentData())
@@ -93,7 +95,7 @@ class Gallery(QWidget):
         scrolled = self.view.verticalScrollBar().value()
         self._shelf, (self.rows, self._remarks) = shelf, listed
         self.view.cards.reset(len(self.rows), self._card)
-        QTimer.singleShot(0, self, partial(self.view.verticalScrollBar().setValue, scrolled))
+        QTimer.singleShot(0, self, partial(self._scroll_back, scrolled))
         self.count.setText(f"{len(self.rows):,} shown")
         wanted = set(self._reselect[:500])
         places = (
@@ -105,13 +107,23 @@ class Gallery(QWidget):
             )
         self.selection_changed.emit()
 
+    def _scroll_back(self, scrolled: int) -> None:
+        self.view.verticalScrollBar().setValue(scrolled)
+        if self._revealing:
+            self.view.setLayoutMode(CardList.LayoutMode.SinglePass)  # A row that is not laid out yet has no place.
+            self.view.doItemsLayout()
+            self.view.scrollTo(self.view.currentIndex())
+            self.view.setLayoutMode(CardList.LayoutMode.Batched)
+        self._revealing = False
+
     def _card(self, place: int) -> Card:
         assert self._shelf
         library, row_ = self._shelf.search.library, self.rows[place]
         key, word = library.id[row_], library.diagnosis[row_]
         if key not in self._pictures:
             self._missing.append(key)
-            self._soon.start()
+            if not self._soon.isActive():
+                self._soon.start()
         remark, excluded = self._remarks.get(key, ""), bool(library.excluded[row_])
         name = "" if self._session.commands.on("hide_identity") else key
         tip = "\n".join(filter(None, (name, ", ".join(descriptor_words(library.margin[row_])), remark)))

@@ -17,6 +17,7 @@ from mammoview.gui.widgets.labels_form import LabelsForm
 from mammoview.gui.workspace import Workspace
 from mammoview.imaging.tiles import tile_of, whole_breast
 from mammoview.model.contour import Contour
+from mammoview.model.history import Edit
 from mammoview.model.labels import Labels
 from mammoview.store.library import Entry
 from mammoview.workflows.curation import Curator
@@ -30,6 +31,7 @@ class Library(Workspace):
         commands = session.commands
         self._reading, self._writing = session.lane(owner=self), session.lane(owner=self)
         self.entry: Entry | None = None
+        self._restored: list[str] = []
         self.gallery, self.map, self.labels = Gallery(session), FeatureMapView(session), LabelsForm(commands)
         self.summary, self.facts, self._picture = (
             label(role="heading", wrap=True),
@@ -94,7 +96,8 @@ class Library(Workspace):
         self.summary.setText(
             f"{shelf.library.path.name}: {shelf.search.library.summary}" if shelf else "No library is open"
         )
-        self.gallery.relist()
+        self.gallery.relist(self._restored or None)
+        self._restored = []
         self.map.refresh()
 
     def _selected(self) -> None:
@@ -157,12 +160,12 @@ class Library(Workspace):
     def _step_history(self, *, undo: bool) -> None:
         if curator := self.session.curator:
             verb, step = ("undo", curator.history.undo) if undo else ("redo", curator.history.redo)
-            self._writing.add(
-                step,
-                lambda edit: self._edited(
-                    f"{verb.title()}ne: {edit.name.lower()}." if edit else f"There is nothing to {verb}."
-                ),
-            )
+
+            def stepped(edit: Edit[Entry] | None) -> None:
+                self._restored = list(edit.values) if edit else []
+                self._edited(f"{verb.title()}ne: {edit.name.lower()}." if edit else f"There is nothing to {verb}.")
+
+            self._writing.add(step, stepped)
 
     def _recontour(self) -> None:
         entry, curator = self.entry, self.session.curator

@@ -1,5 +1,7 @@
 """Saying which lesions are one mass: in two views, in two studies, or as two readers drew it."""
 
+from functools import partial
+
 from mammoview.gui.review.marking import Marking
 from mammoview.model.lesion import Lesion
 from mammoview.workflows.review import diameter_mm, rivals
@@ -27,7 +29,7 @@ class Links:
         if self._marking.other_views(lesion):
             self._desk.put("Unlink views", lesion.changed(mass=""))
         elif other := self._partner(lesion, across_studies=False):
-            self._desk.join(lesion, other)
+            self._marking.attempt(partial(self._desk.join, lesion, other))
         self._session.edited()
 
     def toggle_prior(self) -> None:

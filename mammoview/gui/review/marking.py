@@ -13,6 +13,7 @@ from mammoview.gui.viewer.pane import Pane
 from mammoview.imaging.mammogram import Mammogram
 from mammoview.model.arrays import Array
 from mammoview.model.contour import Contour
+from mammoview.model.labels import OF_THE_MASS
 from mammoview.model.lesion import Lesion
 from mammoview.workflows.hanging import Slot
 
@@ -110,11 +111,10 @@ class Marking(Editor):
             self.session.edited()
 
     def relabel(self, **labels: str) -> None:
-        """The views of one mass share a diagnosis and its proof. How each looks may differ."""
         if not (lesion := self.lesion):
             self.session.tell("Select a lesion first.")
             return
-        shared = {name: word for name, word in labels.items() if name in ("diagnosis", "proof")}
+        shared = {name: word for name, word in labels.items() if name in OF_THE_MASS}
         changes = [
             (lesion, labels),
             *((view, shared) for view in self.other_views(lesion) if view.author == lesion.author),

@@ -177,7 +177,7 @@ class Reading(QObject):
 
         def failed(error: BaseException) -> None:
             self._scrolling = False
-            self._viewer.replace(index, self._shown(slot, None, self._session.describe(error)))
+            self._viewer.replace(index, self._shown(slot, None, self._session.describe(error, named=False)))
             self._session.report(error)
 
         if ready and (not slot.view.records or (slot.view, frame) in self._offered):
@@ -191,7 +191,7 @@ class Reading(QObject):
         self._offered.add((slot.view, image.frame))
         self._session.desk.offer(one for one in lesions if isinstance(one, Lesion))
         for one in (one for one in lesions if isinstance(one, Skipped)):
-            self._session.warn(str(one))
+            self._session.warn("A lesion of the table cannot be shown.", [one])
         self.changed.emit()
         if (
             self.case

@@ -99,7 +99,7 @@ class Transfers:
         )
         changes = [change for _, differences in proposals for change in differences or []]
         if changes:
-            listed = "\n".join(f"• {change}" for change in changes)
+            listed = "\n".join(f"• {change}" for change in dict.fromkeys(changes))
             dialogs.ask(
                 self._parent,
                 "Update the library?",

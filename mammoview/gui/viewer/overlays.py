@@ -77,6 +77,8 @@ def draw_corners(painter: QPainter, pane: Pane, top: Sequence[Line], bottom: Seq
     def write(y: float, text: str, colour: str, size: int) -> None:
         painter.setFont(theme.font(size, bold=size > 12))
         fitted = painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, int(0.92 * pane.width()))
+        width = painter.fontMetrics().horizontalAdvance(fitted)
+        painter.fillRect(QRectF(x - align * width - 2, y - size, width + 4, size + 3), QColor(0, 0, 0, 130))
         draw_text(painter, QPointF(x, y), fitted, colour, size, align)
 
     y = 2.0

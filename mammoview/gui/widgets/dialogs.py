@@ -93,8 +93,9 @@ def choose_new_file(
 def _choose(
     parent: QWidget, title: str, kinds: str, mode: QFileDialog.FileMode, then: Callable[[list[Path]], object]
 ) -> QFileDialog:
-    dialog = QFileDialog(parent, title, filter=kinds)
+    dialog = QFileDialog(parent, title, parent.window().property("folder") or "", kinds)
     dialog.setFileMode(mode)
     dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    dialog.accepted.connect(lambda: parent.window().setProperty("folder", str(Path(dialog.selectedFiles()[0]).parent)))
     dialog.accepted.connect(lambda: then([Path(name) for name in dialog.selectedFiles()]))
     return dialog

@@ -3,16 +3,18 @@
 from collections.abc import Sequence
 
 from PySide6.QtCore import Qt
+from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QTableWidget, QTableWidgetItem
 
 from mammoview.gui.widgets.basic import tooltip
 
-_ROW_HEIGHT, _GAP = 21, 8
+_ROW_HEIGHT, _GAP, _NARROWEST = 21, 14, 90
 
 
 class Table(QTableWidget):
     def __init__(self) -> None:
         super().__init__()
+        self._widths: list[int] = []
         self.setEditTriggers(QTableWidget.EditTrigger.NoEditTriggers)
         self.setSelectionBehavior(QTableWidget.SelectionBehavior.SelectRows)
         self.setSelectionMode(QTableWidget.SelectionMode.SingleSelection)
@@ -33,11 +35,24 @@ class Table(QTableWidget):
         for number, cells in enumerate(rows):
             for place, text in enumerate(cells):
                 item = QTableWidgetItem(text)
-                item.setToolTip(tooltip(tips[number] if tips else ""))
+                item.setToolTip(tooltip(tips[number] if tips else text))
                 self.setItem(number, place, item)
         header = self.horizontalHeader()
-        for place in range(len(columns) - 1):
-            header.resizeSection(place, max(self.sizeHintForColumn(place), header.sectionSizeHint(place)) + _GAP)
+        self._widths = [max(self.sizeHintForColumn(n), header.sectionSizeHint(n)) for n in range(len(columns))]
+        self._fit_columns()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self._fit_columns()
+
+    def _fit_columns(self) -> None:
+        """Where room is short, the names give way before the figures do."""
+        spare = self.viewport().width() - sum(self._widths)
+        gap = min(max(spare // max(len(self._widths), 1), 0), _GAP)
+        for place, width in enumerate(self._widths):
+            self.setColumnWidth(
+                place, max(width + spare, min(width, _NARROWEST)) if spare < 0 == place else width + gap
+            )
 
     def fit_height(self, most_rows: int = 100) -> None:
         self.setFixedHeight(

@@ -10,7 +10,7 @@ import numpy as np
 
 from mammoview.exchange.outputs import make_folder, replacing
 from mammoview.exchange.tables import write_table
-from mammoview.imaging.files import read_image
+from mammoview.imaging.files import as_paths, read_image
 from mammoview.imaging.header import PHANTOM_MAKER
 from mammoview.model.arrays import Array
 from mammoview.model.errors import FileError
@@ -38,7 +38,7 @@ class _Job:
 def simulate_pairs(
     folder: Path | str,
     count: int,
-    images: Sequence[Path | str] = (),
+    images: Path | str | Sequence[Path | str] = (),
     pixel_mm: float | None = None,
     batch: Batch | None = None,
 ) -> Outcome:
@@ -47,10 +47,11 @@ def simulate_pairs(
     if (folder / "pairs.csv").exists():
         raise FileError(folder, "holds a pairs.csv already; choose another folder")
     make_folder(folder)
-    sources: list[Path | None] = [Path(image).absolute() for image in images] or [None] * count
+    sources: list[Path | None] = [image.absolute() for image in as_paths(images)] or [None] * count
     jobs = [_Job(f"pair {n + 1}", n, sources[n % len(sources)], n % len(sources)) for n in range(count)]
     rows = (batch or Batch()).run(partial(_simulate, folder=folder, pixel_mm=pixel_mm), jobs, count, cost=30)
-    write_table(folder / "pairs.csv", ("id", "film", "ffdm", "subject", "marks", *_TRUTH), outcome.good(rows))
+    if made := list(outcome.good(rows)):
+        write_table(folder / "pairs.csv", ("id", "film", "ffdm", "subject", "marks", *_TRUTH), made)
     return outcome
 
 

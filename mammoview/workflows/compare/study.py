@@ -40,7 +40,7 @@ def compare_pairs(
     report.notes += ["SIMULATED: these pairs were made by a simulator, and say nothing about real film."] * simulated
     if guessed := sum(not one.sized for one in results):
         report.notes.append(
-            f"{guessed} pairs have no known pixel size, so their millimetres are estimates. Give film_mm or ffdm_mm."
+            f"Pairs with no known pixel size: {guessed}. Their millimetres are estimates; give film_mm or ffdm_mm."
         )
     fits = [(one.pair.name, one.pair.subject, one.fit.quality) for one in results]
     matched = [one for one in results if one.fit.matched]
@@ -196,7 +196,7 @@ def _agreement(
                 )
             )
     text += (
-        f"Taken together, the features correlate at {together:.3f}. No significant difference is not equivalence: "
+        f" Taken together, the features correlate at {together:.3f}. No significant difference is not equivalence: "
         "read the limits of agreement too."
     )
     report.sections.append(Section(title, text, [Sheet(name, f"{table}. {title}", columns, rows)], charts))

@@ -86,11 +86,10 @@ def fractal_study(store: Library, masses: References) -> tuple[list[Section], di
         ),
     ]
     text = (
-        "Benign against malignant from the contour alone. The paper leaves one contour out, which lets the other "
-        "view of "
-        "a mass help; the last column leaves the whole patient out. FD is the ruler dimension of the signature, "
-        "Fcc the "
-        "fractional concavity, SI the spiculation index, C compactness and FF the Fourier factor."
+        "Benign against malignant from the contour alone. The paper leaves one contour out, which lets the other view "
+        "of a mass help; the last column leaves the whole patient out. Leaving a case out moves its class away from "
+        "it, so a feature that says nothing can score well under 0.5. FD is the ruler dimension of the signature, Fcc "
+        "the fractional concavity, SI the spiculation index, C compactness and FF the Fourier factor."
     )
     summary = {
         "dimensions": {key: dict(zip(heads, cells[1:])) for key, cells in zip(dimensions, first)},
