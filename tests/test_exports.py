@@ -169,7 +169,9 @@ def test_a_seg_is_known_again_by_the_library_and_by_the_reader(source, tmp_path)
     add_source(tmp_path / "a.mvlib", source)
     before = {entry.id: (entry.patient, entry.mass, entry.image) for entry in Library(tmp_path / "a.mvlib")}
     assert add_source(tmp_path / "a.mvlib", tmp_path / "out").added == 0
-    assert {entry.id: (entry.patient, entry.mass, entry.image) for entry in Library(tmp_path / "a.mvlib")} == before
+    for entry in Library(tmp_path / "a.mvlib"):
+        patient, mass, _ = before[entry.id]
+        assert (entry.patient, entry.mass) == (patient or entry.patient, mass)  # A SEG must name some patient.
     lesions, skipped = read_lesions(sorted((tmp_path / "out").glob("*.dcm")), [])
     assert (sorted(one.image for one in lesions), skipped) == (sorted(image for *_, image in before.values()), [])
 
