@@ -1,4 +1,5 @@
 import itertools
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -179,3 +180,14 @@ def test_a_readers_marks_outlast_the_threshold():
     marks = calcifications.toggled(marks, found.points[:0], np.array([50.0, 50]), 0.5, SPACING)
     assert calcifications.marked(found, 0.5, marks, SPACING).tolist() == [[50, 50]]
     assert calcifications.marked(found, 0.1, marks, SPACING).tolist() == [[90, 90], [50, 50]]
+
+
+def test_a_blank_band_behind_the_chest_wall_is_no_margin(phantom):
+    truth = phantom.masses[0][0]
+    wall = int(truth.box.x0) - 12
+    cut = phantom.pixels[:, wall:]
+    padded = replace(phantom, pixels=np.pad(cut, ((0, 0), (200, 0)), constant_values=1)).image()
+    plain, click = replace(phantom, pixels=np.ascontiguousarray(cut)).image(), truth.centroid - (wall, 0)
+    assert (padded.tissue.exposed.x0, plain.tissue.exposed) == (pytest.approx(202, abs=6), plain.tissue.bounds)
+    found = segment(padded.tissue, tuple(click + (200, 0)))
+    assert overlap(Contour(found.points - (200, 0)), segment(plain.tissue, tuple(click))) > 0.93

@@ -48,12 +48,10 @@ def real_example(tissue: Tissue, contour: Contour) -> Example:
     return example_of(scene_of(region.values, region.valid), Contour(region.from_stored(contour.points)))
 
 
-def planted_examples(
-    rng: np.random.Generator, tissue: Tissue, avoid: list[Box], count: int, faintest: float
-) -> list[Example]:
+def planted_examples(rng: np.random.Generator, tissue: Tissue, avoid: list[Box], count: int) -> list[Example]:
     """Up to `count` generated masses in this breast, clear of its real ones, out to the skin and the image's edge.
 
-    Their contrast is from `faintest` to seven times the SD of the tissue they lie in.
+    Their contrast is from 1.8 to 7 times the SD of the tissue they lie in.
     """
     region = tissue.region(tissue.bounds, PIXEL_MM)
     values = region.values.copy()
@@ -63,17 +61,21 @@ def planted_examples(
     spots = (np.argwhere(tissue.breast.mask)[:, ::-1] + 0.5) * 0.8 / PIXEL_MM
     taken = [(region.from_stored(box.centre), float((box.size / region.step).max() / 2)) for box in avoid]
     contours = []
-    for diameter in np.sort(np.clip(rng.lognormal(2.85, 0.62, count), 4, 80))[::-1] / PIXEL_MM:
+    diameters = np.clip(rng.lognormal(2.8, 0.6, count), 4, 80)
+    diameters[0] = rng.uniform(25, 75) if rng.random() < 0.7 else diameters[0]  # Few large ones find room.
+    for diameter in np.sort(diameters)[::-1] / PIXEL_MM:
         for spot in rng.choice(spots, 10):
             x, y = np.minimum(spot, np.array(values.shape[::-1]) - 1).astype(int)
             reach = int(0.7 * diameter)
             near = values[max(y - reach, 0) : y + reach, max(x - reach, 0) : x + reach]
             clear = all(np.hypot(*(spot - centre)) > 0.62 * diameter + radius for centre, radius in taken)
             inner = near.shape == (2 * reach, 2 * reach) and min(x, y, *(values.shape[::-1] - spot)) > 8 / PIXEL_MM
-            if clear and (inner or rng.random() < 0.12) and np.percentile(near[::3, ::3], 22) > -0.05:
+            half = int(0.36 * diameter)
+            under = values[max(y - half, 0) : y + half : 3, max(x - half, 0) : x + half : 3]
+            if clear and (inner or rng.random() < 0.12) and np.percentile(under, 4) > -0.05:
                 texture = float(np.clip(near.std(), 0.025, 0.14))
                 mass = make_mass(rng, diameter, str(rng.choice(MARGINS, p=[0.28, 0.24, 0.1, 0.2, 0.18])))
-                contrast = min(texture * np.exp(rng.uniform(np.log(faintest), np.log(7))), 0.7)
+                contrast = min(texture * np.exp(rng.uniform(np.log(1.8), np.log(7))), 0.7)
                 whole = mass.insert(values, x, y, contrast, displaces=rng.uniform(-0.4, 0.6))
                 contours.append(Contour(np.clip(whole.points, 0, np.array(values.shape[::-1]) - 1)))
                 taken.append((spot, 0.6 * diameter))
@@ -122,18 +124,19 @@ def draw(rng: np.random.Generator, example: Example) -> tuple[Array, Array, Arra
     warp = warp @ np.diag([stretch * rng.choice([-1, 1]), 1 / stretch])
     back = np.linalg.inv(warp).T
     contour = Contour(example.outline @ back)
-    pixel_mm = PIXEL_MM * np.exp(rng.normal(0, 0.25))
     radius = np.sqrt(contour.area / np.pi)
+    pixel_mm = float(np.clip(PIXEL_MM * np.exp(rng.normal(0, 0.4)), 2 / radius, 42 / radius))
     centre = contour.centroid + rng.normal(0, 0.13 * radius, 2)
 
     kind, turn = rng.random(), rng.uniform(0, 2 * np.pi)
-    if kind < 0.38:
+    if kind < 0.4:
         fan = Fan.at_click(rng.choice(example.core) @ back if rng.random() < 0.6 else centre, pixel_mm, turn)
-    elif kind < 0.5:
+    elif kind < 0.53:
         fan = Fan.around(centre, radius * np.exp(rng.normal(0, 0.28)), turn)
     else:
         # From boxes that clip the mass slightly to boxes three times its size, with the tighter ones commoner.
-        slack = min(0.08 + rng.exponential(0.22), 1.1) * rng.random((2, 2)) + rng.normal(0, 0.02, (2, 2))
+        loosest = rng.uniform(0.05, 0.35) if rng.random() < 0.7 else rng.uniform(0.35, 1.1)
+        slack = loosest * rng.random((2, 2)) + rng.normal(0, 0.02, (2, 2))
         size = contour.box.size
         box = Box.around([contour.box.low - slack[0] * size, contour.box.high + slack[1] * size])
         # The fan must not give away the true centre or size, or the network learns to trust it over the image.
@@ -144,11 +147,15 @@ def draw(rng: np.random.Generator, example: Example) -> tuple[Array, Array, Arra
 
     points = fan.points @ warp.T.astype(np.float32)
     values, valid = example.scene.read(points, cell_sizes(fan))
+    if rng.random() < 0.35:  # A digital unit raises detail over the coarse grey.
+        coarse = cv2.remap(example.scene.levels[-1], points / 16, None, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE)
+        values += np.float32(rng.uniform(0.2, 1.5)) * (values - coarse)
     values = np.maximum(values / _UNITS - 0.7, 0) ** np.float32(np.exp(rng.normal(0, 0.3)))
+    if rng.random() < 0.25:  # The shoulder of a tone curve flattens the densest tissue.
+        knee = np.float32(values[:, :12].mean() * rng.uniform(0.75, 1.05))
+        values -= np.float32(rng.uniform(0.4, 0.95)) * np.maximum(values - knee, 0)
     values = (values - 0.3) * np.float32(rng.lognormal(0, 0.2)) + np.float32(rng.normal(0, 0.08))
     values += rng.standard_normal(values.shape, np.float32) * (rng.exponential(0.008) / np.maximum(cell_sizes(fan), 1))
-    target = cv2.remap(example.mask, points - example.corner.astype(np.float32), None, cv2.INTER_LINEAR) / np.float32(
-        255
-    )
+    target = cv2.remap(example.mask, points - example.corner.astype(np.float32), None, cv2.INTER_LINEAR)
     planes = network_input(fan, values.astype(np.float32), valid, pixel_mm)
-    return planes, target, fan.radii**2 / np.float32(radius**2)
+    return planes, target / np.float32(255), fan.radii**2 / np.float32(radius**2)

@@ -22,7 +22,7 @@ class Conv(nn.Sequential):
 
 
 class PolarNet(nn.Module):
-    def __init__(self, channels: int, widths: tuple[int, ...] = (16, 32, 64, 96)) -> None:
+    def __init__(self, channels: int, widths: tuple[int, ...] = (16, 48, 96, 128)) -> None:
         super().__init__()
         self.first = Conv(channels, widths[0])
         pairs = list(itertools.pairwise(widths))

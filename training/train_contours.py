@@ -25,19 +25,17 @@ from mammoview.phantoms.cases import make_view
 BATCH = 32
 
 
-def batch_loss(
-    net: nn.Module, rng: np.random.Generator, pools: list[list[Example]], shares: list[float], dice_weight: float
-) -> Tensor:
+def batch_loss(net: nn.Module, rng: np.random.Generator, pools: list[list[Example]], shares: list[float]) -> Tensor:
     chosen = [pools[index] for index in rng.choice(len(pools), BATCH, p=shares)]
     drawn = [draw(rng, pool[rng.integers(len(pool))]) for pool in chosen]
     planes, target, area = (torch.from_numpy(np.stack(part)) for part in zip(*drawn))
     logits, area = forward(net, planes), area[:, None]
     inside = logits.sigmoid()
     dice = 2 * (inside * target * area).sum((1, 2)) / ((inside + target) * area).sum((1, 2)).clamp(min=1)
-    return 2 * functional.binary_cross_entropy_with_logits(logits, target) + dice_weight * (1 - dice).mean()
+    return 2 * functional.binary_cross_entropy_with_logits(logits, target) + 0.6 * (1 - dice).mean()
 
 
-def planted_pool(rng: np.random.Generator, records: list[Record], faintest: float) -> list[Example]:
+def planted_pool(rng: np.random.Generator, records: list[Record]) -> list[Example]:
     boxes = defaultdict(list)
     for record in records:
         boxes[record.image].append(record.box)
@@ -45,10 +43,10 @@ def planted_pool(rng: np.random.Generator, records: list[Record], faintest: floa
     for record in {record.image: record for record in records}.values():
         tissue = record.open().read().tissue
         for _ in range(2):
-            pool += planted_examples(rng, tissue, boxes[record.image], 8, faintest)
+            pool += planted_examples(rng, tissue, boxes[record.image], 8)
     for _ in range(120):
         phantom = make_view(rng, Anatomy.random(rng), "L", str(rng.choice(["CC", "MLO"])), pixel_mm=0.25)
-        pool += planted_examples(rng, phantom.image().tissue, [], 10, faintest)
+        pool += planted_examples(rng, phantom.image().tissue, [], 10)
     return pool
 
 
@@ -56,7 +54,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("table", type=Path, help="a lesion table of CBIS-DDSM masses, with a box in every row")
     parser.add_argument("out", type=Path, help="a folder for the networks")
-    parser.add_argument("--steps", type=int, nargs=2, default=(3000, 6000), help="for each of the two stages")
+    parser.add_argument("--steps", type=int, nargs=2, default=(14000, 4000), help="for each of the two stages")
     options = parser.parse_args()
     options.out.mkdir(exist_ok=True)
     torch.manual_seed(0)
@@ -70,30 +68,29 @@ def main() -> None:
     net, example = PolarNet(CHANNELS), torch.zeros(1, CHANNELS, ANGLES, RADII)
     compiled = torch.compile(net.to(memory_format=torch.channels_last))
 
+    grown = []
+    for record in records:
+        others = [other.box for other in records if other.image == record.image]
+        grown += grown_examples(rng, record.open().read().tissue, others, 14)
+    generated = [planted_pool(rng, records), grown]
+    print(*map(len, generated), "planted and grown masses", flush=True)
+
     first = options.out / "first.pt"
     if not first.exists():
-        faint = planted_pool(rng, records, faintest=1.5)
-        fit(compiled, partial(batch_loss, rng=rng, pools=[faint], shares=[1], dice_weight=1), options.steps[0], 4e-3)
+        fit(compiled, partial(batch_loss, rng=rng, pools=generated, shares=[0.7, 0.3]), options.steps[0], 4e-3)
         torch.save(net.state_dict(), first)
-        del faint
     net.load_state_dict(torch.load(first))
     export(net, example, first.with_suffix(".onnx"))
 
     # The first network outlines the real masses from their boxes. From those model-labelled contours the second
     # learns what a real mass looks like, which it needs most when it has only a click.
-    labeller, real, grown = ContourNetwork(first.with_suffix(".onnx")), [], []
+    labeller, real = ContourNetwork(first.with_suffix(".onnx")), []
     for record in records:
         tissue = record.open().read().tissue
-        real.append(real_example(tissue, next(labeller.from_box(tissue, record.box))))
-        grown += grown_examples(rng, tissue, [other.box for other in records if other.image == record.image], 14)
-    pools = [planted_pool(rng, records, faintest=2.2), grown, real]
-    print(*map(len, pools), "planted, grown and real masses", flush=True)
-    fit(
-        compiled,
-        partial(batch_loss, rng=rng, pools=pools, shares=[0.5, 0.28, 0.22], dice_weight=0.4),
-        options.steps[1],
-        3e-3,
-    )
+        box = record.box.grown(-0.06 * record.box.size)  # The set's boxes are loose.
+        real.append(real_example(tissue, next(labeller.from_box(tissue, box))))
+    second = partial(batch_loss, rng=rng, pools=[*generated, real], shares=[0.55, 0.25, 0.2])
+    fit(compiled, second, options.steps[1], 1.5e-3)
     export(net, example, options.out / "contours.onnx")
     torch.save(net.state_dict(), options.out / "contours.pt")
 

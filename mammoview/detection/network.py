@@ -115,7 +115,7 @@ class ContourNetwork:
         self._network = Network(source)
 
     def from_click(self, tissue: Tissue, click: Point) -> Iterator[Contour]:
-        region = tissue.region(Box(*click, *click), _PIXEL_MM, CLICK_REACH_MM[1] + 6)
+        region = tissue.region(Box(*click, *click), _PIXEL_MM, CLICK_REACH_MM[1] + 6).cut(tissue.exposed)
         scene, anchor = _Scene(self._network, region), region.from_stored(np.array(click))
         looks = [scene.look(Fan.at_click(anchor, _PIXEL_MM, turn)) for turn in _TURNS]
         rough = scene.rough(looks, sureness=0.55)
@@ -127,6 +127,7 @@ class ContourNetwork:
         box = box.grown(0.5)
         longest_mm = float((box.size * tissue.spacing.xy).max())
         region = tissue.region(box, float(np.clip(_PIXEL_MM, longest_mm / 400, longest_mm / 50)), 0.8 * longest_mm)
+        region = region.cut(tissue.exposed)
         scene, frame = _Scene(self._network, region), Box.around(region.from_stored(np.array([box.low, box.high])))
         radius = float(np.sqrt(frame.size.prod())) / 2.4
         looks = scene.focus(frame.centre, radius, frame)

@@ -10,6 +10,7 @@ from mammoview.detection.network import ContourNetwork
 from mammoview.detection.spicules import with_spicules
 from mammoview.imaging.polygons import clipped
 from mammoview.imaging.tissue import Tissue
+from mammoview.model.arrays import Point
 from mammoview.model.contour import Box, Contour, Prompt
 from mammoview.model.errors import MammoviewError
 
@@ -32,7 +33,7 @@ def candidates(tissue: Tissue, prompt: Prompt, method: str = "network") -> Itera
     else:
         plain = network().from_box(tissue, prompt) if isinstance(prompt, Box) else network().from_click(tissue, prompt)
         found = (with_spicules(tissue, contour) for contour in plain)
-    limits = prompt.grown(0.5) if isinstance(prompt, Box) else tissue.bounds
+    limits = prompt.grown(0.5) if isinstance(prompt, Box) else _limits(tissue, prompt)
     return (clipped(contour, limits) for contour in found)
 
 
@@ -51,3 +52,7 @@ def _checked(tissue: Tissue, prompt: Prompt) -> Prompt:
     if word == "box" and box.size.min() < _SMALLEST_BOX:
         raise MammoviewError(f"the box is too small: it needs at least {_SMALLEST_BOX + 1} pixels a side")
     return box if word == "box" else (box.x0, box.y0)
+
+
+def _limits(tissue: Tissue, click: Point) -> Box:
+    return tissue.exposed if tissue.exposed.x0 < click[0] < tissue.exposed.x1 else tissue.bounds

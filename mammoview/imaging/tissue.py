@@ -1,6 +1,6 @@
 """An image as analysis sees it: square pixels, dense tissue bright, scaled to its own breast, whatever the window."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
@@ -10,11 +10,13 @@ from mammoview.imaging.grey import Grey
 from mammoview.imaging.masks import fill
 from mammoview.imaging.pyramid import Pyramid
 from mammoview.model.arrays import Array, Mask
+from mammoview.model.cached import cached_property
 from mammoview.model.contour import Box, Contour
 from mammoview.model.spacing import Spacing
 
 CROP_MARGIN_MM = 15.0
 _KEPT_ROUND_LESION_MM = 5.0
+_SHORTEST_WALL_MM = 60.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,6 +37,15 @@ class Region:
 
     def to_stored(self, points: Array) -> Array:
         return points * self.step + self.start
+
+    def cut(self, box: Box) -> "Region":
+        """As if the image ended at the sides of a stored box."""
+        columns = np.arange(self.values.shape[1])
+        first, last = np.clip(self.from_stored(np.array([box.low, box.high]))[:, 0].round(), 0, columns[-1]).astype(int)
+        if (first, last) == (0, columns[-1]):
+            return self
+        kept = np.clip(columns, first, last)
+        return replace(self, values=self.values.take(kept, axis=1), valid=self.valid & (kept == columns))
 
     def mask_of(self, contour: Contour) -> Mask:
         return fill(Contour(self.from_stored(contour.points)), self.values.shape)
@@ -63,6 +74,20 @@ class Tissue:
     def bounds(self) -> Box:
         """The outer edges of the pixels that are there."""
         return Box.around([self.pyramid.origin - 0.5, self.pyramid.origin + self.pyramid.size - 0.5])
+
+    @cached_property
+    def exposed(self) -> Box:
+        """`bounds`, less any blank band behind the chest wall, such as pads a film to a square."""
+        bounds, heights = self.bounds, self.breast.mask.sum(axis=0)
+        columns = np.flatnonzero(heights)
+        if len(columns) < 6:
+            return bounds
+        # A breast ends abruptly at the chest wall, and tapers at the nipple.
+        left, right = heights[columns[[2, -3]]] * OVERVIEW_MM > _SHORTEST_WALL_MM
+        x0, x1 = np.array([columns[0] + 1, columns[-1]]) * OVERVIEW_MM / self.spacing.column_mm - 0.5
+        x0 = x0 if left and columns[0] > 1 and bounds.x0 < x0 < bounds.x1 else bounds.x0
+        x1 = x1 if right and columns[-1] < len(heights) - 2 and x0 < x1 < bounds.x1 else bounds.x1
+        return Box(float(x0), bounds.y0, float(x1), bounds.y1)
 
     def region(self, box: Box, pixel_mm: float, margin_mm: float = 0) -> Region:
         step = pixel_mm / self.spacing.xy
