@@ -105,7 +105,7 @@ def lesion_table(scratch: Path, count: int, *, outlines: bool = False) -> Path:
                 number // 2,
                 labels.diagnosis,
                 *vars(box).values(),
-                outline_text(contour) * outlines,
+                outline_text(type(contour)(contour.resampled(64).round(1))) * outlines,
             ]
         )
     columns = ("id", "image", "row_mm", "column_mm", "patient", "diagnosis", *BOX_COLUMNS, "outline")

@@ -51,9 +51,9 @@ class Session:
         self.window.showNormal()
         self.window.resize(1920, 1080)
         self.wait(0.3)
-        started = time.perf_counter()
+        self.started = time.perf_counter()
         self.window.start([Path(path) for path in paths], Path(library) if library else None)
-        self.first_usable = self.until(lambda: any(pane.ready for pane in self.review.viewer.panes), started)
+        self.first_usable = self.until(lambda: any(pane.ready for pane in self.review.viewer.panes), self.started)
         self.stall, self._beat = 0.0, time.perf_counter()
         self._timer = QTimer(interval=2, timerType=Qt.TimerType.PreciseTimer, timeout=self._beats)
         self._timer.start()
@@ -144,17 +144,18 @@ def clicks(library: str, listing: str) -> None:
     targets = json.loads(listing)
     session, times = Session([targets[0][0]], library), []
     review = session.review
+    session.settle()
+    ready = time.perf_counter() - session.started
     for path, *point in targets:
         session.window.open([Path(path)])
         session.until(lambda path=path: (image := review.viewer.panes[0].ready) and str(image.header.path) == path)
         session.wait(0.8)  # A reader looks before clicking.
-        session.until(lambda: session.window.session.shelf)
         at, started = review.viewer.panes[0].point(np.array(point)), time.perf_counter()
         session.mouse("MouseButtonPress", at, LEFT, LEFT)
         session.mouse("MouseButtonRelease", at, LEFT)
         times.append(session.until(lambda: review.strip.references.cards.rowCount(), started))
         review.marking.delete()
-    finish({"times": times, "stall": session.stall})
+    finish({"times": times, "stall": session.stall, "ready": ready})
 
 
 def reading(folder: str, count: str, pause: str) -> None:

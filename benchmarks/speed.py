@@ -110,6 +110,7 @@ def clicking(scratch: Path) -> Iterator[Figure]:
         yield Figure(
             f"Click to contour, measures and tiles, {title}", 1000 * median(result["times"]), "ms", at_most=130
         )
+        yield Figure("  fitting the library in the background, before it", result["ready"], "s")
         yield Figure("  the first click", 1000 * result["times"][0], "ms", at_most=200)
         yield stall("clicking", result)
 

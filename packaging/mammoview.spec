@@ -29,6 +29,7 @@ analysis = Analysis(
     # All of these are imported by name.
     hiddenimports=[
         *(".".join(source.parts).removesuffix(".__init__") for source in sources),
+        "qtawesome",
         *collect_submodules("imagecodecs"),
         *collect_submodules("pydicom.pixels"),
         *(f"matplotlib.backends.backend_{name}" for name in ("agg", "pdf", "svg")),

@@ -5,6 +5,7 @@ import io
 import itertools
 import re
 import unicodedata
+import zipfile
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -85,8 +86,7 @@ def read_table(path: Path, required: Collection[str]) -> Iterator[Row]:
     with blaming(path, "cannot be read as a table", Exception):
         if path.stat().st_size > LARGEST_FILE:
             raise MammoviewError(f"a table may be at most {LARGEST_FILE >> 30} GB")
-        data = path.read_bytes()
-        for decimal_point, lines in _sheets(data) if data.startswith(b"PK\x03\x04") else _readings(data):
+        for decimal_point, lines in _sheets(path) if zipfile.is_zipfile(path) else _readings(path):
             numbered = enumerate(lines, 1)
             for _, cells in itertools.islice(numbered, _MOST_TITLE_ROWS):
                 names = [_column_name(cell) for cell in cells]
@@ -128,24 +128,30 @@ def _rows(path: Path, names: list[str], lines: Iterable[tuple[int, list[str]]], 
             yield Row(path, line, dict(zip(names, cells)), decimal_point, overflow=any(cells[len(names) :]))
 
 
-def _readings(data: bytes) -> Iterator[tuple[bool, Iterable[list[str]]]]:
-    text = charset_normalizer.from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best()
+def _readings(path: Path) -> Iterator[tuple[bool, Iterable[list[str]]]]:
+    with path.open(encoding=_encoding(path), newline="") as file:
+        top = file.read(2000)
+        # The separator that splits the top of the file most is tried first: `id` alone would match with any.
+        for separator in sorted(_SEPARATORS, key=lambda mark: -top.count(mark)):
+            file.seek(0)
+            lines = (line.lstrip("\ufeff") for line in file)
+            yield separator == ",", csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=False)
+
+
+def _encoding(path: Path) -> str:
+    text = charset_normalizer.from_path(path, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best()
     if text is None:
         raise MammoviewError("is not text; save it as CSV (UTF-8) or xlsx")
-    content = str(text).lstrip("\ufeff")
-    # The separator that splits the top of the file most is tried first: `id` alone would match with any.
-    for separator in sorted(_SEPARATORS, key=lambda mark: -content[:2000].count(mark)):
-        lines = io.StringIO(content, newline="")
-        yield separator == ",", csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=False)
+    return text.encoding
 
 
-def _sheets(data: bytes) -> Iterator[tuple[bool, Iterable[list[str]]]]:
+def _sheets(path: Path) -> Iterator[tuple[bool, Iterable[list[str]]]]:
     import openpyxl
 
     def text(value: object) -> str:
         return "" if value is None else f"{value:.15g}" if isinstance(value, float) else str(value)
 
-    for sheet in openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True).worksheets:
+    for sheet in openpyxl.load_workbook(io.BytesIO(path.read_bytes()), read_only=True, data_only=True).worksheets:
         if sheet.sheet_state == "visible":
             sheet.reset_dimensions()  # Some writers record a wrong size, which would drop rows.
             yield True, ([text(value) for value in row] for row in sheet.iter_rows(values_only=True))

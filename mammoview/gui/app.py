@@ -6,8 +6,7 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from pyqtgraph.util.garbage_collector import GarbageCollector
-from PySide6.QtCore import QEvent, QObject
+from PySide6.QtCore import QEvent, QObject, QTimer
 from PySide6.QtGui import QFileOpenEvent
 from PySide6.QtWidgets import QApplication
 
@@ -24,7 +23,10 @@ class _Runtime(QObject):
         super().__init__(window)
         self._window = window
         # Garbage may hold widgets, which only the GUI thread may destroy.
-        self._collector = GarbageCollector(interval=1.0)
+        gc.disable()
+        collector = QTimer(self, interval=250)
+        collector.timeout.connect(_collect)
+        collector.start()
         self._lane = window.session.lane(owner=self)
         self._warm = False
         window.review.reading.changed.connect(self._warm_up)
@@ -40,6 +42,11 @@ class _Runtime(QObject):
         if isinstance(event, QFileOpenEvent):
             self._window.open([Path(event.file())])
         return False
+
+
+def _collect() -> None:
+    _, young, old = gc.get_count()
+    gc.collect(0 if young < 10 else 1 if old < 40 else 2)
 
 
 def launch() -> tuple[QApplication, MainWindow]:

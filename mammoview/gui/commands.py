@@ -7,8 +7,8 @@ from PySide6.QtCore import QObject, QSettings, QSize, Qt, Signal
 from PySide6.QtGui import QAction, QActionGroup, QKeySequence
 from PySide6.QtWidgets import QMenu, QMenuBar, QToolBar, QWidget
 
-from mammoview.gui import theme
 from mammoview.gui.actions import ACTIONS, MENUS
+from mammoview.gui.icons import icon
 
 Handlers = Mapping[str, Callable[[], object]]
 
@@ -77,7 +77,7 @@ class Commands(QObject):
         bar.setContextMenuPolicy(Qt.ContextMenuPolicy.PreventContextMenu)
         for key in keys:
             if key:
-                self[key].setIcon(theme.icon(ACTIONS[key].icon))
+                self[key].setIcon(icon(ACTIONS[key].icon))
             bar.addAction(self[key]) if key else bar.addSeparator()
         return bar
 

@@ -3,7 +3,6 @@
 from importlib import resources
 from string import Template
 
-import qtawesome
 from PySide6.QtGui import QColor, QFont, QIcon, QPalette
 from PySide6.QtWidgets import QApplication
 
@@ -17,10 +16,6 @@ BENIGN, MALIGNANT, NORMAL = "#56b4e9", "#f08c3a", "#b4b9c0"
 
 def diagnosis_colour(diagnosis: str) -> str:
     return {"benign": BENIGN, "malignant": MALIGNANT, "normal": NORMAL}.get(diagnosis, DIM)
-
-
-def icon(name: str, colour: str = TEXT) -> QIcon:
-    return qtawesome.icon(f"mdi6.{name}", color=colour, color_disabled=FAINT)
 
 
 def font(pixels: int, *, bold: bool = False) -> QFont:

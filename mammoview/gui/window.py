@@ -21,7 +21,7 @@ from mammoview.gui.widgets.basic import button, having, label
 from mammoview.gui.widgets.status import Banner, JobBar
 from mammoview.gui.workspace import Workspace
 from mammoview.workflows.batch import Batch
-from mammoview.workflows.demo import make_demo
+from mammoview.workflows.progress import Progress
 from mammoview.workflows.sharing import write_lesions
 
 WORKSPACES = ("Review", "Compare", "Library", "Evaluate")
@@ -89,13 +89,18 @@ class MainWindow(QMainWindow):
                 self.review.intake.open(images)
 
     def open_demo(self) -> None:
+        def make(progress: Progress) -> tuple[Path, Path]:
+            from mammoview.workflows.demo import make_demo
+
+            return make_demo(Batch(progress=progress))
+
         def show(made: tuple[Path, Path]) -> None:
             self.session.demo_library = made[1]
             self.open([made[0]])
             self.session.tell("These cases and their library are synthetic. Click a mass.")
 
         self.session.tell("Generating the demo's cases and library. This takes a few seconds, and only the first time.")
-        self.session.jobs.start("Making the demo", lambda progress: make_demo(Batch(progress=progress)), show)
+        self.session.jobs.start("Making the demo", make, show)
 
     def go(self, name: str) -> Workspace:
         if name not in self._workspaces:

@@ -57,7 +57,7 @@ class Contour:
             raise MammoviewError(f"a contour may have at most {MOST_POINTS:,} points")
         if not (np.abs(given) < 1e6).all():
             raise MammoviewError("a contour has a coordinate that is not a pixel position")
-        self.points: Array = given[(given != np.roll(given, -1, axis=0)).any(axis=1)]
+        self.points: Array = given[(given != _following(given)).any(axis=1)]
         self.points.flags.writeable = False
         if len(self.points) < 3 or self.area < 1e-9:
             raise MammoviewError("a contour needs at least three points that enclose an area")
@@ -77,7 +77,7 @@ class Contour:
     @cached_property
     def _crosses(self) -> Array:
         x, y = (self.points - self.points[0]).T
-        return x * np.roll(y, -1) - np.roll(x, -1) * y
+        return x * _following(y) - _following(x) * y
 
     @cached_property
     def signed_area(self) -> float:
@@ -91,7 +91,7 @@ class Contour:
     @cached_property
     def arc(self) -> Array:
         """Distance along the outline to each point, and last the whole way round."""
-        steps = np.hypot(*(np.roll(self.points, -1, axis=0) - self.points).T)
+        steps = np.hypot(*(_following(self.points) - self.points).T)
         return np.concatenate([[0], np.cumsum(steps)])
 
     @property
@@ -101,7 +101,7 @@ class Contour:
     @cached_property
     def centroid(self) -> Array:
         local = self.points - self.points[0]
-        return self.points[0] + self._crosses @ (local + np.roll(local, -1, axis=0)) / (6 * self.signed_area)
+        return self.points[0] + self._crosses @ (local + _following(local)) / (6 * self.signed_area)
 
     @cached_property
     def box(self) -> Box:
@@ -116,9 +116,14 @@ class Contour:
         return np.column_stack([np.interp(along, self.arc, np.append(axis, axis[0])) for axis in self.points.T])
 
     def contains(self, point: Point | Array) -> bool:
-        (x, y), (x_next, y_next) = (self.points - point).T, (np.roll(self.points, -1, axis=0) - point).T
+        (x, y), (x_next, y_next) = (self.points - point).T, (_following(self.points) - point).T
         crossing = ((y > 0) != (y_next > 0)) & ((x * y_next - x_next * y > 0) == (y_next > y))
         return bool(crossing.sum() % 2)
+
+
+def _following(ring: Array) -> Array:
+    """Each element's successor. `np.roll` takes ten times as long, and a click makes dozens of contours."""
+    return np.concatenate([ring[1:], ring[:1]])
 
 
 def smoothed(ring: Array, sigma: float) -> Array:

@@ -26,7 +26,7 @@ def test_a_click_gives_contour_measures_and_references(app, phantom):
     panel, strip = app.review.panel, app.review.strip
     assert (overlap(app.lesion.contour, truth) > 0.8, app.lesion.origin) == (True, "automatic")
     assert panel.size_text.text().endswith(" mm")
-    assert (len(panel.measures.rows["The retrieval paper's 14"].values), len(panel.measures.counts.xData)) == (14, 7)
+    assert (len(panel.measures.rows["The retrieval paper's 14"].values), len(panel.measures.log_log.dots)) == (14, 7)
     similarities = [card.similarity for card in app.cards]
     assert (len(similarities), similarities == sorted(similarities, reverse=True)) == (15, True)
     assert strip.headline.text() == f"{sum(card.word == 'malignant' for card in app.cards)} of 15 malignant"

@@ -12,7 +12,7 @@ from mammoview.features.catalogue import BY_KEY, keys_of
 from mammoview.features.measure import Measures
 from mammoview.gui import theme
 from mammoview.gui.widgets.basic import column, label, row, tooltip
-from mammoview.gui.widgets.plots import plot
+from mammoview.gui.widgets.sparkline import Sparkline
 from mammoview.model.arrays import Array
 
 MARGIN_KEYS = ("sharpness_fine", "radial_gradient_edge_medium", "line_alignment_near_fine", "spicule_count", "contrast")
@@ -64,6 +64,8 @@ class MeasureRows(QWidget):
         with QPainter(self) as painter:
             for number, (key, value) in enumerate(self.values.items()):
                 area, feature = QRectF(0, number * _ROW, self.width(), _ROW), BY_KEY[key]
+                if not area.intersects(event.rect()):
+                    continue
                 if key == self.marked:
                     painter.fillRect(area, QColor(theme.RAISED))
                 name = feature.label + (f", {feature.unit}" if feature.unit else "")
@@ -82,13 +84,13 @@ class MeasureRows(QWidget):
 
     def _strip(self, painter: QPainter, area: QRectF, key: str, value: float) -> None:
         """Benign above malignant: the middle half thick, nine tenths thin, and this lesion as a tick."""
-        spans = {name: self._ranges[name][key] for name in _DIAGNOSES if key in self._ranges.get(name, {})}
+        spans = {name: self._ranges[name][key].tolist() for name in _DIAGNOSES if key in self._ranges.get(name, {})}
         if not spans:
             return
         low, high = min(span[0] for span in spans.values()), max(span[4] for span in spans.values())
 
         def x(at: float) -> float:
-            return area.left() + area.width() * float(np.clip(0.05 + 0.9 * (at - low) / max(high - low, 1e-9), 0, 1))
+            return area.left() + area.width() * min(max(0.05 + 0.9 * (at - low) / max(high - low, 1e-9), 0), 1)
 
         for name, span in spans.items():
             y, colour = area.center().y() + (-3 if name == "benign" else 3), QColor(theme.diagnosis_colour(name))
@@ -114,19 +116,11 @@ class MeasurePanel(QWidget):
         self._fractal = self.rows["Fractal dimension"]
         self._fractal.marked = "fd_ruler_1d"
         self._fractal.picked.connect(self._pick)
-        signature, log_log = plot(), plot()
-        self.signature = signature.plot(pen=theme.SELECTED)
-        self.line = log_log.plot(pen=theme.DIM)
-        self.counts = log_log.plot(pen=None, symbol="o", symbolSize=4, symbolBrush=theme.SELECTED, symbolPen=None)
-        signature.setRange(xRange=(0, 1), yRange=(0, 1), padding=0.04)
-        for one in (signature, log_log):
-            one.setFixedHeight(74)
-            one.hideAxis("left")
-            one.hideAxis("bottom")
+        self.signature, self.log_log = Sparkline(theme.SELECTED), Sparkline(theme.DIM)
         self._slope = label(role="small", centred=True)
         plots = row(
-            (column(signature, label("Signature", "small", centred=True), spacing=1), 1),
-            (column(log_log, self._slope, spacing=1), 1),
+            (column(self.signature, label("Signature", "small", centred=True), spacing=1), 1),
+            (column(self.log_log, self._slope, spacing=1), 1),
         )
         self._legend = [label(name, "small") for name in _DIAGNOSES]
         for word, name in zip(self._legend, _DIAGNOSES):
@@ -155,16 +149,16 @@ class MeasurePanel(QWidget):
 
     def _pick(self, key: str) -> None:
         if not self._measures:
-            for curve in (self.signature, self.line, self.counts):
-                curve.setData([], [])
+            self.signature.plot()
+            self.log_log.plot()
             self._slope.clear()
         elif fit := self._measures.fits.get(key):
             self._fractal.marked = key
             self._fractal.update()
             x, counted = -np.log10(fit.sizes), "boxes" if fit.sizes is fractal.BOXES else "steps"
-            self.signature.setData(*self._measures.signature.T)
-            self.line.setData(x, np.polyval(fit.line, x))
-            self.counts.setData(x, np.log10(fit.counts))
+            both = np.array([np.column_stack([x, y]) for y in (np.polyval(fit.line, x), np.log10(fit.counts))])
+            self.signature.plot(self._measures.signature)
+            self.log_log.plot(*(both - both.min(axis=(0, 1))) / (np.ptp(both, axis=(0, 1)) + 1e-9))
             self._slope.setText(f"Log-log slope {fit.dimension:.2f}")
             self._slope.setToolTip(
                 f"Log of the count of {counted} against log of 1 / their size. Click a row for its fit."

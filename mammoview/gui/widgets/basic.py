@@ -6,8 +6,7 @@ from typing import TypeVar
 
 import cv2
 import numpy as np
-from pyqtgraph.functions import create_qpolygonf, ndarray_from_qpolygonf
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QPointF, Qt
 from PySide6.QtGui import QImage, QPolygonF
 from PySide6.QtWidgets import (
     QBoxLayout,
@@ -118,9 +117,7 @@ def polygon(points: Array) -> QPolygonF:
     """Screen points, less those that would not show."""
     if len(points) > 64:
         points = np.vstack([cv2.approxPolyDP(points[:-1].astype(np.float32), 0.2, False)[:, 0], points[-1:]])
-    made = create_qpolygonf(len(points))
-    ndarray_from_qpolygonf(made)[:] = points
-    return made
+    return QPolygonF([QPointF(x, y) for x, y in points.tolist()])
 
 
 def _box(direction: QBoxLayout.Direction, parts: Iterable[Part], margin: int, spacing: int) -> QBoxLayout:

@@ -3,7 +3,7 @@
 from PySide6.QtCore import QEvent, QObject, Qt, QTimer
 from PySide6.QtWidgets import QFrame, QProgressBar, QToolButton, QWidget
 
-from mammoview.gui import theme
+from mammoview.gui.icons import icon
 from mammoview.gui.tasks import Jobs
 from mammoview.gui.widgets.basic import button, having, label, row
 from mammoview.gui.widgets.dialogs import show_lines
@@ -22,7 +22,7 @@ class Banner(QFrame):
         self._text = label(wrap=True)
         self.details: list[str] = []
         self._more = button("Details", lambda: show_lines(parent, "Details", self.details))
-        close = having(QToolButton(), icon=theme.icon("close"), toolTip="Dismiss", focusPolicy=Qt.FocusPolicy.NoFocus)
+        close = having(QToolButton(), icon=icon("close"), toolTip="Dismiss", focusPolicy=Qt.FocusPolicy.NoFocus)
         close.clicked.connect(self.hide)
         self.setLayout(row((self._text, 1), self._more, close, margin=7))
         self._timer = QTimer(self, singleShot=True)

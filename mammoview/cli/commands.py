@@ -1,0 +1,41 @@
+"""All the commands, as one program."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from mammoview.cli import images, lesions, libraries, studies
+from mammoview.cli.window import open_window
+
+app = typer.Typer(
+    help="Outline, measure and look up masses on mammograms. For research and teaching; not a medical device.\n\n"
+    "With no command, or with paths, the window opens: mammoview [PATH...] [--library FILE]",
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for module in (images, lesions, libraries, studies):
+    app.add_typer(module.commands)
+
+
+@app.command()
+def view(
+    paths: Annotated[list[Path] | None, typer.Argument(help="Images, folders or lesion tables.")] = None,
+    library: Annotated[Path | None, typer.Option(help="The reference library; by default the last one used.")] = None,
+) -> None:
+    """Open the window. This is what runs when no command is named."""
+    open_window(paths or [], library)
+
+
+@app.command()
+def demo() -> None:
+    """Open the window on generated cases and a generated library."""
+    open_window([], None, demo=True)
+
+
+def run(arguments: list[str]) -> None:
+    command = typer.main.get_command(app)
+    named = arguments[0] in (*getattr(command, "commands", ()), "-h", "--help")
+    command(arguments if named else ["view", *arguments], prog_name="mammoview")
