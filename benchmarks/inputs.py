@@ -102,7 +102,7 @@ def lesion_table(scratch: Path, count: int, *, outlines: bool = False) -> Path:
                 path.name,
                 one.pixel_mm,
                 one.pixel_mm,
-                number // 2,
+                seed,
                 labels.diagnosis,
                 *vars(box).values(),
                 outline_text(type(contour)(contour.resampled(64).round(1))) * outlines,

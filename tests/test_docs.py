@@ -47,7 +47,7 @@ def examples(table, phantom, demo, folders, tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("page", [page for page in PAGES if commands(page)], ids=lambda page: page.name)
 def test_the_commands_run(page, examples, command, monkeypatch):
-    monkeypatch.setattr(app, "run", lambda paths, library: 0)  # tests/gui opens the window itself.
+    monkeypatch.setattr(app, "run", lambda paths, library, demo: 0)  # tests/gui opens the window itself.
     for words in commands(page):
         status, _, errors = command(*words)
         assert (words, status, errors) == (words, 0, "")

@@ -1,5 +1,6 @@
 """Colours, fonts and icons."""
 
+from functools import cache
 from importlib import resources
 from string import Template
 
@@ -18,6 +19,7 @@ def diagnosis_colour(diagnosis: str) -> str:
     return {"benign": BENIGN, "malignant": MALIGNANT, "normal": NORMAL}.get(diagnosis, DIM)
 
 
+@cache
 def font(pixels: int, *, bold: bool = False) -> QFont:
     made = QFont(QApplication.font())
     made.setPixelSize(pixels)

@@ -92,7 +92,7 @@ class Answer:
         if self.decided:
             lines = [
                 f"Score {self.malignancy:.2f}; the library is {self.library_share:.0%} malignant.",
-                f"Reliability {self.reliability:.2f}: in this library, such answers were right {right} of {count} times.",
+                f"Reliability {self.reliability:.2f}: in this library, {right} of {count} such answers were right.",
             ]
         else:
             lines = [self.undecided_because[:1].upper() + self.undecided_because[1:] + "."]

@@ -144,8 +144,6 @@ class FeatureMap:
 
 
 def feature_map(search: Search) -> FeatureMap:
-    from scipy.spatial import KDTree
-
     pool = search.pool()
     rows = np.flatnonzero(pool.usable)
     rows = rows[:: len(rows) // _MAP_POINTS + 1]
@@ -153,7 +151,9 @@ def feature_map(search: Search) -> FeatureMap:
         return FeatureMap(rows, np.zeros((len(rows), 2)), np.ones(len(rows)))
     vectors = pool.space().axes[:, rows].T
     vectors = vectors - vectors.mean(axis=0)
-    reach = KDTree(vectors).query(vectors, min(6, len(rows)))[0][:, -1]
+    squares, fifth = (vectors**2).sum(axis=1), min(5, len(rows) - 1)
+    blocks = np.array_split(vectors, len(rows) // 256 + 1)
+    reach = squares + np.concatenate([np.partition(squares - 2 * b @ vectors.T, fifth)[:, fifth] for b in blocks])
     return FeatureMap(
         rows, vectors @ np.linalg.svd(vectors, full_matrices=False)[2][:2].T, reach.argsort().argsort() / len(rows)
     )

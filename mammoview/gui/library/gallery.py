@@ -19,7 +19,7 @@ from mammoview.store.library import Library
 from mammoview.workflows import curation
 from mammoview.workflows.review import Shelf
 
-_SIDE, _MOST_PICTURES, _PICTURES_AT_ONCE = 108, 800, 30
+_SIDE, _MOST_PICTURES, _PICTURES_AT_ONCE = 108, 800, 15
 _LISTS = {
     "": "All lesions",
     **{word: word.title() for word in DIAGNOSES},
@@ -49,10 +49,10 @@ class Gallery(QWidget):
         self.rows: Array = np.zeros(0, int)
         self._remarks: dict[str, str] = {}
         self._pictures: OrderedDict[str, Picture] = OrderedDict()
-        self._missing: list[str] = []
+        self._missing: dict[str, int] = {}
         self._reselect: Sequence[str] = ()
         self._revealing = False
-        self._soon = QTimer(self, singleShot=True, interval=15)
+        self._soon = QTimer(self, singleShot=True, interval=5)
         self._soon.timeout.connect(self._draw)
         self.filter = QLineEdit(placeholderText="Filter by id, patient, shape, margin…", clearButtonEnabled=True)
         self.filter.textChanged.connect(lambda: self.relist())
@@ -121,7 +121,7 @@ class Gallery(QWidget):
         library, row_ = self._shelf.search.library, self.rows[place]
         key, word = library.id[row_], library.diagnosis[row_]
         if key not in self._pictures:
-            self._missing.append(key)
+            self._missing[key] = place
             if not self._soon.isActive():
                 self._soon.start()
         remark, excluded = self._remarks.get(key, ""), bool(library.excluded[row_])
@@ -141,21 +141,26 @@ class Gallery(QWidget):
         )
 
     def _draw(self) -> None:
-        """Those asked for last are the ones in view."""
+        """A few of those in view at a time, and only they are painted again."""
         if self._shelf and not self._drawing.busy:
-            keys = [key for key in dict.fromkeys(self._missing[-100:]) if key not in self._pictures][:_PICTURES_AT_ONCE]
-            self._missing = []
-            if keys:
-                self._drawing.add(
-                    partial(_tiles, self._shelf.library, keys, round(_SIDE * self.devicePixelRatioF())), self._drawn
-                )
+            view = self.view
+            self._missing = {
+                key: place
+                for key, place in self._missing.items()
+                if view.visualRect(view.cards.index(place)).intersects(view.viewport().rect())
+            }
+            if keys := list(self._missing)[:_PICTURES_AT_ONCE]:
+                side = round(_SIDE * self.devicePixelRatioF())
+                self._drawing.add(partial(_tiles, self._shelf.library, keys, side), partial(self._drawn, keys))
 
-    def _drawn(self, tiles: dict[str, Tile]) -> None:
+    def _drawn(self, keys: list[str], tiles: dict[str, Tile]) -> None:
         self._pictures.update({key: Picture.of(tile) for key, tile in tiles.items()})
         while len(self._pictures) > _MOST_PICTURES:
             self._pictures.popitem(last=False)
-        if tiles:
-            self.view.viewport().update()
+        for key in keys:
+            if (place := self._missing.pop(key, None)) is not None and key in tiles:
+                self.view.update(self.view.cards.index(place))
+        self._draw()
 
 
 def _tiles(library: Library, keys: list[str], side: int) -> dict[str, Tile]:

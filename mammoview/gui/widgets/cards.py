@@ -4,14 +4,14 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-import numpy as np
 from PySide6.QtCore import QAbstractListModel, QModelIndex, QPersistentModelIndex, QPointF, QRectF, QSize, Qt
-from PySide6.QtGui import QColor, QFontMetrics, QImage, QPainter, QPen, QResizeEvent, QWheelEvent
+from PySide6.QtGui import QColor, QFontMetrics, QImage, QPainter, QPen, QPolygonF, QResizeEvent, QTransform, QWheelEvent
 from PySide6.QtWidgets import QListView, QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
 from mammoview.gui import theme
 from mammoview.gui.widgets.basic import picture, polygon, tooltip
 from mammoview.imaging.tiles import Tile, round_length
+from mammoview.model.cached import cached_property
 
 Index = QModelIndex | QPersistentModelIndex
 _PAD, _TEXT_HEIGHT, _LARGE = 4, 40, 6
@@ -30,6 +30,11 @@ class Picture:
     @classmethod
     def of(cls, tile: Tile, corner: str = "") -> "Picture":
         return cls(picture(tile.pixels), tile, corner)
+
+    @cached_property
+    def outline(self) -> QPolygonF:
+        """In the image's pixels."""
+        return polygon(self.tile.outline * self.image.width()) if self.tile else QPolygonF()
 
 
 @dataclass(frozen=True, eq=False)
@@ -149,7 +154,8 @@ class _CardDelegate(QStyledItemDelegate):
         painter.setClipRect(area, Qt.ClipOperation.IntersectClip)
         painter.drawImage(area, one.image)
         if one.tile and (self._view.outlines or not one.tile.pixels.any()):
-            outline = polygon(one.tile.outline * area.width() + np.array([area.left(), area.top()]))
+            scale = area.width() / one.image.width()
+            outline = QTransform(scale, 0, 0, scale, area.left(), area.top()).map(one.outline)
             for shift, colour in ((0.7, QColor(0, 0, 0, 90)), (0, QColor(theme.SELECTED))):  # It must show on white.
                 painter.setPen(QPen(colour, 1))
                 painter.drawPolygon(outline.translated(shift, shift))
