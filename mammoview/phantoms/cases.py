@@ -22,7 +22,7 @@ from mammoview.phantoms.mass import make_mass
 POSITIONS = (("R", "CC"), ("L", "CC"), ("R", "MLO"), ("L", "MLO"))
 _ORIENTATIONS = dict(zip(POSITIONS, (["P", "L"], ["A", "R"], ["P", "F"], ["A", "F"])))
 # Invented, so that the margin predicts the diagnosis well but not perfectly.
-_MALIGNANT_SHARE = dict(zip(MARGINS, (0.06, 0.25, 0.65, 0.72, 0.93)))
+_MALIGNANT_SHARE = dict(zip(MARGINS, (0.03, 0.12, 0.5, 0.88, 0.97)))
 
 
 @dataclass(frozen=True)

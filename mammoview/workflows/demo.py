@@ -23,7 +23,7 @@ _LIBRARY_PATIENTS, _MASSES_EACH = 12, 9
 _CASES = {
     "SYNTHETIC-1": {"R": Finding(19, "spiculated", "malignant", 72), "L": Finding(13, "circumscribed", "benign", 62)},
     "SYNTHETIC-2": {"L": Finding(17, "indistinct", "malignant", 78)},
-    "SYNTHETIC-3": {"R": Finding(21, "microlobulated", "malignant", 66)},
+    "SYNTHETIC-3": {"R": Finding(21, "obscured", "benign", 66)},
 }
 _TODAY, _PRIOR = "20240115", "20220110"
 
