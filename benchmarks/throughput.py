@@ -1,6 +1,7 @@
 """Large libraries, studies and batches, through Python and the command line."""
 
 import itertools
+import os
 import subprocess
 import sys
 import time
@@ -29,10 +30,11 @@ from mammoview.workflows.slides.library import read_fields
 _numbers = itertools.count()
 
 
-def command(*arguments: object) -> tuple[float, float]:
+def command(*arguments: object, cores: int | None = None) -> tuple[float, float]:
     """Seconds, and the peak memory in MB of its largest process."""
     started = time.perf_counter()
     process = subprocess.Popen([sys.executable, "-m", "mammoview", *map(str, arguments)], stdout=subprocess.DEVNULL)
+    os.sched_setaffinity(process.pid, sorted(os.sched_getaffinity(0))[:cores])
     peak = 0
     while process.poll() is None:
         # The kernel's own figure for children would count this process, from which they were forked.
@@ -137,7 +139,7 @@ def comparing(scratch: Path) -> Iterator[Figure]:
 
 def batches(scratch: Path) -> Iterator[Figure]:
     table, out = inputs.lesion_table(scratch, 600), scratch / "features.csv"
-    one, two = (command("features", table, "-o", out, "--jobs", jobs)[0] for jobs in (1, 2))
+    one, two = (command("features", table, "-o", out, "--jobs", jobs, cores=jobs)[0] for jobs in (1, 2))
     yield Figure(
         "Two cores against one, 600 lesions",
         one / two,

@@ -40,8 +40,7 @@ class Batch:
 
         `cost` is roughly how many lesions' worth of work an item is.
         """
-        source, size = iter(items), max(_CHUNK // cost, 1)
-        chunks = iter(lambda: list(itertools.islice(source, size)), [])
+        chunks = _chunks(items, max(_CHUNK // cost, 1))
         self.progress(0, total)
         with self._executor(total * cost) as (executor, width):
             results = _in_order(executor, width, work, chunks) if executor else (_attempt(work, c) for c in chunks)
@@ -118,6 +117,19 @@ def recipe(row: Record | Skipped, setting: str) -> str:
         ]
         parts.append(row.outline and row.outline.points.tobytes())
     return hashlib.sha256(repr(parts).encode()).hexdigest()[:24]
+
+
+def _chunks(items: Iterable[Any], size: int) -> Iterator[list[Any]]:
+    """Rows of one image stay together, within reason, so that only one worker decodes it."""
+    chunk: list[Any] = []
+    for item in items:
+        same_image = isinstance(item, Record) and chunk and item.image == getattr(chunk[-1], "image", "")
+        if len(chunk) >= (3 * size if same_image else size):
+            yield chunk
+            chunk = []
+        chunk.append(item)
+    if chunk:
+        yield chunk
 
 
 def _as_worker() -> None:
