@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from mammoview.imaging.files import read_image
 from mammoview.model.contour import Contour
 from mammoview.model.errors import FileError
 from mammoview.store.library import Library
@@ -156,3 +157,7 @@ def test_a_shape_only_library_answers_and_evaluates(data, tmp_path, command):
     patient = {row["id"]: row["patient"] for row in read_rows(source)}
     lines = map(json.loads, (tmp_path / "q.jsonl").read_text().splitlines())
     assert not any(patient[line["id"]] == patient[one["id"]] for line in lines for one in line["neighbours"])
+
+
+def test_no_two_images_of_the_demo_are_the_same(demo):
+    assert len({read_image(path).identity for path in demo[0].iterdir()}) == 16

@@ -1,6 +1,7 @@
 """Whole phantom views with masses in them, and their DICOM files."""
 
 from collections.abc import Sequence
+from copy import deepcopy
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -33,6 +34,8 @@ class Finding:
     margin: str
     diagnosis: str
     from_nipple_mm: float
+    grown: float = 1.0
+    """Under 1 for a prior: the same mass in the same place, at that share of its size."""
 
     @classmethod
     def random(cls, rng: np.random.Generator, margin: str = "") -> "Finding":
@@ -98,8 +101,11 @@ def make_view(
     projection = project(rng, anatomy, view, pixel_mm)
     masses: list[tuple[Contour, Labels]] = []
     for finding in findings:
+        same_draws = deepcopy(rng)
         mass = make_mass(rng, finding.diameter_mm / pixel_mm, finding.margin)
         x, y = _place(rng, projection, finding, [contour for contour, _ in masses])
+        if finding.grown != 1:
+            mass = make_mass(same_draws, finding.grown * finding.diameter_mm / pixel_mm, finding.margin)
         contour = mass.insert(projection.tissue, x, y, rng.uniform(0.28, 0.38), displaces=0.4)
         masses.append((contour, Labels(finding.diagnosis, shape=mass.shape, margin=mass.margin)))
     pixels = projection.exposed(rng)

@@ -79,9 +79,7 @@ def _make(job: _Job) -> list[Entry]:
         return list(_library_patient(job.seed, anatomy))
     findings = [finding for side, finding in _CASES[job.patient].items() if side == job.side]
     if job.date == _PRIOR:
-        findings = [
-            replace(f, diameter_mm=f.diameter_mm * (0.55 if f.diagnosis == "malignant" else 1)) for f in findings
-        ]
+        findings = [replace(one, grown=0.55 if one.diagnosis == "malignant" else 0.97) for one in findings]
     for number, (side, view) in enumerate(POSITIONS):
         if side == job.side:
             phantom = make_view(np.random.default_rng([job.seed, number]), anatomy, side, view, findings)

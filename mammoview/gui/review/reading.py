@@ -187,7 +187,8 @@ class Reading(QObject):
 
     def _note(self, slot: Slot, loaded: Loaded) -> None:
         image, lesions = loaded
-        self.known[image.identity] = slot, image
+        if not (slot.is_prior and image.identity in self.known and not self.known[image.identity][0].is_prior):
+            self.known[image.identity] = slot, image  # A copy filed under an earlier study is still the current image.
         self._offered.add((slot.view, image.frame))
         self._session.desk.offer(one for one in lesions if isinstance(one, Lesion))
         for one in (one for one in lesions if isinstance(one, Skipped)):
