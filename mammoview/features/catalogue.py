@@ -18,6 +18,10 @@ class Feature:
     group: str
     unit: str = ""
 
+    @property
+    def title(self) -> str:
+        return f"{self.label}, {self.unit}" if self.unit else self.label
+
 
 def _group(name: str, *rows: tuple[str, ...]) -> list[Feature]:
     return [Feature(key, label, meaning, name, *unit) for key, label, meaning, *unit in rows]

@@ -17,7 +17,9 @@ def held_out_odds(features: Array, truth: Mask, groups: Array, training: Mask | 
     augmented = np.column_stack([np.ones(len(x)), x])
     odds = np.zeros(len(x))
     for sign, members in ((-1, ~truth), (1, truth)):
-        total, members = members.sum(), members if training is None else members & training
+        # One prior for all rows: without a row its own class is rarer, which would rank it the wrong way.
+        prior = np.log(max(members.sum(), 1))
+        members = members if training is None else members & training
         # The class's sums less each group's own: one pass gives the fit without any group.
         own = np.zeros((count, width + 1, width + 1))
         np.add.at(own, group[members], augmented[members, :, None] * augmented[members, None])
@@ -28,8 +30,7 @@ def held_out_odds(features: Array, truth: Mask, groups: Array, training: Mask | 
         covariance = scatter / np.maximum(size - 1, 1)[:, None, None] + _RIDGE * np.eye(width)
         apart = x - mean[group]
         distance = np.einsum("ni,nij,nj->n", apart, np.linalg.inv(covariance)[group], apart)
-        # One prior for all rows: without a row its own class is rarer, which would rank it the wrong way.
-        odds += sign * (np.log(max(total, 1)) - (distance + np.linalg.slogdet(covariance)[1][group]) / 2)
+        odds += sign * (prior - (distance + np.linalg.slogdet(covariance)[1][group]) / 2)
     return odds
 
 

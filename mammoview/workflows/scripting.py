@@ -23,10 +23,12 @@ def open_image(
 ) -> Mammogram:
     """`spacing`, in mm, and `patient` override the file's own."""
     known: dict[str, object] = {"patient": patient, "patient_is_public": True} if patient else {}
-    if spacing is not None and not isinstance(spacing, Spacing):
+    if isinstance(spacing, Spacing):
+        known["spacing"] = spacing
+    elif spacing is not None:
         sizes = _numbers(spacing, (1, 2), "spacing is one size in mm, or those between rows and between columns")
-        spacing = Spacing(sizes[0], sizes[-1])
-    return ImageFile(path, **known, **({"spacing": spacing} if spacing else {})).read(frame)
+        known["spacing"] = Spacing(sizes[0], sizes[-1])
+    return ImageFile(path, **known).read(frame)
 
 
 def outline(image: Mammogram, prompt: ArrayLike | Box, method: str = "network") -> Contour:

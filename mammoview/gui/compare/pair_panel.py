@@ -131,8 +131,7 @@ class PairPanel(QTabWidget):
 
     def _show_measures(self, values: Sequence[Mapping[str, float]]) -> None:
         keys = [key for key in keys_of("size", "shape", "fractal", "paper") if all(key in one for one in values)]
-        names = {key: ", ".join(filter(None, (BY_KEY[key].label, BY_KEY[key].unit))) for key in keys}
-        _fill(self.measures, names, values, [BY_KEY[key].meaning for key in keys])
+        _fill(self.measures, {key: BY_KEY[key].title for key in keys}, values, [BY_KEY[key].meaning for key in keys])
 
     def _show_profiles(self, profiles: Sequence[Any]) -> None:
         for curve, line in zip(self.profiles, profiles or [([], [])] * 2):

@@ -68,13 +68,12 @@ class MeasureRows(QWidget):
                     continue
                 if key == self.marked:
                     painter.fillRect(area, QColor(theme.RAISED))
-                name = feature.label + (f", {feature.unit}" if feature.unit else "")
                 room = self.width() - strip - _VALUE_WIDTH - 8
                 painter.setPen(QColor(theme.DIM))
                 painter.drawText(
                     area.adjusted(3, 0, 0, 0),
                     middle,
-                    painter.fontMetrics().elidedText(name, Qt.TextElideMode.ElideRight, room),
+                    painter.fontMetrics().elidedText(feature.title, Qt.TextElideMode.ElideRight, room),
                 )
                 painter.setPen(QColor(theme.TEXT))
                 painter.drawText(

@@ -50,9 +50,8 @@ class Table(QTableWidget):
         spare = self.viewport().width() - sum(self._widths)
         gap = min(max(spare // max(len(self._widths), 1), 0), _GAP)
         for place, width in enumerate(self._widths):
-            self.setColumnWidth(
-                place, max(width + spare, min(width, _NARROWEST)) if spare < 0 == place else width + gap
-            )
+            squeezed = spare < 0 and place == 0
+            self.setColumnWidth(place, max(width + spare, min(width, _NARROWEST)) if squeezed else width + gap)
 
     def fit_height(self, most_rows: int = 100) -> None:
         self.setFixedHeight(
