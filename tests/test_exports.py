@@ -176,6 +176,16 @@ def test_a_seg_is_known_again_by_the_library_and_by_the_reader(source, tmp_path)
     assert (sorted(one.image for one in lesions), skipped) == (sorted(image for *_, image in before.values()), [])
 
 
+def test_a_real_id_put_back_on_an_exported_image_stays_out_of_a_library(table, tmp_path):
+    export_paths(table, "seg", tmp_path / "out")
+    for path in (tmp_path / "out" / "images").iterdir():
+        image = pydicom.dcmread(path)
+        image.PatientID = "HOSPITAL-4711"
+        image.save_as(path)
+    assert add_source(tmp_path / "a.mvlib", tmp_path / "out").added == 6
+    assert b"HOSPITAL-4711" not in (tmp_path / "a.mvlib").read_bytes()
+
+
 def test_a_seg_refers_to_its_image_and_imports_again(source, tmp_path):
     export_paths([source], "seg", tmp_path / "out")
     assert not any("FrameOfReferenceUID" in pydicom.dcmread(path) for path in (tmp_path / "out").glob("*.dcm"))

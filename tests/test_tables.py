@@ -12,6 +12,7 @@ import pytest
 from mammoview.exchange.lesion_table import Skipped, read_lesion_table
 from mammoview.exchange.outputs import file_name
 from mammoview.imaging.masks import dice
+from mammoview.model.errors import FileError
 from mammoview.model.spacing import Spacing
 from tests.making import read_rows, rows_of, write_rows
 
@@ -53,6 +54,13 @@ def test_a_table_reads_the_same_however_it_was_saved(tmp_path, form):
     )
     assert row["spacing"] == Spacing(0.2, 0.15, "the lesion table")
     assert (row["side"], row["labels"].diagnosis, row["labels"].birads) == ("L", "benign", "4A")
+
+
+def test_a_cut_off_workbook_is_not_taken_for_text(tmp_path):
+    openpyxl.Workbook().save(path := tmp_path / "a.xlsx")
+    path.write_bytes(path.read_bytes()[:2000])
+    with pytest.raises(FileError, match="cannot be read as a table"):
+        only_row(path)
 
 
 def test_a_workbook_reads_like_its_csv(tmp_path):

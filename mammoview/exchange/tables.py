@@ -5,7 +5,6 @@ import io
 import itertools
 import re
 import unicodedata
-import zipfile
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -86,7 +85,9 @@ def read_table(path: Path, required: Collection[str]) -> Iterator[Row]:
     with blaming(path, "cannot be read as a table", Exception):
         if path.stat().st_size > LARGEST_FILE:
             raise MammoviewError(f"a table may be at most {LARGEST_FILE >> 30} GB")
-        for decimal_point, lines in _sheets(path) if zipfile.is_zipfile(path) else _readings(path):
+        with path.open("rb") as file:
+            is_workbook = file.read(4) == b"PK\x03\x04"
+        for decimal_point, lines in _sheets(path) if is_workbook else _readings(path):
             numbered = enumerate(lines, 1)
             for _, cells in itertools.islice(numbered, _MOST_TITLE_ROWS):
                 names = [_column_name(cell) for cell in cells]

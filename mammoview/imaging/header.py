@@ -1,6 +1,7 @@
 """What a file says about its image, known without decoding it."""
 
 import re
+import zlib
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,7 +12,6 @@ MOST_PIXELS = 200_000_000
 LONGEST_SIDE = 30_000
 MOST_FRAMES = 2_000
 PHANTOM_MAKER = "mammoview phantom"
-OWN_DEIDENTIFICATION = "mammoview: rebuilt from an allow-list"
 
 _SIDES = {"L": "L", "LEFT": "L", "R": "R", "RIGHT": "R"}
 _SIDE_AND_VIEW = re.compile(
@@ -72,6 +72,11 @@ def check_size(rows: int, columns: int, frames: int = 1) -> None:
             f"claims {frames:,} x {rows:,} x {columns:,} pixels; the limits are {MOST_PIXELS // 10**6} megapixels, "
             f"{LONGEST_SIDE:,} pixels a side and {MOST_FRAMES:,} slices"
         )
+
+
+def deidentification_of(patient: str) -> str:
+    """What an export says of itself. It vouches for that id alone, since an archive may put the real one back."""
+    return f"mammoview: rebuilt from an allow-list ({zlib.crc32(patient.encode()):08x})"
 
 
 def position_in_name(name: str) -> tuple[str, str]:

@@ -12,7 +12,7 @@ from mammoview.imaging.files import ImageFile
 from mammoview.imaging.formats.dicom import Dicom
 from mammoview.imaging.formats.dicom_header import VIEW_CODES
 from mammoview.imaging.formats.dicom_tags import assign, functional_group, number, numbers, text, values
-from mammoview.imaging.header import OWN_DEIDENTIFICATION, PHANTOM_MAKER, Header
+from mammoview.imaging.header import PHANTOM_MAKER, Header, deidentification_of
 from mammoview.model.errors import FileError
 
 Pseudonym = Callable[[str], str]
@@ -53,7 +53,7 @@ def source_dataset(
         seed = own or (header.patient if keyword == "StudyInstanceUID" else "") or identity
         setattr(dataset, keyword, own if own and not anonymous else f"2.25.{int(pseudonym(keyword + seed), 16)}")
     if anonymous:
-        dataset.PatientIdentityRemoved, dataset.DeidentificationMethod = "YES", OWN_DEIDENTIFICATION
+        dataset.PatientIdentityRemoved, dataset.DeidentificationMethod = "YES", deidentification_of(patient)
 
     dataset.SOPClassUID = (not anonymous and text(original, "SOPClassUID")) or (
         uid.MultiFrameGrayscaleWordSecondaryCaptureImageStorage

@@ -6,7 +6,7 @@ from pathlib import Path
 from pydicom import Dataset, uid
 
 from mammoview.imaging.formats.dicom_tags import functional_group, number, numbers, text, values
-from mammoview.imaging.header import OWN_DEIDENTIFICATION, PHANTOM_MAKER, Header, check_size, position_in_name
+from mammoview.imaging.header import PHANTOM_MAKER, Header, check_size, deidentification_of, position_in_name
 from mammoview.model.errors import MammoviewError
 from mammoview.model.spacing import Spacing
 
@@ -57,7 +57,7 @@ def header_of(dataset: Dataset, path: Path) -> Header:
         orientation=orientation if usable else (),
         patient=patient,
         tagged_patient=patient,
-        patient_is_public=bool(cbis) or text(dataset, "DeidentificationMethod") == OWN_DEIDENTIFICATION,
+        patient_is_public=bool(cbis) or text(dataset, "DeidentificationMethod") == deidentification_of(patient),
         patient_name="" if cbis else text(dataset, "PatientName").replace("^", " ").strip(),
         birth_date=text(dataset, "PatientBirthDate"),
         uid=text(dataset, "SOPInstanceUID"),
