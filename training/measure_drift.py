@@ -1,6 +1,6 @@
 """Write resources/drift.npy: how one mass's margin features vary with what should not matter. See docs/training.md.
 
-The learned metric is penalised for leaning on directions that vary. No label is read.
+The default score is penalised for leaning on directions that vary. No label is read.
 """
 
 import argparse
@@ -10,7 +10,6 @@ import numpy as np
 
 from mammoview.detection.segment import segment
 from mammoview.exchange.lesion_table import Record, read_lesion_table
-from mammoview.features.catalogue import columns_of
 from mammoview.model.contour import Box
 from mammoview.phantoms.variation import resampled, retoned, sharpened
 from mammoview.retrieval.learning import IMAGE_KEYS
@@ -26,14 +25,14 @@ def main() -> None:
     for record in list(read_lesion_table(options.table, labels=False))[::2]:
         assert isinstance(record, Record) and record.box
         image, box = record.open().read(), record.box
-        before = measure_on(image, segment(image.tissue, box)).measures.vector
+        before = measure_on(image, segment(image.tissue, box)).measures.values
         other = sharpened(
             retoned(image, rng.lognormal(0, 0.45)), rng.uniform(-0.5, 1.2), rng.uniform(0.3, 0.8), rng.uniform(0, 0.6)
         )
         other, scale = resampled(other, rng.uniform(0.15, 0.3))
         corners = (np.array([box.low, box.high]) + rng.normal(0, 0.05, (2, 2)) * box.size + 0.5) * scale - 0.5
-        after = measure_on(other, segment(other.tissue, Box.around(corners))).measures.vector
-        changes.append((after - before)[columns_of(IMAGE_KEYS)])
+        after = measure_on(other, segment(other.tissue, Box.around(corners))).measures.values
+        changes.append([after.get(key, np.nan) - before.get(key, np.nan) for key in IMAGE_KEYS])
     change = np.nan_to_num(changes)
     np.save(options.out, (change.T @ change / len(change)).astype(np.float32))
 

@@ -1,0 +1,1 @@
+"""Scripts that rebuild the fitted resources. See docs/training.md."""
