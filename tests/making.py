@@ -10,8 +10,9 @@ from pydicom import Dataset, FileMetaDataset, uid
 from pydicom.encaps import encapsulate
 
 from mammoview.exchange.outputs import write_png
-from mammoview.features.catalogue import COLUMN, KEYS
+from mammoview.features.catalogue import COLUMN, LIKENESS_KEYS, STORED_KEYS, columns_of
 from mammoview.imaging.masks import fill
+from mammoview.imaging.polygons import distance_to
 from mammoview.model.contour import Contour
 from mammoview.phantoms.breast import Anatomy
 from mammoview.phantoms.cases import Finding, make_view
@@ -26,6 +27,13 @@ def needs(program):
 def phantom(seed, side="L", view="CC", pixel_mm=0.25):
     findings = [Finding(16, "circumscribed", "benign", 55), Finding(20, "spiculated", "malignant", 90)]
     return make_view(np.random.default_rng(seed + 10), Anatomy(118, 86, 0.15), side, view, findings, pixel_mm)
+
+
+def clear_of_masses(one, count=4):
+    """Points in a phantom's breast, well under its skin and well away from its masses."""
+    points = np.random.default_rng(0).uniform((15, 60), (80, 160), (400, 2)) / one.pixel_mm
+    clear = [at for at in points if all(distance_to(mass, at) * one.pixel_mm > 20 for mass, _ in one.masses)]
+    return [tuple(at.round().tolist()) for at in clear[:count]]
 
 
 def circle(radius, centre=(0, 0), count=360):
@@ -81,7 +89,10 @@ def read_rows(path):
 
 def rows_of(table):
     """With full paths, so that they can be written elsewhere."""
-    return [row | {name: str(table.parent / row[name]) for name in ("image", "mask")} for row in read_rows(table)]
+    return [
+        row | {name: str(table.parent / row[name]) for name in ("image", "mask") if row[name]}
+        for row in read_rows(table)
+    ]
 
 
 def lesion_table(folder):
@@ -108,10 +119,13 @@ def references(count, seed=0, *, signal=1.6, views=2, **columns):
     mass = np.arange(count) // views
     malignant = (rng.random(count) < 0.5)[mass]
     features = (
-        0.7 * rng.standard_normal((count, len(KEYS)))[mass] + 0.7 * rng.standard_normal((count, len(KEYS)))
+        0.7 * rng.standard_normal((count, len(STORED_KEYS)))[mass]
+        + 0.7 * rng.standard_normal((count, len(STORED_KEYS)))
     ).astype("f4")
-    for key in ("spicules_faint", "sharpness_fine", "fd_ruler_1d", "shape_factor"):
+    for key in ("spicules_faint", "sharpness_fine", "fd_ruler_1d", "shape_factor", "network_malignant"):
         features[:, COLUMN[key]] += signal * malignant
+    features[:, COLUMN["network_spiculated"]] += 3 * signal * malignant
+    features[:, columns_of(LIKENESS_KEYS[2:])] *= 0.1
     for key, usual in (("area_mm2", 150), ("area_px", 2400), ("diameter_mm", 15)):
         features[:, COLUMN[key]] = usual * np.exp(0.3 * features[:, COLUMN["diameter_px"]])
     names = {"id": np.arange(count), "image": np.arange(count), "patient": mass, "mass": mass}

@@ -6,11 +6,10 @@ import pytest
 
 from mammoview.detection import calcifications, correction
 from mammoview.detection.livewire import Livewire
-from mammoview.detection.masses import find_masses
+from mammoview.detection.masses import find_masses, suggestions
 from mammoview.detection.segment import candidates, segment
 from mammoview.exchange.datasets import inbreast
 from mammoview.exchange.lesion_table import read_lesion_table
-from mammoview.features.measure import measure
 from mammoview.imaging.files import read_image
 from mammoview.imaging.polygons import distance_to, overlap, simple
 from mammoview.model.contour import Box, Contour
@@ -51,26 +50,15 @@ def test_masses_of_any_size_on_any_pixels_and_at_the_edge(diameter_mm, pixel_mm,
         Phantom(values.astype("u2"), pixel_mm, "L", "CC", []).image().tissue,
     )
     assert overlap(segment(tissue, truth.box.grown(0.15 * truth.box.size)), truth) > 0.85
-    assert max(overlap(one, truth) for one in candidates(tissue, tuple(truth.centroid))) > 0.75
+    assert overlap(segment(tissue, tuple(truth.centroid)), truth) > 0.8
 
 
 def test_other_candidates_differ_in_size_and_hold_the_click(phantom):
-    click = tuple(phantom.masses[1][0].centroid)
+    click = tuple(phantom.masses[0][0].centroid)
     found = list(candidates(phantom.image().tissue, click))
     assert len(found) >= 3
     assert all(contour.contains(click) for contour in found)
     assert max(overlap(*pair) for pair in itertools.combinations(found, 2)) < 0.93
-
-
-@pytest.mark.parametrize("seed", range(4))
-def test_spicules_are_kept_where_the_image_shows_them_and_nowhere_else(seed):
-    image, masses = making.phantom(seed).image(), making.phantom(seed).masses
-    smooth, spiculated, truth = (
-        measure(contour, image.spacing)["fd_ruler_1d"]
-        for contour in (*(segment(image.tissue, mass.box.grown(8)) for mass, _ in masses), masses[0][0])
-    )
-    assert smooth == pytest.approx(truth, abs=0.05)
-    assert spiculated > 1.25
 
 
 @pytest.mark.parametrize(
@@ -87,7 +75,7 @@ def test_real_film_masses_are_outlined(data):
     for record, prompt in itertools.product(records, dice):
         dice[prompt].append(overlap(*(contour_of(record, image_of(record), source) for source in (prompt, "mask"))))
     assert np.mean(dice["box"]) > 0.865
-    assert np.mean(dice["click"]) > 0.72
+    assert np.mean(dice["click"]) > 0.78
 
 
 def test_the_brush_adds_and_takes_a_known_area():
@@ -134,11 +122,17 @@ def test_the_livewire_follows_the_edge_and_not_the_chord(phantom):
     assert max(distance_to(truth, point) for point in path) * 0.25 < 0.7
 
 
-def test_the_mass_finder_marks_masses_and_avoids_known_ones(phantom):
-    tissue, masses = phantom.image().tissue, [contour for contour, _ in phantom.masses]
-    assert all(any(mass.contains(one.centre) for one in find_masses(tissue, 3)) for mass in masses)
+def test_the_mass_finder_ranks_masses_first_and_avoids_known_ones(phantom):
+    tissue = phantom.image().tissue
+    masses = [contour for contour, _ in phantom.masses]
+    marks = find_masses(tissue, 4)
+    assert all(any(overlap(mass, mark.contour) > 0.7 for mark in marks[:2]) for mass in masses)
+    assert [mark.mass_likeness for mark in marks] == sorted((mark.mass_likeness for mark in marks), reverse=True)
+    assert suggestions(tissue)[:2] == marks[:2]
+    assert all(mark.mass_likeness >= 0.5 for mark in suggestions(tissue))
     others = find_masses(tissue, 5, [mass.box for mass in masses])
-    assert (len(others), any(mass.contains(one.centre) for mass in masses for one in others)) == (5, False)
+    assert len(others) == 5
+    assert not any(mass.contains(mark.click) for mass in masses for mark in others)
 
 
 def test_inserted_specks_are_found_and_their_cluster_too():

@@ -114,8 +114,8 @@ def test_features_change_only_with_their_version(phantom):
     """If this fails, raise catalogue.VERSION and put the new figures here, or stored libraries will not match
     queries.
     """
-    vector = measure_on(phantom.image(), phantom.masses[1][0]).measures.vector
-    assert (VERSION, len(vector), float(np.arcsinh(vector).sum())) == (1, 197, pytest.approx(84.93, abs=0.25))
+    vector = measure_on(phantom.image(), phantom.masses[1][0]).features
+    assert (VERSION, len(vector), float(np.arcsinh(vector).sum())) == (2, 256, pytest.approx(90.49, abs=0.25))
 
 
 def test_margin_features_hardly_depend_on_pixel_size(phantom):

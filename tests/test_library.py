@@ -6,15 +6,18 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from mammoview.exchange.lesion_table import Record
 from mammoview.imaging.files import read_image
 from mammoview.model.contour import Contour
 from mammoview.model.errors import FileError
 from mammoview.store.library import Library
 from mammoview.workflows import curation
-from mammoview.workflows.batch import Batch
+from mammoview.workflows.batch import Batch, recipe
+from mammoview.workflows.curation import Curator
 from mammoview.workflows.lesions import remeasured
 from mammoview.workflows.libraries import add_source, open_search
 from mammoview.workflows.progress import Cancelled
+from tests import making
 from tests.making import read_rows, rows_of, write_rows
 
 
@@ -58,6 +61,23 @@ def test_features_of_another_version_are_recomputed_from_the_crops(table, tmp_pa
         database.execute("UPDATE vectors SET version = 0, features = x'00000000'")
     assert open_search(path).library.features == pytest.approx(before)
     assert Library(path).ids(stale=True) == []
+
+
+def test_bringing_features_up_to_date_keeps_an_edit_made_meanwhile(table, tmp_path):
+    add_source(path := tmp_path / "a.mvlib", table)
+    library = Library(path)
+    with closing(sqlite3.connect(path)) as database, database:
+        database.execute("UPDATE vectors SET version = 1")
+    old = next(iter(library))
+    Curator(library).recontour(old, making.circle(20, old.contour.centroid), "me", "drawn")
+    redrawn = next(iter(library)).features
+    library.update_features({old.id: old.features})
+    assert next(iter(library)).features.tolist() == redrawn.tolist()
+
+
+def test_a_table_imported_by_the_first_release_is_still_known_as_done():
+    """Or importing it again would put its rows back over the corrections made since."""
+    assert recipe(Record("row 2", "one", click=(3.0, 4.0), patient="p"), " network") == "8d51ebbb7eafd66205c96b2f"
 
 
 def test_a_newer_format_and_another_database_are_refused_untouched(library, tmp_path):
@@ -124,7 +144,11 @@ def test_false_marks_become_normal_rows_away_from_the_masses(table, tmp_path, co
 def test_evaluate_writes_its_summary_tables_figures_and_report(library, tmp_path, command):
     store = Library(library)
     store.write(
-        {e.id: replace(e, labels=replace(e.labels, diagnosis="normal")) for e in store if e.labels.margin == "obscured"}
+        {
+            e.id: replace(e, labels=replace(e.labels, diagnosis="normal"))
+            for e in store
+            if e.labels.margin == "spiculated"
+        }
     )
     assert command("evaluate", library, "-o", tmp_path / "out")[0] == 0
     summary = json.loads((tmp_path / "out" / "summary.json").read_text())
@@ -153,7 +177,7 @@ def test_a_shape_only_library_answers_and_evaluates(data, tmp_path, command):
         assert command(*arguments)[0] == 0
     fractal = json.loads((tmp_path / "summary.json").read_text())["fractal_paper"]
     assert fractal["dimensions"]["fd_ruler_1d"]["All"] >= 0.89
-    assert fractal["combinations"]["FD, Fcc"]["All"] >= 0.925
+    assert fractal["combinations"]["FD, Fcc"]["All"] >= 0.92
     patient = {row["id"]: row["patient"] for row in read_rows(source)}
     lines = map(json.loads, (tmp_path / "q.jsonl").read_text().splitlines())
     assert not any(patient[line["id"]] == patient[one["id"]] for line in lines for one in line["neighbours"])

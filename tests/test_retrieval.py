@@ -10,9 +10,10 @@ from mammoview.features.catalogue import COLUMN, columns_of, keys_of
 from mammoview.retrieval import votes
 from mammoview.retrieval.answer import Options
 from mammoview.retrieval.cases import rank_cases
+from mammoview.retrieval.doubts import Doubt
 from mammoview.retrieval.indexes import BruteForce, SSTree
 from mammoview.retrieval.metrics import METRICS
-from mammoview.retrieval.search import NO_MATCH, Search
+from mammoview.retrieval.search import Search
 from mammoview.stats.roc import auc
 from mammoview.workflows.evaluation.trust import held_out_reliability
 from tests.making import joined, references
@@ -74,7 +75,6 @@ def test_normal_unlabelled_excluded_and_opinion_rows_change_no_score(metric):
         before, after = (answers(search, queries, 10, metric=metric) for search in (SEARCH, larger))
         assert [a.malignancy for a in after] == pytest.approx([a.malignancy for a in before], abs=1e-5)
         assert [a.decided for a in after] == [a.decided for a in before]
-    assert (before[0].mass_likeness, after[0].mass_likeness is not None) == (None, True)
 
 
 def test_a_patient_is_answered_as_if_the_library_had_never_held_their_labels():
@@ -84,7 +84,17 @@ def test_a_patient_is_answered_as_if_the_library_had_never_held_their_labels():
         search.answer([LIBRARY.query(0)]) for search in (SEARCH, Search(replace(LIBRARY, diagnosis=flipped)))
     )
     assert honest.neighbours == other.neighbours
+    assert honest.malignancy == other.malignancy
     assert not {one.id for one in honest.neighbours} & set(LIBRARY.id[:2])
+
+
+def test_a_references_margin_label_places_it_but_a_querys_is_never_read():
+    margins = np.array(["SPICULATED", "CIRCUMSCRIBED"] * 250, object)
+    others = margins.copy()
+    others[0] = "OBSCURED"
+    pool, relabelled = (Search(replace(LIBRARY, margin=column)).pool() for column in (margins, others))
+    assert (pool.space().points != relabelled.space().points).any(axis=1).nonzero()[0].tolist() == [0]
+    assert (pool.trials(np.array([0]), votes.K).distances == relabelled.trials(np.array([0]), votes.K).distances).all()
 
 
 def test_a_known_image_brings_its_patient_and_no_id_at_all_is_noted():
@@ -112,9 +122,11 @@ def test_decided_answers_are_right_as_often_as_promised():
 def test_bars_are_absolute_and_an_outlier_has_no_good_match():
     usual, odd = OTHERS.query(0), replace(OTHERS.query(0), features=np.abs(OTHERS.features[0]) + 9)
     near, far = SEARCH.answer([usual]), SEARCH.answer([odd])
-    assert (far.undecided_because, far.reliability, far.headline) == (NO_MATCH, 0, "Undecided")
+    assert far.doubt is Doubt.NO_MATCH
+    assert far.reliability == 0
+    assert far.headline == "Undecided"
     assert far.neighbours[0].similarity < near.neighbours[-1].similarity < near.neighbours[0].similarity < 1
-    assert "Score" not in " ".join(far.explanation)
+    assert not any(letter.isdigit() for letter in far.sentence)
 
 
 @pytest.mark.parametrize("kind", ["tomosynthesis", "magnification"])
@@ -172,7 +184,8 @@ def test_joined_views_bring_whole_cases_a_better_score_and_any_disagreement():
     assert auc(others.malignant[::2], np.array([a.malignancy for a in both])) > auc(others.malignant, alone) + 0.01
     assert (len({one.case for one in both[0].neighbours}), {len(one.views) for one in both[0].neighbours}) == (15, {2})
     opposite = search.answer([others.query(int(alone.argmin())), others.query(int(alone.argmax()))])
-    assert "disagree" in opposite.explanation[-1]
+    assert opposite.views_disagree
+    assert not opposite.decided
 
 
 def test_slide_relevance_by_hand():

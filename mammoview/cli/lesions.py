@@ -51,7 +51,7 @@ def segment(
 
     with running("Outlining", jobs, scheduler) as batch:
         outcome = segment_table(table, out, str(prompt or ""), str(method), batch)
-    finish(f"{outcome.done} masks in {out}", outcome.skipped)
+    finish(f"{outcome.done} masks in {out}", outcome.skipped, outcome.flagged)
 
 
 @commands.command()
@@ -68,7 +68,7 @@ def features(
 
     with running("Measuring", jobs, scheduler) as batch:
         outcome = measure_table(table, out, str(prompt or ""), str(method), batch)
-    finish(f"{outcome.done} rows in {out}", outcome.skipped)
+    finish(f"{outcome.done} rows in {out}", outcome.skipped, outcome.flagged)
 
 
 @commands.command()

@@ -69,8 +69,10 @@ def running(title: str, jobs: int = 0, scheduler: str = "") -> Iterator["Batch"]
         yield Batch(jobs, scheduler, lambda done, total: bar.update(task, completed=done, total=total))
 
 
-def finish(summary: object, skipped: Iterable["Skipped"] = ()) -> None:
-    """Print what was done and list the bad rows. Any bad row makes the exit status 1."""
+def finish(summary: object, skipped: Iterable["Skipped"] = (), flagged: Iterable["Skipped"] = ()) -> None:
+    """Print what was done and list the bad rows. Any bad row makes the exit status 1; a flagged one does not."""
+    for row in flagged:
+        print(f"check {row}")
     faults, remarks = [row for row in skipped if row.fault], [row for row in skipped if not row.fault]
     for row in remarks[:_MOST_REMARKS]:
         print(f"left out {row}")

@@ -4,7 +4,9 @@ import numpy as np
 import shapely
 
 from mammoview.detection.paths import cheapest_path
-from mammoview.imaging.polygons import area_of, contour_of, overlap, simple
+from mammoview.detection.spicules import with_spicules
+from mammoview.features.core import core_of
+from mammoview.imaging.polygons import area_of, contour_of, hausdorff, overlap, simple
 from mammoview.imaging.tissue import Tissue
 from mammoview.model.arrays import Array
 from mammoview.model.contour import Box, Contour, smoothed
@@ -12,6 +14,11 @@ from mammoview.model.errors import MammoviewError
 from mammoview.model.spacing import Spacing
 
 _STATIONS, _OFFSETS = 41, 41
+_SPICULE_STATIONS = 8
+_SPICULE_ROOT_MM = 0.7
+_SPICULE_GRAB_MM = 1.5
+_FLUSH_MM = 0.2
+"""What stands out from the core by less than this is no spicule."""
 
 
 def brushed(contour: Contour, stroke: Array, radius_mm: float, spacing: Spacing, *, add: bool) -> Contour:
@@ -50,6 +57,47 @@ def smoother(contour: Contour, spacing: Spacing) -> Contour:
     """Take off the finest wiggles, keeping the area."""
     soft = Contour(smoothed(contour.scaled(spacing.xy).resampled(256), 3.5) / spacing.xy)
     return simple(Contour(soft.centroid + (soft.points - soft.centroid) * np.sqrt(contour.area / soft.area)))
+
+
+def with_spicule(contour: Contour, stroke: Array, spacing: Spacing) -> Contour:
+    """Add a spicule that tapers along `stroke`, which may be drawn from either end and need not touch the contour."""
+    area = area_of(contour.points * spacing.xy)
+    path = stroke * spacing.xy
+    if area.distance(shapely.Point(path[0])) > area.distance(shapely.Point(path[-1])):
+        path = path[::-1]
+    outside = ~shapely.contains_xy(area, *path.T)
+    if not outside[-1]:
+        raise MammoviewError("drag from the contour outwards, to the spicule's tip")
+    path = path[np.flatnonzero(np.append(True, ~outside))[-1] :]
+    root = shapely.shortest_line(area, shapely.Point(path[0])).coords[0]
+    along = np.linspace(0, 1, _SPICULE_STATIONS)
+    spine = shapely.line_interpolate_point(shapely.LineString([root, *path]), along, normalized=True)
+    root_radius_mm = min(_SPICULE_ROOT_MM, 0.15 * np.sqrt(area.area / np.pi))
+    discs = shapely.buffer(spine, root_radius_mm * (1.05 - along), quad_segs=3)
+    spicule = shapely.union_all(shapely.convex_hull(shapely.union(discs[:-1], discs[1:])))
+    return contour_of(area | spicule).scaled(1 / spacing.xy)
+
+
+def without_spicule(contour: Contour, point: Array, spacing: Spacing) -> Contour:
+    """Take off the spicule at or next to `point`."""
+    area = area_of(contour.points * spacing.xy)
+    core = area_of(core_of(contour, spacing).points * spacing.xy)
+    spicules = shapely.get_parts(area - core.buffer(_FLUSH_MM))
+    gaps = shapely.distance(spicules, shapely.Point(point * spacing.xy))
+    if not (gaps < _SPICULE_GRAB_MM).any():
+        raise MammoviewError("there is no spicule here; click one to remove it, or drag outwards to add one")
+    return contour_of(area - spicules[gaps.argmin()].buffer(_FLUSH_MM / 2)).scaled(1 / spacing.xy)
+
+
+def spicules_toggled(tissue: Tissue, contour: Contour) -> Contour:
+    """The bare core or, if the contour is that already, the core with the spicules that the image shows."""
+    core = core_of(contour, tissue.spacing)
+    if hausdorff(contour.scaled(tissue.spacing.xy), core.scaled(tissue.spacing.xy)) > _FLUSH_MM:
+        return core
+    traced = simple(with_spicules(tissue, contour))
+    if hausdorff(contour.scaled(tissue.spacing.xy), traced.scaled(tissue.spacing.xy)) <= _FLUSH_MM:
+        raise MammoviewError("the contour has no spicules, and the image shows none to trace")
+    return traced
 
 
 def toggled(tissue: Tissue, contour: Contour, point: Array) -> Contour:

@@ -1,4 +1,8 @@
-"""Contours from the log-polar network: a few looks at a mass, averaged, and then drawn to the nearest edge."""
+"""The contour network: a mass's core from a click or a box, and whether there is a mass at all.
+
+Each look is framed on what the one before it found. Every step between looks is a weighted mean, never a choice, so
+that a prompt which moves a little moves the contour a little.
+"""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -7,146 +11,200 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from mammoview.detection.onnx import Network
-from mammoview.detection.paths import cheapest_path
-from mammoview.detection.polar import ANGLES, CLICK_REACH_MM, Fan, Scales, cell_sizes, network_input
-from mammoview.imaging.masks import dice, isoline
-from mammoview.imaging.tissue import Region, Tissue
+from mammoview.detection.planes import (
+    DETAIL_PLANE,
+    OUTPUT_SIDE,
+    SIDE,
+    USUAL_BOX_SIZE,
+    WIDE_FIELD_MM,
+    close_field,
+    context_field,
+    diameter_of,
+    input_planes,
+)
+from mammoview.imaging import affine
+from mammoview.imaging.masks import isoline
+from mammoview.imaging.onnx import Network
+from mammoview.imaging.patch import Patch, turned
+from mammoview.imaging.polygons import overlap
+from mammoview.imaging.tissue import Tissue
 from mammoview.model.arrays import Array, Point
+from mammoview.model.cached import cached_property
 from mammoview.model.contour import Box, Contour, smoothed
 
-_PIXEL_MM = 0.2
-_CANVAS = 128
-_TURNS = (0.0, (ANGLES / 8 + 0.5) * 2 * np.pi / ANGLES)
-_OTHER_SIZES = (0.35, 0.5, 0.7, 1.4, 2.0, 2.8)
+_CLOSE_LOOKS = 2
+_CLICK_SHARE = 0.25
+_DETAIL_PULL = 1.8
+_MASS_CONTEXT = 1.15
+_MASS_LOGIT = -1.2
+"""Where the networks' answer is called one half: about 96 in 100 held-out masses lie above it."""
+_SPECIALIST_SHARE = 0.7
+_SMALLEST_MM, _LARGEST_MM = 2.0, 140.0
+_OTHER_SIZES = (0.7, 1.4, 0.5, 2.0, 0.35, 2.8)
 _SAME_DICE = 0.9
-_RAY_ANGLES = np.linspace(-np.pi, np.pi, 96, endpoint=False)
-_RAY_STEPS = np.exp(np.linspace(-0.7, 0.45, 48))
-_SURENESS, _EDGE_WEIGHT, _STIFFNESS, _LAP = 0.48, 6.0, 0.1, 16
+_CONTOUR_POINTS = 192
+_ROWS, _COLUMNS = np.indices((SIDE, SIDE), np.float32)
+
+
+@dataclass(frozen=True)
+class _Extent:
+    """Roughly where a mass is. The centre is in stored pixels."""
+
+    centre: Array
+    diameter_mm: float
+
+    @classmethod
+    def of_area(cls, centre: Array, area_mm2: float) -> "_Extent":
+        return cls(centre, float(np.clip(diameter_of(area_mm2), _SMALLEST_MM, _LARGEST_MM)))
+
+    @classmethod
+    def of_contour(cls, tissue: Tissue, contour: Contour) -> "_Extent":
+        return cls.of_area(contour.centroid, contour.area * tissue.spacing.xy.prod())
+
+    def halfway_to(self, other: "_Extent") -> "_Extent":
+        return _Extent((self.centre + other.centre) / 2, float(np.sqrt(self.diameter_mm * other.diameter_mm)))
 
 
 @dataclass(frozen=True, eq=False)
 class _Look:
-    fan: Fan
-    inside: Array
-    """The probability that each cell of the fan is in the mass."""
+    patch: Patch
+    logits: Array
+    """For each pixel of the patch, that it is in the mass."""
+    mass_logit: float
+    anchor: Array
+    """The point of the patch that the prompt means."""
 
-    @property
-    def reach(self) -> float:
-        """How far out any ray may still be in the mass."""
-        rings = np.flatnonzero(self.inside.max(axis=0) > 0.3)
-        return 1.12 * float(self.fan.radii[max(rings.max(initial=0), 8)])
+    @cached_property
+    def inside(self) -> Array:
+        """From 0 to 1, and one half at the edge. Only what hangs together with the anchor counts."""
+        nearness = np.exp(-((_COLUMNS - self.anchor[0]) ** 2 + (_ROWS - self.anchor[1]) ** 2) / np.float32(2 * 6**2))
+        # Where the network doubts that there is anything, its likeliest part still gets an outline.
+        peak = float((self.logits + np.log(nearness + 1e-9)).max())
+        lifted = self.logits + np.float32(max(1.5 - peak, 0))
+        likely = 0.5 + 0.5 * np.tanh(lifted / 2)
+        return _flooded(np.minimum(likely, 2 * nearness.astype(np.float32)), likely)
 
-
-class _Scene:
-    """The tissue round one prompt. Contours here are in the region's pixels."""
-
-    def __init__(self, network: Network, region: Region) -> None:
-        self._network, self.region = network, region
-        self._scales = Scales(region.values, region.valid)
-
-    def look(self, fan: Fan) -> _Look:
-        values, valid = self._scales.read(fan.points, cell_sizes(fan))
-        logits = self._network(network_input(fan, values, valid, self.region.pixel_mm))
-        return _Look(fan, 0.5 + 0.5 * np.tanh(logits / 2))
-
-    def focus(self, centre: Array, radius: float, box: Box | None = None) -> list[_Look]:
-        return [self.look(Fan.around(centre, radius, turn, box)) for turn in _TURNS]
-
-    def rough(self, looks: Sequence[_Look], within: Box | None = None, sureness: float = 0.5) -> Contour:
-        """Where the looks are at least that sure. A mass that they doubt altogether still gets its likeliest part."""
-        box = Box.around([look.fan.centre + sign * look.reach for look in looks for sign in (-1, 1)])
-        inside, step = self.average(looks, box, within)
-        inside = cv2.GaussianBlur(inside, (0, 0), 0.7)
-        level = min(sureness, 0.7 * float(inside.max()))
-        return Contour(isoline(np.clip(inside * (0.5 / max(level, 1e-30)), 0, 1)).points * step + box.low)
-
-    def contour(self, looks: Sequence[_Look], within: Box | None = None) -> Contour:
-        """The closed path that best parts inside from outside and, where the looks are unsure, takes the steepest
-        edge.
-        """
-        rough = self.rough(looks, within)
-        spots = (rough.resampled(400) - rough.centroid) @ [1, 1j]
-        reach = smoothed(np.interp(_RAY_ANGLES, np.angle(spots), np.abs(spots), period=2 * np.pi), 4)
-        rays = np.column_stack([np.cos(_RAY_ANGLES), np.sin(_RAY_ANGLES)]) * reach[:, None]
-        points = (rough.centroid + rays[:, None] * _RAY_STEPS[:, None]).astype(np.float32)
-        inside = _mean(looks, points[..., 0], points[..., 1], within)
-        values, _ = self._scales.read(points, np.full(len(_RAY_STEPS), 0.12 * _radius(rough)))
-        fall = -np.gradient(cv2.GaussianBlur(values, (0, 0), 1.2, sigmaY=0.7), axis=1)
-        edge = np.tanh(0.7 * fall / (np.percentile(np.abs(fall), 90) + 1e-9))
-        cost = np.cumsum(_SURENESS - inside, axis=1) - _EDGE_WEIGHT * edge
-        # Run on past both ends, so that the path closes.
-        steps = cheapest_path(np.vstack([cost[-_LAP:], cost, cost[:_LAP]]), _STIFFNESS)[_LAP:-_LAP]
-        found = np.interp(smoothed(steps.astype(float), 0.8), np.arange(len(_RAY_STEPS)), _RAY_STEPS)
-        return Contour(smoothed(Contour(rough.centroid + rays * found[:, None]).resampled(192), 0.8))
-
-    def average(self, looks: Sequence[_Look], box: Box, within: Box | None = None) -> tuple[Array, float]:
-        """The looks' mean probability on a square grid over `box`, and the grid's step."""
-        step = float(box.size.max()) / _CANVAS
-        x, y = np.meshgrid(*((low + step * np.arange(_CANVAS + 1)).astype(np.float32) for low in box.low))
-        return _mean(looks, x, y, within), step
-
-    def other_sizes(self, best: Contour, looks: list[_Look], anchor: Array, box: Box | None) -> list[Contour]:
-        """Distinct smaller and larger outlines that hold `anchor`, by how well they agree with `looks`."""
-        found = []
-        for size in _OTHER_SIZES:
-            centre, radius = anchor + min(size, 1) * (best.centroid - anchor), size * _radius(best)
-            # A tight box holds the network to the size asked for; it would otherwise return to the best one.
-            frame = Box.around([centre - 1.25 * radius, centre + 1.25 * radius])
-            if radius * self.region.pixel_mm > 1.2 and not (box and frame.size.prod() > 2 * box.size.prod()):
-                found.append(self.contour(self.focus(centre, radius, frame), box))
-        found = [best, *(contour for contour in found if contour.contains(anchor))]
-        bounds = Box.around(np.vstack([contour.points for contour in found]))
-        inside, step = self.average(looks, bounds)
-        grid = Region(inside, inside >= 0, 0, bounds.low, np.array([step, step]))
-        masks = [grid.mask_of(contour) for contour in found]
-        agreement = [inside[mask].sum() / (inside.sum() + mask.sum()) for mask in masks]
-        kept = [0]
-        for index in sorted(range(1, len(found)), key=lambda index: -agreement[index]):
-            if all(dice(masks[index], masks[other]) < _SAME_DICE for other in kept):
-                kept.append(index)
-        return [found[index] for index in kept[1:]]
+    @cached_property
+    def extent(self) -> _Extent:
+        moments = cv2.moments(self.inside**2 * (3 - 2 * self.inside))
+        centre = np.array([moments["m10"], moments["m01"]]) / moments["m00"]
+        return _Extent.of_area(self.patch.to_stored(centre), moments["m00"] * self.patch.pixel_mm**2)
 
 
 class ContourNetwork:
-    """Each method yields contours in stored pixels, best first. Those after the first cost nothing until asked for."""
+    """Contours are in stored pixels, best first. Those after the first cost nothing until they are asked for."""
 
     def __init__(self, source: Path | str = "contours.onnx") -> None:
         self._network = Network(source)
 
+    @cached_property
+    def _mass_network(self) -> Network:
+        """It only tells masses from tissue, and does that better than the network that also outlines."""
+        return Network("mass.onnx")
+
     def from_click(self, tissue: Tissue, click: Point) -> Iterator[Contour]:
-        region = tissue.region(Box(*click, *click), _PIXEL_MM, CLICK_REACH_MM[1] + 6).cut(tissue.exposed)
-        scene, anchor = _Scene(self._network, region), region.from_stored(np.array(click))
-        looks = [scene.look(Fan.at_click(anchor, _PIXEL_MM, turn)) for turn in _TURNS]
-        rough = scene.rough(looks, sureness=0.55)
-        best = scene.contour([*looks, *scene.focus(rough.centroid, _radius(rough))])
-        yield _stored(region, best)
-        yield from (_stored(region, other) for other in scene.other_sizes(best, looks, anchor, None))
+        clicked = np.array(click)
+        extent = self._look(tissue, clicked, WIDE_FIELD_MM, 0, click=clicked).extent
+        looks = []
+        for number in range(1, _CLOSE_LOOKS + 1):
+            # The click is drawn most of the way to the mass's middle, so where on the mass it fell hardly counts.
+            drawn_in = extent.centre + _CLICK_SHARE * (clicked - extent.centre)
+            looks.append(self._look(tissue, extent.centre, close_field(extent.diameter_mm), number, click=drawn_in))
+            extent = extent.halfway_to(looks[-1].extent)
+        best = _contour_of(looks)
+        yield best
+        yield from self._other_sizes(tissue, best, clicked, _LARGEST_MM)
 
     def from_box(self, tissue: Tissue, box: Box) -> Iterator[Contour]:
         box = box.grown(0.5)
-        longest_mm = float((box.size * tissue.spacing.xy).max())
-        region = tissue.region(box, float(np.clip(_PIXEL_MM, longest_mm / 400, longest_mm / 50)), 0.8 * longest_mm)
-        region = region.cut(tissue.exposed)
-        scene, frame = _Scene(self._network, region), Box.around(region.from_stored(np.array([box.low, box.high])))
-        radius = float(np.sqrt(frame.size.prod())) / 2.4
-        looks = scene.focus(frame.centre, radius, frame)
-        rough = scene.rough(looks, frame)
-        if np.hypot(*(rough.centroid - frame.centre)) > 0.3 * _radius(rough):  # A loose box, with the mass to one side.
-            looks = scene.focus(rough.centroid, radius, frame)
-        best = scene.contour(looks, frame)
-        yield _stored(region, best)
-        yield from (_stored(region, other) for other in scene.other_sizes(best, looks, best.centroid, frame))
+        box_mm = box.size * tissue.spacing.xy
+        best = self._in_box(tissue, box)
+        yield best
+        yield from self._other_sizes(tissue, best, best.centroid, 1.2 * float(box_mm.max()))
+
+    def own_mass_logit(self, tissue: Tissue, core: Contour) -> float:
+        """The contour network's opinion alone."""
+        extent = _Extent.of_contour(tissue, core)
+        return self._look(tissue, extent.centre, close_field(extent.diameter_mm), 0).mass_logit
+
+    def mass_likeness(self, tissue: Tissue, core: Contour) -> float:
+        """From 0 to 1: whether what the contour holds is a mass. It does not matter how the contour was made."""
+        extent = _Extent.of_contour(tissue, core)
+        patch = Patch.of(tissue, extent.centre, _MASS_CONTEXT * context_field(extent.diameter_mm), SIDE)
+        planes = input_planes(patch.values, patch.pixel_mm)
+        specialist = self._mass_network(planes)[0]
+        outliner = self._network(planes)[-1]
+        logit = _SPECIALIST_SHARE * specialist + (1 - _SPECIALIST_SHARE) * outliner - _MASS_LOGIT
+        return float(0.5 + 0.5 * np.tanh(logit / 2))
+
+    def _in_box(self, tissue: Tissue, box: Box) -> Contour:
+        box_mm = box.size * tissue.spacing.xy
+        expected_mm = max(float(np.sqrt(box_mm.prod())), 0.75 * float(box_mm.max())) / USUAL_BOX_SIZE
+        looks = [self._look(tissue, box.centre, close_field(expected_mm), 0, box=box)]
+        for number in range(1, _CLOSE_LOOKS):
+            found = looks[-1].extent
+            field_mm = close_field(np.sqrt(found.diameter_mm * expected_mm))
+            looks.append(self._look(tissue, found.centre, field_mm, number, box=box))
+        return _contour_of(looks)
+
+    def _other_sizes(self, tissue: Tissue, best: Contour, anchor: Array, largest_mm: float) -> Iterator[Contour]:
+        """Distinct smaller and larger outlines that hold `anchor`. A box holds the network to each size."""
+        extent = _Extent.of_contour(tissue, best)
+        seen = [best]
+        for factor in _OTHER_SIZES:
+            if _SMALLEST_MM < factor * extent.diameter_mm < largest_mm:
+                centre = anchor + min(factor, 1) * (extent.centre - anchor)
+                reach = USUAL_BOX_SIZE * factor * extent.diameter_mm / 2 / tissue.spacing.xy
+                contour = self._in_box(tissue, Box.around([centre - reach, centre + reach]))
+                if contour.contains(anchor) and all(overlap(contour, other) < _SAME_DICE for other in seen):
+                    seen.append(contour)
+                    yield contour
+
+    def _look(
+        self,
+        tissue: Tissue,
+        centre: Array,
+        field_mm: float,
+        number: int,
+        click: Array | None = None,
+        box: Box | None = None,
+    ) -> _Look:
+        """Each look of a series is from another side, so that their errors differ."""
+        pose = tissue.breast.pose
+        if box is not None:  # The network knows only upright boxes.
+            pose = _nearest_upright(pose)
+        patch = Patch.of(tissue, centre, field_mm, SIDE, turned(pose, number))
+        clicked = None if click is None else patch.from_stored(click)
+        boxed = None if box is None else Box.around(patch.from_stored(np.array([box.low, box.high])))
+        planes = input_planes(patch.values, patch.pixel_mm, clicked, boxed)
+        outputs = self._network(planes)
+        logits = cv2.resize(outputs[:-1].reshape(OUTPUT_SIDE, OUTPUT_SIDE), (SIDE, SIDE), interpolation=cv2.INTER_CUBIC)
+        # The network's outline is smooth. Where it is unsure, bright detail is taken in and dark detail left out.
+        logits += _DETAIL_PULL * cv2.GaussianBlur(planes[DETAIL_PLANE], (0, 0), 0.8)
+        anchor = np.full(2, (SIDE - 1) / 2) if clicked is None else np.clip(clicked, 0, SIDE - 1)
+        return _Look(patch, logits, float(outputs[-1]), anchor)
 
 
-def _mean(looks: Sequence[_Look], x: Array, y: Array, within: Box | None) -> Array:
-    inside = np.mean([look.fan.unfolded(look.inside, x, y) for look in looks], axis=0)
-    return inside * ((x >= within.x0) & (x <= within.x1) & (y >= within.y0) & (y <= within.y1)) if within else inside
+def _nearest_upright(pose: Array) -> Array:
+    kept = np.eye(2) if abs(pose[0, 0]) >= abs(pose[0, 1]) else 1 - np.eye(2)
+    return np.sign(pose) * kept
 
 
-def _radius(contour: Contour) -> float:
-    return float(np.sqrt(contour.area / np.pi))
+def _flooded(seeds: Array, limit: Array) -> Array:
+    """Grey-level reconstruction: each pixel gets the lowest `limit` on its best path from the seeds."""
+    square = np.ones((3, 3), np.uint8)
+    for _ in range(SIDE // 2):
+        seeds = cv2.min(cv2.dilate(seeds, square), limit)
+    return seeds
 
 
-def _stored(region: Region, contour: Contour) -> Contour:
-    return Contour(region.to_stored(contour.points))
+def _contour_of(looks: Sequence[_Look]) -> Contour:
+    """The line along which the looks are, on average, half sure."""
+    last = looks[-1].patch
+    maps = []
+    for look in looks:
+        onto_look = affine.compose(affine.invert(look.patch.matrix), last.matrix)
+        maps.append(cv2.warpAffine(look.inside, onto_look, (SIDE, SIDE), flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP))
+    inside = np.mean(maps, axis=0)
+    line = isoline(inside / min(float(inside.max()) / 0.75, 1))
+    return Contour(last.to_stored(smoothed(line.resampled(_CONTOUR_POINTS), 0.8)))

@@ -1,4 +1,4 @@
-"""Contours from a click or a box."""
+"""Contours from a click or a box, and whether they hold a mass."""
 
 from collections.abc import Iterator
 from functools import cache
@@ -8,6 +8,7 @@ import numpy as np
 from mammoview.detection import layers
 from mammoview.detection.network import ContourNetwork
 from mammoview.detection.spicules import with_spicules
+from mammoview.features.core import core_of
 from mammoview.imaging.polygons import clipped
 from mammoview.imaging.tissue import Tissue
 from mammoview.model.arrays import Point
@@ -31,14 +32,19 @@ def candidates(tissue: Tissue, prompt: Prompt, method: str = "network") -> Itera
     if method == "paper":
         found = layers.grow(tissue, prompt)
     else:
-        plain = network().from_box(tissue, prompt) if isinstance(prompt, Box) else network().from_click(tissue, prompt)
-        found = (with_spicules(tissue, contour) for contour in plain)
+        cores = network().from_box(tissue, prompt) if isinstance(prompt, Box) else network().from_click(tissue, prompt)
+        found = (with_spicules(tissue, core) for core in cores)
     limits = prompt.grown(0.5) if isinstance(prompt, Box) else _limits(tissue, prompt)
     return (clipped(contour, limits) for contour in found)
 
 
 def segment(tissue: Tissue, prompt: Prompt, method: str = "network") -> Contour:
     return next(candidates(tissue, prompt, method))
+
+
+def mass_likeness(tissue: Tissue, contour: Contour) -> float:
+    """From 0 to 1, for any contour however it was made. Under `MASS_FROM`, no mass was found in it."""
+    return network().mass_likeness(tissue, core_of(contour, tissue.spacing))
 
 
 def _checked(tissue: Tissue, prompt: Prompt) -> Prompt:

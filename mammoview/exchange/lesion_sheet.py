@@ -36,7 +36,7 @@ def write_sheet(
         _plots(page, measures)
 
         page.text(0.07, 0.635, "Similar reference cases (other patients)", size=11, weight="bold")
-        page.text(0.07, 0.625, "\n".join((answer.headline, *answer.explanation, *answer.notes)), va="top", size=7.5)
+        page.text(0.07, 0.625, "\n".join((answer.headline, answer.sentence, *answer.notes)), va="top", size=7.5)
         for index, neighbour in enumerate(answer.neighbours[:_SHOWN]):
             x, y, side = 0.07 + 0.175 * (index % 5), 0.425 - 0.163 * (index // 5), 0.16
             _picture(page, tiles[neighbour.id], x, y, side)

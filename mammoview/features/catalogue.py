@@ -1,13 +1,18 @@
 """Every feature's key, label, unit and meaning. Panels, exports, libraries and the manual all read this."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
+import numpy as np
+
+from mammoview.features.likeness_planes import VECTOR_SIZE
 from mammoview.features.margin import BANDS, SCALES_MM
 from mammoview.features.spicules import SPICULE_THRESHOLDS
+from mammoview.model.arrays import Array
+from mammoview.model.labels import MARGINS, SHAPES
 
-VERSION = 1
-"""Raise it whenever a value or the order changes: libraries then measure their lesions again."""
+VERSION = 2
+"""Raise it whenever a value, the order or a likeness network changes: libraries then measure their lesions again."""
 
 
 @dataclass(frozen=True)
@@ -74,8 +79,8 @@ FEATURES = (
     *_group(
         "size",
         ("area_mm2", "Area", "Area inside the contour", "mm²"),
-        ("diameter_mm", "Longest diameter", "Greatest distance between two points of the contour", "mm"),
-        ("perpendicular_mm", "Perpendicular", "Longest chord at right angles to the longest diameter", "mm"),
+        ("diameter_mm", "Longest diameter", "Greatest distance across the core, leaving out spicules", "mm"),
+        ("perpendicular_mm", "Perpendicular", "The core's longest chord at right angles to that", "mm"),
     ),
     *_group(
         "pixels",
@@ -120,7 +125,22 @@ FEATURES = (
 )
 KEYS = tuple(feature.key for feature in FEATURES)
 BY_KEY = dict(zip(KEYS, FEATURES))
-COLUMN = {key: index for index, key in enumerate(KEYS)}
+
+# What the likeness networks say, in their order. These are no measures: they are searched by, but never shown.
+RISK_KEYS = ("network_malignant", "network_category")
+MARGIN_CHANCES = tuple(f"network_{margin}" for margin in MARGINS)
+SHAPE_CHANCES = tuple(f"network_{shape}" for shape in SHAPES)
+VECTOR_KEYS = tuple(f"network_vector_{index}" for index in range(VECTOR_SIZE))
+LIKENESS_KEYS = (*RISK_KEYS, *MARGIN_CHANCES, *SHAPE_CHANCES, *VECTOR_KEYS)
+
+STORED_KEYS = (*KEYS, *LIKENESS_KEYS)
+"""The columns of a library's features."""
+COLUMN = {key: index for index, key in enumerate(STORED_KEYS)}
+
+
+def stored_features(values: Mapping[str, float]) -> Array:
+    """In the order of `STORED_KEYS`, with NaN for what is absent."""
+    return np.array([values.get(key, np.nan) for key in STORED_KEYS], np.float32)
 
 
 def keys_of(*groups: str) -> list[str]:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 
 from mammoview.model.arrays import Array
@@ -61,39 +62,50 @@ def ruler_fit(curve: Array, *, periodic: bool = True) -> Fit:
     """Step each ruler along a curve of unit size to its first crossing; the remainder counts as a fraction.
 
     A periodic curve continues from its last point as it began, like a closed outline or a signature, and is walked
-    from several starting points.
+    both ways from several starting points, so that its mirror image reads the same.
     """
     line = curve @ [1, 1j]
+    ways = (line, line[::-1]) if periodic else (line,)
+    return Fit(RULERS, np.mean([_ruler_counts(way, periodic) for way in ways], axis=0))
+
+
+def _ruler_counts(line: Array, periodic: bool) -> Array:
     arc = np.append(0, np.cumsum(np.abs(np.diff(line))))
-    count = int(np.clip(arc[-1] / RULERS[0] * 8, 384, 1536))
+    count = int(np.clip(arc[-1] / RULERS[0] * 5, 256, 1024))
     line = np.interp(np.linspace(0, arc[-1], count + 1), arc, line)
     ahead = line[1:] + (line[-1] - line[0]) if periodic else np.full(count, line[-1])
     line = np.concatenate([line, ahead]).astype(np.complex64)
-    landings = _landings(line, count)
+    landings = _landings(line, count, arc[-1] / count)
 
-    rulers = np.arange(len(RULERS))[:, None]
+    # All rulers walk from all starts at once. A walker whose next step would pass its end stays where it is.
+    row_starts = np.arange(len(RULERS))[:, None] * 2 * count
+    landings = np.tile(landings, 2).ravel()
     starts = np.arange(_STARTS if periodic else 1) * count / _STARTS
-    at, steps = np.tile(starts, (len(RULERS), 1)), np.zeros((len(RULERS), len(starts)))
-    walking = np.ones(at.shape, bool)
-    while walking.any():
-        nearest = np.rint(at).astype(int)
-        landing = at + landings[rulers, nearest % count]
-        walking &= landing <= starts + count
-        at, steps = np.where(walking, landing, at), steps + walking
-    index = np.arange(len(line))
-    remainder = np.abs(np.interp(starts + count, index, line) - np.interp(at, index, line)) / RULERS[:, None]
-    return Fit(RULERS, np.maximum(steps + remainder, 1).mean(axis=1))
-
-
-def _landings(line: Array, count: int) -> Array:
-    """For each ruler and point, how many points further on the curve first lies a ruler away."""
-    width = count // 4
+    ends = starts + count
+    at = np.tile(starts, (len(RULERS), 1))
+    steps = np.zeros(at.shape)
     while True:
-        windows = np.lib.stride_tricks.sliding_window_view(line, width + 1)[:count]
-        farthest = np.maximum.accumulate(np.abs(windows - windows[:, :1]), axis=1)
-        if width >= count or farthest[:, -1].min() > RULERS[-1]:
+        landing = at + landings.take((at + 0.5).astype(int) + row_starts)
+        walking = landing <= ends
+        if not walking.any():
             break
-        width = min(2 * width, count)
+        np.copyto(at, landing, where=walking)
+        steps += walking
+    index = np.arange(len(line))
+    remainder = np.abs(np.interp(ends, index, line) - np.interp(at, index, line)) / RULERS[:, None]
+    return np.maximum(steps + remainder, 1).mean(axis=1)
+
+
+def _landings(line: Array, count: int, spacing: float) -> Array:
+    """For each ruler and point, how many points (`spacing` apart) further on the curve first lies a ruler away."""
+    width = int(1.6 * RULERS[-1] / spacing) + 2
+    while True:
+        width = min(width, count)
+        x, y = (np.lib.stride_tricks.sliding_window_view(axis, width + 1)[:count] for axis in (line.real, line.imag))
+        farthest = np.maximum.accumulate(cv2.magnitude(x - x[:, :1], y - y[:, :1]), axis=1)
+        if width == count or farthest[:, -1].min() > RULERS[-1]:
+            break
+        width *= 2
     points = np.arange(count)
     # Offsetting each row makes the whole table one sorted list.
     after = np.searchsorted((farthest + 10.0 * points[:, None]).ravel(), RULERS[:, None] + 10.0 * points)

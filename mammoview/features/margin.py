@@ -129,12 +129,19 @@ def _bands(values: Array, bands: _Bands) -> Iterator[tuple[str, float]]:
     yield "parallel_lines", np.hypot(bands.mean(along)[3:].sum(), bands.mean(skewed)[3:].sum()) / lines[3:].sum()
 
 
-def _grain(values: Array, sigma: float, bands: _Bands) -> Iterator[tuple[str, float]]:
-    """Which way the fine structure runs, however faint it is: the structure tensor of one octave of detail."""
+def grain_of(values: Array, sigma: float) -> tuple[Array, Array, Array]:
+    """One octave of detail, and which way it runs, however faint it is.
+
+    The direction is the structure tensor's, as the cosine and sine of twice the gradients' angle, times coherence.
+    """
     detail = values - cv2.GaussianBlur(values, (0, 0), 2 * sigma)
     dx, dy = (cv2.Sobel(detail, cv2.CV_32F, *order, ksize=1) for order in ((1, 0), (0, 1)))
     xx, yy, xy = (cv2.GaussianBlur(product, (0, 0), 1.5 * sigma) for product in (dx * dx, dy * dy, dx * dy))
-    along, skewed = (xx - yy) / (xx + yy + 1e-9), 2 * xy / (xx + yy + 1e-9)
+    return detail, (xx - yy) / (xx + yy + 1e-9), 2 * xy / (xx + yy + 1e-9)
+
+
+def _grain(values: Array, sigma: float, bands: _Bands) -> Iterator[tuple[str, float]]:
+    detail, along, skewed = grain_of(values, sigma)
     for band, wedges in list(zip(BANDS, bands.by_wedge(-(along * bands.cos2 + skewed * bands.sin2))))[2:]:
         third = len(wedges) // 3 + 1
         yield f"radiating_{band}", wedges.mean()

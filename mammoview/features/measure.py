@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from mammoview.features import fractal, paper, shape
-from mammoview.features.calipers import Calipers, calipers
-from mammoview.features.catalogue import KEYS
+from mammoview.features.calipers import Calipers, calipers, longest_diameter
+from mammoview.features.core import core_of
 from mammoview.features.margin import margin_features
 from mammoview.features.spicules import spicule_features
 from mammoview.imaging.polygons import simple
@@ -21,24 +21,24 @@ class Measures:
     values: dict[str, float]
     """By catalogue key. What cannot be known is absent: millimetres without a spacing, grey without an image."""
     calipers: Calipers
-    """In stored pixels."""
+    """Across the core, in stored pixels."""
     signature: Array
     fits: dict[str, fractal.Fit]
 
     def __getitem__(self, key: str) -> float:
         return self.values[key]
 
-    @property
-    def vector(self) -> Array:
-        """In the catalogue's order, with NaN for what is absent."""
-        return np.array([self.values.get(key, np.nan) for key in KEYS], np.float32)
 
+def measure(contour: Contour, spacing: Spacing, crop: Tissue | None = None, core: Contour | None = None) -> Measures:
+    """`crop` is the lesion's own crop, so that a library can later arrive at the same values.
 
-def measure(contour: Contour, spacing: Spacing, crop: Tissue | None = None) -> Measures:
-    """`crop` is the lesion's own crop, so that a library can later arrive at the same values."""
+    `core` saves finding it again, for a caller that has it.
+    """
     contour = simple(contour)
     physical = contour.scaled(spacing.xy)
-    in_mm = calipers(physical)
+    core = core or core_of(contour, spacing)
+    in_mm = calipers(core.scaled(spacing.xy))
+    span_mm = float(np.hypot(*np.subtract(*longest_diameter(physical))))
     in_pixels = Calipers(in_mm.longest / spacing.xy, in_mm.perpendicular / spacing.xy)
     pixel_mm = float(np.sqrt(spacing.xy.prod()))
     outline = shape.standard_pose(physical, pixel_mm)
@@ -53,7 +53,7 @@ def measure(contour: Contour, spacing: Spacing, crop: Tissue | None = None) -> M
     values = {
         **dict(zip(("area_px", "diameter_px", "perpendicular_px"), (contour.area, *in_pixels.lengths))),
         "compactness": shape.compactness(outline),
-        "fractional_concavity": shape.fractional_concavity(outline, pixel_mm / in_mm.lengths[0]),
+        "fractional_concavity": shape.fractional_concavity(outline, pixel_mm / span_mm),
         "spiculation_index": shape.spiculation_index(outline),
         "fourier_factor": shape.fourier_factor(outline),
         **{key: fit.dimension for key, fit in fits.items()},
@@ -63,7 +63,6 @@ def measure(contour: Contour, spacing: Spacing, crop: Tissue | None = None) -> M
         values |= zip(("area_mm2", "diameter_mm", "perpendicular_mm"), (physical.area, *in_mm.lengths))
     if crop:
         values |= paper.breast_features(crop.breast) | paper.region_features(crop, contour)
-        values |= margin_features(crop, contour) | spicule_features(crop, contour)
-    return Measures(
-        {key: float(value) for key, value in values.items() if np.isfinite(value)}, in_pixels, signature, fits
-    )
+        values |= margin_features(crop, core) | spicule_features(crop, core)
+    known = {key: float(value) for key, value in values.items() if np.isfinite(value)}
+    return Measures(known, in_pixels, signature, fits)

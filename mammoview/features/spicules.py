@@ -10,7 +10,7 @@ from mammoview.model.arrays import Array
 from mammoview.model.contour import Contour, smoothed
 
 _PIXEL_MM = 0.22
-_RAYS, _STEPS = 240, 20
+_RAYS, _STEPS = 300, 20
 _LEANS = (-0.3, -0.15, 0.0, 0.15, 0.3)
 _LINE_PIXELS = 1.6
 SPICULE_THRESHOLDS = {"faint": 1.0, "clear": 2.0}

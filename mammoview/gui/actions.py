@@ -49,6 +49,10 @@ MENUS: dict[str, tuple[Action | None, ...]] = {
         Action("next_size", "Next candidate contour", "]", "Try another size for the last click; also Shift+wheel"),
         Action("previous_size", "Previous candidate contour", "[", "Go back one size; with the brush, make it smaller"),
         Action("smooth", "Smooth contour", "S", "Take the finest wiggles off the selected contour", "blur"),
+        Action(
+            "spicules", "Remove or trace spicules", "Shift+S", "Take off the contour's spicules, or trace them again"
+        ),
+        Action("keep", "Keep the outline anyway", "Return", "Where no mass was found, keep it and show its references"),
         Action("spacing", "Set pixel size…", "Ctrl+Shift+P", "Give the pixel size of this image or its folder"),
     ),
     "Tools": (
@@ -62,12 +66,15 @@ MENUS: dict[str, tuple[Action | None, ...]] = {
         _tool("fix", "Include or exclude", "X", "Click outside to include, inside to exclude", "plus-minus-variant"),
         _tool("redraw", "Redraw a stretch", "D", "Draw from the contour to the contour", "draw"),
         _tool("brush", "Brush", "U", "Push the contour from inside or outside; [ and ] size it", "brush"),
+        _tool(
+            "spicule", "Spicule", "Shift+D", "Drag outwards along a spicule to add it; click one to remove it", "flare"
+        ),
         None,
         _tool("ruler", "Ruler", "R", "Drag to measure; click to clear", "ruler"),
         _tool("magnifier", "Magnifier", "M", "Hold the button to magnify", "magnify"),
         _tool("mark", "Mark calcification", "K", "Click to add a mark, or on one to remove it", "dots-hexagon"),
         None,
-        Action("suggest", "Suggest masses", "Ctrl+F", "Circle places that look like masses; click one to outline it"),
+        Action("suggest", "Suggest masses", "Ctrl+F", "Rank the places most like masses; click one to outline it"),
         Action("calcifications", "Show calcifications", "Shift+K", "Detect and mark calcifications", checked=False),
     ),
     "Label": (
@@ -77,6 +84,7 @@ MENUS: dict[str, tuple[Action | None, ...]] = {
         Action("label.proof", "Next proof", "4", "Step through biopsy, follow-up and opinion"),
         Action("label.shape", "Next shape", "5", "Step through the BI-RADS shapes"),
         Action("label.margin", "Next margin", "6", "Step through the BI-RADS margins"),
+        Action("label.suggested", "Accept shape and margin", "Shift+L", "Label the mass with the suggested words"),
         Action("label.birads", "Next category", "7", "Step through the BI-RADS categories"),
         Action("label.notes", "Notes", "8", "Type a note; Enter returns to the image"),
         None,

@@ -10,13 +10,14 @@ from PySide6.QtWidgets import QWidget
 from mammoview.detection.segment import METHODS
 from mammoview.gui.commands import Commands
 from mammoview.gui.log import log_failure
-from mammoview.gui.tasks import Jobs, Lane
+from mammoview.gui.tasks import Job, Jobs, Lane
 from mammoview.model.errors import FileError, MammoviewError
 from mammoview.store.library import Library
 from mammoview.workflows.curation import Curator
 from mammoview.workflows.desk import Desk
 from mammoview.workflows.home import home
 from mammoview.workflows.images import Images
+from mammoview.workflows.progress import Cancelled
 from mammoview.workflows.review import Shelf
 
 _RETRY_MS = 3000
@@ -28,6 +29,7 @@ class Session(QObject):
     library_changed = Signal()
     desk_changed = Signal()
     reference_wanted = Signal(str)
+    _library_updating = Signal(object)
 
     def __init__(self, window: QWidget) -> None:
         super().__init__(window)
@@ -45,6 +47,8 @@ class Session(QObject):
         """By archive address. They are never written anywhere."""
         self._library_lane = self.lane()
         self._library_path: Path | None = None
+        self._library_update = Job("")
+        self._library_updating.connect(self._show_update)
         self._retry = QTimer(self, interval=_RETRY_MS)
         self._retry.timeout.connect(self._save_again)
 
@@ -97,11 +101,18 @@ class Session(QObject):
         then: Callable[[], object] | None = None,
     ) -> None:
         """The library that is open stays open if this one cannot be."""
+        self._end_update()
         if path is None:
             self._library_lane.drop()
             self._library_path = None
             self._opened(None)
             return
+
+        update = self._library_update = Job("Updating the library for this version")
+
+        def progress(done: int, total: int) -> None:
+            update.progress(done, total)
+            self._library_updating.emit(update)
 
         def opened(shelf: Shelf) -> None:
             if remember and not shelf.search.library.synthetic.any():
@@ -116,10 +127,13 @@ class Session(QObject):
         def failed(error: BaseException) -> None:
             self._library_path = self.shelf.library.path if self.shelf else None
             self._opened(self.shelf)
-            self.report(error)
+            if isinstance(error, Cancelled):
+                self.tell(f"{path.name} is not open. Open it again, and its update goes on from where it stopped.")
+            else:
+                self.report(error)
 
         self._library_path, self.opening_library = path, True
-        self._library_lane.only(lambda: Shelf.open(Library(path, create=create)), opened, failed)
+        self._library_lane.only(lambda: Shelf.open(Library(path, create=create), progress), opened, failed)
 
     def reload_library(self) -> None:
         self.open_library(self._library_path, remember=False)
@@ -142,12 +156,22 @@ class Session(QObject):
     def close(self) -> None:
         self._retry.stop()
         self.jobs.cancel()
+        self._end_update()
         for lane in self.window.findChildren(Lane):
             lane.close()
         self.desk.store.close()
         self.settings.sync()
 
+    def _show_update(self, update: Job) -> None:
+        if update is self._library_update and self.opening_library:
+            self.jobs.show(update)
+
+    def _end_update(self) -> None:
+        self._library_update.cancel()
+        self.jobs.hide(self._library_update)
+
     def _opened(self, shelf: Shelf | None) -> None:
+        self.jobs.hide(self._library_update)
         if not (shelf and self.curator and self.curator.library.path == shelf.library.path):
             self.curator = Curator(shelf.library) if shelf else None
         self.shelf, self.opening_library = shelf, False

@@ -100,8 +100,7 @@ class Jobs(QObject):
 
         def end(then: Callable[[Any], object] | None) -> Callable[[Any], None]:
             def finish(outcome: Any) -> None:
-                self.running.remove(job)
-                self.changed.emit()
+                self.hide(job)
                 if ended:
                     ended()
                 if then and not isinstance(outcome, Cancelled):
@@ -109,10 +108,20 @@ class Jobs(QObject):
 
             return finish
 
-        self.running.append(job)
         self._lane.add(lambda: work(job.progress), end(done), end(self._failed))
-        self.changed.emit()
+        self.show(job)
         return job
+
+    def show(self, job: Job) -> None:
+        """Give it the progress bar and the Stop button."""
+        if job not in self.running:
+            self.running.append(job)
+            self.changed.emit()
+
+    def hide(self, job: Job) -> None:
+        if job in self.running:
+            self.running.remove(job)
+            self.changed.emit()
 
     def cancel(self) -> None:
         for job in self.running:

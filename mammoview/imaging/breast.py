@@ -63,6 +63,19 @@ class Breast:
         left, right = int(heights[:third].sum()), int(heights[-third:].sum())
         return "" if abs(left - right) <= 0.04 * (left + right) else "left" if left > right else "right"
 
+    @cached_property
+    def pose(self) -> Array:
+        """A turn, perhaps mirrored, as a 2x2 matrix, that brings any way of storing this image to the same one.
+
+        Its columns point along the breast's short and long axes, each to the side on which the tissue tails off.
+        """
+        moments = cv2.moments(self.overview.astype(np.float32))
+        _, axes = np.linalg.eigh([[moments["mu20"], moments["mu11"]], [moments["mu11"], moments["mu02"]]])
+        x, y = axes
+        skews = moments["mu30"] * x**3 + 3 * moments["mu21"] * x**2 * y
+        skews += moments["mu03"] * y**3 + 3 * moments["mu12"] * x * y**2
+        return axes * np.where(skews < 0, -1, 1)
+
 
 def _breast_mask(levels: Array) -> Mask:
     present = levels > 0

@@ -113,10 +113,10 @@ class Tissue:
         levels = pyramid.grey.to_levels(pyramid.pixels[low[1] : high[1], low[0] : high[0]])
         x, y = (np.arange(low[axis], high[axis]) + pyramid.origin[axis] for axis in (0, 1))
         rows, columns = self.breast.overview.shape
-        in_breast = self.breast.surroundings[np.minimum((y * self.spacing.row_mm / OVERVIEW_MM).astype(int), rows - 1)][
-            :, np.minimum((x * self.spacing.column_mm / OVERVIEW_MM).astype(int), columns - 1)
-        ]
+        overview_rows = np.minimum((y * self.spacing.row_mm / OVERVIEW_MM).astype(int), rows - 1)
+        overview_columns = np.minimum((x * self.spacing.column_mm / OVERVIEW_MM).astype(int), columns - 1)
+        kept = self.breast.surroundings.take(overview_columns, axis=1).take(overview_rows, axis=0)
         near = contour.box.grown(_KEPT_ROUND_LESION_MM / self.spacing.xy)
-        in_lesion = ((y >= near.y0) & (y <= near.y1))[:, None] & (x >= near.x0) & (x <= near.x1)
+        kept[slice(*np.searchsorted(y, [near.y0, near.y1])), slice(*np.searchsorted(x, [near.x0, near.x1]))] = True
         origin = int(x[0]), int(y[0])
-        return Tissue.of_crop(levels * (in_breast | in_lesion), origin, self.spacing, self.breast.overview)
+        return Tissue.of_crop(cv2.copyTo(levels, kept.view(np.uint8)), origin, self.spacing, self.breast.overview)

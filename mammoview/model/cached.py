@@ -1,5 +1,6 @@
-"""A cached property that does not make threads wait for each other."""
+"""Cached properties that do not make threads wait for other instances."""
 
+import threading
 from collections.abc import Callable
 from typing import Any, Generic, TypeVar
 
@@ -17,3 +18,14 @@ class cached_property(Generic[T]):
         if instance is None:
             return self  # type: ignore[return-value]
         return vars(instance).setdefault(self._compute.__name__, self._compute(instance))
+
+
+class computed_once(cached_property[T]):
+    """For slow work that two threads may ask one instance for at once: the second waits, and does not repeat it."""
+
+    def __get__(self, instance: Any, owner: type | None = None) -> T:
+        if instance is None:
+            return self  # type: ignore[return-value]
+        name = self._compute.__name__
+        with vars(instance).setdefault(f"_{name}_lock", threading.Lock()):
+            return vars(instance)[name] if name in vars(instance) else super().__get__(instance, owner)

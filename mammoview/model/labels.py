@@ -12,6 +12,8 @@ MARGINS = ("circumscribed", "obscured", "microlobulated", "indistinct", "spicula
 CATEGORIES = ("0", "1", "2", "3", "4", "4A", "4B", "4C", "5", "6")
 ORIGINS = ("automatic", "corrected", "drawn")
 MODALITIES = ("film", "digital")
+MASS_FROM = 0.5
+"""The mass likeness under which no mass was found."""
 OF_THE_MASS = ("diagnosis", "proof")
 """The labels that its views share. How each view looks may differ."""
 
@@ -47,3 +49,9 @@ def descriptor_words(text: str) -> list[str]:
     """A shape or margin as today's lexicon has it: ILL_DEFINED-SPICULATED gives indistinct, spiculated."""
     text = re.sub(r"ill[-_ ]defined", "indistinct", text.lower())
     return [word.strip().replace("_", " ") for word in re.split(r"[-,;/]", text) if word.strip()]
+
+
+def word_shares(text: str, lexicon: tuple[str, ...]) -> list[float]:
+    """For each word of the lexicon, its share of those that a shape or margin names. All 0 if it names none."""
+    named = set(descriptor_words(text)) & set(lexicon)
+    return [1 / len(named) if word in named else 0.0 for word in lexicon]

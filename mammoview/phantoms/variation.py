@@ -40,6 +40,17 @@ def resampled(image: Mammogram, pixel_mm: float) -> tuple[Mammogram, Array]:
     return replace(image, header=header, pixels=levels, grey=Grey.of_levels()), 1 / step
 
 
+def turned(image: Mammogram, degrees: float, *, mirrored: bool = False) -> tuple[Mammogram, Array]:
+    """On a canvas that holds it all, with the 2x3 matrix from the old pixels to the new. Pixels must be square."""
+    linear = cv2.getRotationMatrix2D((0, 0), degrees, 1)[:, :2].round(12) @ np.diag([-1 if mirrored else 1, 1])
+    corners = (np.array([[0, 0], [1, 0], [0, 1], [1, 1]]) * (image.pyramid.size - 1)) @ linear.T
+    matrix = np.column_stack([linear, -corners.min(axis=0)])
+    width, height = np.ceil(np.ptp(corners, axis=0)).astype(int) + 1
+    levels = cv2.warpAffine(image.grey.to_levels(image.pixels), matrix, (width, height), flags=cv2.INTER_LINEAR)
+    header = replace(image.header, rows=int(height), columns=int(width))
+    return replace(image, header=header, pixels=levels, grey=Grey.of_levels()), matrix
+
+
 def _with_levels(image: Mammogram, levels: Array) -> Mammogram:
     padding = image.grey.to_levels(image.pixels) == 0
     spread = np.maximum(levels, 0) * ((TOP_LEVEL - 1) / max(float(levels.max()), 1)) + 1

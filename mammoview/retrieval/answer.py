@@ -1,13 +1,18 @@
 """What a search is asked for, and what it returns."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from mammoview.model.errors import MammoviewError
+from mammoview.model.labels import Labels
+from mammoview.retrieval.doubts import Doubt
 from mammoview.retrieval.metrics import METRICS
 from mammoview.retrieval.votes import K
 
 MOST_NEIGHBOURS = 100
 CAUTION = "This describes the references and is not a diagnosis. Benign neighbours do not exclude cancer."
+NO_MASS_HEADLINE = "No mass found here"
+NO_MASS_CAUTION = "That does not clear the place: a faint mass, a distortion or calcifications can still be cancer."
 
 
 @dataclass(frozen=True)
@@ -47,27 +52,31 @@ class Neighbour:
 
 @dataclass(frozen=True)
 class Answer:
-    """`malignancy` describes the references. It is never a diagnosis, and is not to be shown unless `decided`."""
+    """`malignancy` says which proven cases a mass is like. It is no diagnosis, and is not shown unless `decided`."""
 
     neighbours: tuple[Neighbour, ...] = ()
     malignancy: float = 0.5
     reliability: float = 0.0
-    undecided_because: str = ""
-    library_share: float | None = None
-    """Malignant among the library's voters."""
+    doubt: Doubt | None = None
     record: tuple[int, int] = (0, 0)
-    """How many held-out answers of about this reliability were right, and of how many."""
+    """Of the held-out masses that scored most like this one, how many were cancer, and how many there are."""
     nearest_benign: Neighbour | None = None
     nearest_malignant: Neighbour | None = None
     mass_likeness: float | None = None
-    """The separate vote of masses against normal tissue, if the library holds both."""
+    """From the contour network; None for a shape with no image. Of several views, the likeliest."""
+    suggested: Labels = field(default_factory=Labels)
+    """A shape and a margin, for a reader to accept or not. Empty where no mass was found."""
     view_scores: tuple[float, ...] = ()
     notes: tuple[str, ...] = ()
     metric: str = ""
 
     @property
     def decided(self) -> bool:
-        return not self.undecided_because
+        return self.doubt is None
+
+    @property
+    def undecided_because(self) -> str:
+        return self.doubt.value if self.doubt else ""
 
     @property
     def tally(self) -> tuple[int, int]:
@@ -77,28 +86,29 @@ class Answer:
 
     @property
     def views_disagree(self) -> bool:
-        return bool(self.view_scores) and min(self.view_scores) < 0.4 and max(self.view_scores) > 0.6
+        return disagree(self.view_scores)
 
     @property
     def headline(self) -> str:
-        if not self.decided:
+        if self.doubt is Doubt.NO_MASS:
+            return NO_MASS_HEADLINE
+        if self.doubt:
             return "Undecided"
-        return "{} of {} malignant".format(*self.tally)
+        malignant, voters = self.tally
+        if self.malignancy > 0.5:
+            return f"Like cancers: {malignant} of {voters}"
+        return f"Like benign masses: {voters - malignant} of {voters}"
 
     @property
-    def explanation(self) -> list[str]:
+    def sentence(self) -> str:
         """What stands under the headline, on screen and on paper. An undecided answer shows no score."""
-        right, count = self.record
-        if self.decided:
-            lines = [
-                f"Score {self.malignancy:.2f}; the library is {self.library_share:.0%} malignant.",
-                f"Reliability {self.reliability:.2f}: in this library, {right} of {count} such answers were right.",
-            ]
-        else:
-            lines = [self.undecided_because[:1].upper() + self.undecided_because[1:] + "."]
-            lines += [f"Reliability {self.reliability:.2f}."] * bool(count)
-        if self.views_disagree:
-            lines.append("The views disagree: one has mostly benign references, another mostly malignant.")
-        if self.mass_likeness is not None:
-            lines.append(f"Mass or tissue: {self.mass_likeness:.0%} of its matches are masses.")
-        return lines
+        if self.doubt is Doubt.NO_MASS:
+            return NO_MASS_CAUTION
+        if self.doubt:
+            return f"{self.doubt[0].upper()}{self.doubt[1:]}."
+        cancers, count = self.record
+        return f"Of the {count} proven masses that scored most like this one, {cancers} turned out to be cancer."
+
+
+def disagree(view_scores: Sequence[float]) -> bool:
+    return bool(view_scores) and min(view_scores) < 0.3 and max(view_scores) > 0.7

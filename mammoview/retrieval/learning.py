@@ -1,51 +1,74 @@
-"""The default metric: directions that predict the library's own labels, beside a few that always matter to the eye.
+"""The evidence behind the default score: what the library's own proven cases teach about a mass's features.
 
-Each direction is a ridge regression whose penalty is chosen on held-out patients, so one that predicts nothing shrinks
-to nothing. On a small or unlabelled library only the fixed directions remain.
+It is a ridge regression whose penalty is chosen on held-out patients, so features that predict nothing count for
+nothing. It may weigh more than the references that are shown, which are chosen only for looking alike.
 """
 
+from dataclasses import dataclass
 from functools import cache
 from importlib import resources
 
 import numpy as np
 
-from mammoview.features.catalogue import keys_of
+from mammoview.features.catalogue import MARGIN_CHANCES, RISK_KEYS, SHAPE_CHANCES, keys_of
 from mammoview.model.arrays import Array, Mask
-from mammoview.retrieval.metrics import Metric, Scaling
+from mammoview.retrieval.metrics import Scaling
 from mammoview.retrieval.references import References
 
 IMAGE_KEYS = (*keys_of("margin"), "fd_grey")
-LOOKS = (
-    *("area_mm2", "elongation", "contrast_to_clutter", "far_level", "sharpness_fine", "edge_evenness_medium"),
-    *("radial_gradient_edge_medium", "line_alignment_near_medium"),
-)
-_FEWEST_ROWS = 30
+FEWEST_ROWS = 30
 _MOST_ROWS = 6000
-_PENALTIES = np.logspace(-2, 3, 11)
-_WEIGHTS = {"class": 1.0, "margin": 0.9, "shape": 0.4, "looks": 0.04}
+_INNER_FOLDS = 4
+_PENALTIES = np.logspace(-1, 4, 11)
 _DRIFT_PENALTY = 3.0
+# A feature that is stretched needs a smaller weight, and so is penalised less. The networks' own estimates of risk
+# were learned from many patients, so a small library leans on them first.
+_STRETCHES = {**dict.fromkeys(RISK_KEYS, 1.5), **dict.fromkeys((*MARGIN_CHANCES, *SHAPE_CHANCES), 0.5)}
+_SIZE_STRETCH = 2.0
+_LEAST_ERROR = 0.05
 
 
-def learned_metric(library: References, rows: Array, positive: Mask, labelled: Mask, *, sized: bool) -> Metric:
-    """Fitted on `rows`. Without `sized`, size does not count."""
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    scaling: Scaling
+    weights: Array
+    base: float
+
+    def log_odds(self, features: Array) -> Array:
+        return self.scaling(features) @ self.weights + self.base
+
+    def strangeness(self, features: Array) -> Array:
+        """How many of the library's SDs the features lie from its mean, as a root mean square."""
+        return np.sqrt((self.scaling(features) ** 2).mean(axis=-1))
+
+
+def learn_evidence(library: References, rows: Array, positive: Mask, *, sized: bool) -> Evidence | None:
+    """Fitted on `rows`, or None if they are too few or of one class. Without `sized`, size does not count."""
     rows = rows[:: len(rows) // _MOST_ROWS + 1]
-    keys = (*IMAGE_KEYS, *("area_mm2",) * sized)
-    scaling = Scaling.fit(library.features[rows], keys, limit=3)
-    looks = np.eye(len(keys))[:, [keys.index(key) for key in LOOKS if key in keys]] * _WEIGHTS["looks"]
-    rows = rows[labelled[rows]]
-    if len(rows) < _FEWEST_ROWS:
-        return Metric(scaling, looks.astype(np.float32))
-
+    truth = positive[rows]
+    if len(rows) < FEWEST_ROWS or truth.all() or not truth.any():
+        return None
+    stretches = dict.fromkeys(IMAGE_KEYS, 1.0) | _STRETCHES
+    if sized:
+        stretches["area_mm2"] = _SIZE_STRETCH
+    stretch = np.array(list(stretches.values()))
     part = library.take(rows)
-    targets = [_indicators(np.where(positive[rows], "yes", "no"))[:, :1] * np.sqrt(2) * _WEIGHTS["class"]]
-    targets += [_indicators(part.first_words(column)) * _WEIGHTS[column] for column in ("margin", "shape")]
+    scaling = Scaling.fit(part.features, list(stretches), limit=3)
+
     # Within each source, so that a label which merely goes with a scanner or a way of drawing teaches nothing.
     source = _sources(part)
-    x, y = _centred(scaling(part.features).astype(float), source), _centred(np.hstack(targets), source)
-    drift = np.zeros((len(keys),) * 2)
+    x = _centred(scaling(part.features) * stretch, source)
+    y = _centred(truth.astype(float), source)
+    drift = np.zeros((len(stretch), len(stretch)))
     drift[: len(IMAGE_KEYS), : len(IMAGE_KEYS)] = _drift()
-    weights = _ridge(x, y, part.fold % 4, _DRIFT_PENALTY * drift / np.outer(scaling.sd, scaling.sd))
-    return Metric(scaling, np.hstack([weights, looks]).astype(np.float32))
+    drift *= _DRIFT_PENALTY / np.outer(scaling.sd, scaling.sd)
+    weights, error = _ridge(x, y, part.fold % _INNER_FOLDS, drift)
+
+    # For Gaussian classes, the log odds are the regression's prediction over its residual variance.
+    share, error = float(truth.mean()), max(error, _LEAST_ERROR)
+    explained = max(1 - error / (share * (1 - share)), 0)
+    base = np.log(share / (1 - share)) + (share - 0.5) * explained / error
+    return Evidence(scaling, (weights * stretch / error).astype(np.float32), float(base))
 
 
 @cache
@@ -53,17 +76,6 @@ def _drift() -> Array:
     """How the features of one mass vary with tone curve, pixel size, noise and contour: see training/."""
     with (resources.files("mammoview.resources") / "drift.npy").open("rb") as file:
         return np.load(file)
-
-
-def _indicators(words: Array) -> Array:
-    """A centred column for each of the commonest words, 0 where a row has none, of unit variance in all."""
-    names, counts = np.unique(words[words != ""], return_counts=True)
-    common = names[np.argsort(-counts, kind="stable")[:6]]
-    flags = (words[:, None] == common).astype(float)
-    if len(common) < 2:
-        return np.zeros((len(words), 1))
-    flags = (flags - flags[words != ""].mean(axis=0)) * (words != "")[:, None]
-    return flags / np.sqrt(flags.var(axis=0).sum())
 
 
 def _sources(library: References) -> Array:
@@ -77,13 +89,19 @@ def _centred(values: Array, group: Array) -> Array:
     return values - np.array([values[group == index].mean(axis=0) for index in range(group.max() + 1)])[group]
 
 
-def _ridge(x: Array, y: Array, fold: Array, drift: Array) -> Array:
-    """Weights for each column of `y`, each with the penalty that predicts held-out folds best."""
+def _ridge(x: Array, y: Array, fold: Array, drift: Array) -> tuple[Array, float]:
+    """The weights at the penalty that predicts held-out folds best, and their mean squared error there."""
 
     def solutions(rows: Mask) -> Array:
+        """(feature, penalty)."""
         count = max(int(rows.sum()), 1)
         strengths, axes = np.linalg.eigh(x[rows].T @ x[rows] / count + drift)
-        return axes @ (axes.T @ (x[rows].T @ y[rows] / count) / (strengths + _PENALTIES[:, None])[..., None])
+        along_axes = axes.T @ (x[rows].T @ y[rows] / count)
+        return axes @ (along_axes[:, None] / (strengths[:, None] + _PENALTIES))
 
-    errors = sum(((x[fold == held] @ solutions(fold != held) - y[fold == held]) ** 2).sum(axis=1) for held in set(fold))
-    return solutions(fold >= 0)[np.argmin(errors, axis=0), :, np.arange(y.shape[1])].T
+    errors = np.zeros(len(_PENALTIES))
+    for held_out in np.unique(fold):
+        predicted = x[fold == held_out] @ solutions(fold != held_out)
+        errors += ((predicted - y[fold == held_out, None]) ** 2).sum(axis=0)
+    best = errors.argmin()
+    return solutions(fold >= 0)[:, best], float(errors[best] / len(y))

@@ -1,4 +1,4 @@
-"""The rows of a library that can answer one question, placed by one metric that is fitted fold by fold."""
+"""The rows of a library that can answer one question, placed by one metric, with all fitting done fold by fold."""
 
 from dataclasses import dataclass
 
@@ -8,8 +8,8 @@ from mammoview.model.arrays import Array, Mask
 from mammoview.model.cached import cached_property
 from mammoview.retrieval import votes
 from mammoview.retrieval.cases import rank_cases
-from mammoview.retrieval.learning import learned_metric
-from mammoview.retrieval.metrics import Metric, paper_metric, shape_metric
+from mammoview.retrieval.learning import Evidence, learn_evidence
+from mammoview.retrieval.metrics import Metric, as_described, likeness_metric, paper_metric, shape_metric
 from mammoview.retrieval.references import FOLDS, References, rows_by
 from mammoview.retrieval.reliability import Calibration, Trials
 
@@ -17,55 +17,71 @@ _CALIBRATION_PAIRS = 10_000_000
 _FEWEST_CALIBRATION_TRIALS = 200
 _JOINT_PULL = 0.8
 _LIST_FACTOR = 3
+_VOTE_SHARE = 0.2
+"""How much of the default score's log odds comes from the references that are shown."""
+_BLOCK = 2048
 Folds = frozenset[int]
 
 
 @dataclass(frozen=True, eq=False)
 class Space:
     metric: Metric
-    axes: Array
-    """(dimension, row): in this order a distance is a few passes over contiguous memory."""
-    typical: float
+    points: Array
+    """(row, dimension)."""
 
-    def distances(self, point: Array) -> Array:
-        total = np.zeros(self.axes.shape[1], np.float32)
-        for axis, value in zip(self.axes, point):
-            total += np.square(axis - value)
-        return np.sqrt(total, out=total)
+    @cached_property
+    def _squares(self) -> Array:
+        return np.einsum("ij,ij->i", self.points, self.points)
+
+    def distances(self, points: Array) -> Array:
+        """(point, row)."""
+        squares = self._squares - 2 * points @ self.points.T + (points**2).sum(axis=1, keepdims=True)
+        return np.sqrt(np.maximum(squares, 0))
 
 
 class Pool:
     """`voters` have a proven answer and `positive` says which. The others are only placed, and change nothing."""
 
     def __init__(self, library: References, voters: Mask, positive: Mask, metric: str, *, sized: bool = True) -> None:
-        self.library, self.metric, self.sized, self.positive = library, metric, sized, positive
+        self.library = library
+        self.metric = metric
+        self.sized = sized
+        self.positive = positive
         self.usable = ~library.excluded & (library.has_pixels | (metric == "shape"))
         self.voters = voters & self.usable
         self._spaces: dict[Folds, Space] = {}
+        self._evidence: dict[Folds, Evidence | None] = {}
         self._trials: dict[tuple[int, bool], Trials] = {}
         self._calibrations: dict[tuple[int, bool, Folds], Calibration] = {}
 
     def space(self, without: Folds = frozenset()) -> Space:
         """The library as placed by a metric that never saw those folds."""
+        if self.metric == "learned":  # Nothing in it is fitted on the library.
+            without = frozenset()
         if without not in self._spaces:
-            basis = self.voters if self.voters.any() else self.usable
-            rows = np.flatnonzero(basis & ~np.isin(self.library.fold, list(without)) if without else basis)
-            metric = self._fit(rows)
-            axes = np.empty((metric.projection.shape[1], len(self.library)), np.float32)
-            for start in range(0, len(self.library), 2048):  # In blocks that stay in the processor's cache.
-                axes[:, start : start + 2048] = metric(self.library.features[start : start + 2048]).T
-            spread = float(np.sqrt(2 * axes[:, rows[:: len(rows) // 5000 + 1]].var(axis=1).sum())) if len(rows) else 0
-            self._spaces[without] = Space(metric, axes, spread or float(np.linalg.norm(metric.projection)))
+            metric = self._metric(without)
+            points = np.empty((len(self.library), len(metric.weights)), np.float32)
+            for start in range(0, len(self.library), _BLOCK):  # In blocks that stay in the processor's cache.
+                block = slice(start, start + _BLOCK)
+                points[block] = metric(as_described(self.library.features[block], self.library.margin[block]))
+            self._spaces[without] = Space(metric, points)
         return self._spaces[without]
 
+    def evidence(self, without: Folds = frozenset()) -> Evidence | None:
+        """What the voters outside those folds teach. The papers' metrics have none: their score is the plain vote."""
+        if self.metric == "learned" and without not in self._evidence:
+            rows = self._outside(self.voters, without)
+            self._evidence[without] = learn_evidence(self.library, rows, self.positive, sized=self.sized)
+        return self._evidence.get(without)
+
     def find(self, space: Space, points: Array, allowed: Mask, k: int, *, by_case: bool = False) -> tuple[Array, Array]:
-        """The k `allowed` rows nearest the query, and their distances in units of the typical one.
+        """The k `allowed` rows nearest the query, and their distances.
 
         `by_case`, the query is several views, and each row stands for a whole case, being its best-matching view.
         """
         if by_case:  # Two views are two looks at one mass, so each is read in the light of the other.
             points = points + _JOINT_PULL * (points.mean(axis=0) - points)
-        distances = np.where(allowed, [space.distances(point) for point in points], np.inf) / space.typical
+        distances = np.where(allowed, space.distances(points), np.inf)
         if not by_case:
             rows = votes.nearest(distances[0], k)
             return rows, distances[0, rows]
@@ -76,24 +92,38 @@ class Pool:
         order = np.argsort(joint, kind="stable")
         return rows[order], joint[order]
 
-    def score(self, rows: Array, distances: Array) -> Array:
-        """The vote of the neighbours along the last axis."""
+    def score(self, features: Array, rows: Array, distances: Array, without: Folds) -> float:
+        """From 0 to 1, for the views of one query, (view, feature), and the neighbours that were found for it."""
         weigh = votes.inverse_square if self.metric == "paper" else votes.similarity
-        return votes.share(weigh(distances), self.positive[rows])
+        vote = float(votes.share(weigh(distances), self.positive[rows]))
+        evidence = self.evidence(without)
+        if not evidence:
+            return vote
+        log_odds = (1 - _VOTE_SHARE) * evidence.log_odds(features).mean() + _VOTE_SHARE * votes.log_odds(
+            vote, len(rows)
+        )
+        return float(0.5 + 0.5 * np.tanh(log_odds / 2))
 
     def trials(self, rows: Array, k: int, *, by_case: bool = False) -> Trials:
         """Answer each of `rows` (or its whole case) from the voters of other patients."""
-        library, voters = self.library, self.voters
-        neighbours, distances = np.full((len(rows), k), -1), np.full((len(rows), k), np.inf)
+        library = self.library
+        neighbours = np.full((len(rows), k), -1)
+        distances = np.full((len(rows), k), np.inf)
+        scores = np.zeros(len(rows))
+        tallies = np.zeros(len(rows))
         for trial, row in enumerate(rows):
             views = self.cases[library.case[row]] if by_case else [row]
             own = [own for view in views for own in library.own_rows(library.query(view))]
-            space, allowed = self.space(self.folds_of(own)), voters.copy()
+            folds = self.folds_of(own)
+            space = self.space(folds)
+            allowed = self.voters.copy()
             allowed[own] = False
-            found, apart = self.find(space, space.axes[:, views].T, allowed, k, by_case=by_case)
-            neighbours[trial, : len(found)], distances[trial, : len(found)] = found, apart
-        score = self.score(neighbours, distances)
-        return Trials(rows, library.fold[rows], self.positive[rows], score, neighbours, distances)
+            found, apart = self.find(space, space.metric(library.features[views]), allowed, k, by_case=by_case)
+            neighbours[trial, : len(found)] = found
+            distances[trial, : len(found)] = apart
+            scores[trial] = self.score(library.features[views], found, apart, folds)
+            tallies[trial] = self.positive[found].mean() if len(found) else 0.5
+        return Trials(rows, library.fold[rows], self.positive[rows], scores, tallies, neighbours, distances)
 
     def one_row_a_case(self, rows: Array) -> Array:
         return rows[np.sort(np.unique(self.library.case[rows], return_index=True)[1])]
@@ -129,8 +159,12 @@ class Pool:
         rows = rows[self.library.fold[rows] < max(int(np.ceil(FOLDS * wanted / len(rows))), 2)]
         return rows[:: max(len(rows) // wanted, 1)]
 
-    def _fit(self, rows: Array) -> Metric:
+    def _outside(self, kept: Mask, folds: Folds) -> Array:
+        return np.flatnonzero(kept & ~np.isin(self.library.fold, list(folds)))
+
+    def _metric(self, without: Folds) -> Metric:
         if self.metric == "learned":
-            return learned_metric(self.library, rows, self.positive, self.voters, sized=self.sized)
+            return likeness_metric(sized=self.sized)
+        rows = self._outside(self.voters if self.voters.any() else self.usable, without)
         features = self.library.features[rows[:: len(rows) // 20_000 + 1]]
         return paper_metric(features) if self.metric == "paper" else shape_metric(features)

@@ -28,6 +28,9 @@ class Query:
     image: str = ""
     kind: str = "mammogram"
     synthetic: bool = False
+    modality: str = ""
+    mass_likeness: float | None = None
+    """None where it is not known, as for a shape with no image."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,22 +1,58 @@
 """Answering a query from a library."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from mammoview.features.catalogue import COLUMN
 from mammoview.model.arrays import Array, Mask
-from mammoview.model.labels import descriptor_words
+from mammoview.model.cached import cached_property
+from mammoview.model.labels import MASS_FROM, descriptor_words
 from mammoview.retrieval import votes
-from mammoview.retrieval.answer import Answer, Neighbour, Options
+from mammoview.retrieval.answer import Answer, Neighbour, Options, disagree
+from mammoview.retrieval.descriptors import suggested_labels
+from mammoview.retrieval.doubts import Doubt
 from mammoview.retrieval.pool import Pool, Space
 from mammoview.retrieval.references import Query, References
-from mammoview.retrieval.reliability import FEWEST_TRIALS, Calibration
+from mammoview.retrieval.reliability import FEWEST_TRIALS
 
-NO_MATCH = "no good match: this lesion lies outside what the library covers"
 _TOWARDS_SIMILAR, _AWAY_FROM_OTHERS = 0.5, 0.15
 _UNUSUAL_SDS = 2.0
-_KIND_NAMES = {"tomosynthesis": "tomosynthesis slices", "magnification": "magnification views"}
+_SURELY_A_MASS = 0.85
+_COVERED_SIZES = 99.5
+"""The percentile of the library's diameters above which a lesion is too large to judge."""
+_KIND_DOUBTS = {"tomosynthesis": Doubt.FEW_SLICES, "magnification": Doubt.FEW_MAGNIFICATIONS}
+
+
+def without_library(views: Sequence[Query]) -> Answer:
+    return _with_what_the_views_show(views, Answer(doubt=Doubt.NO_LIBRARY))
+
+
+def _with_what_the_views_show(views: Sequence[Query], answer: Answer) -> Answer:
+    """What is no mass gets no verdict. Its references stay, for a reader who asks for them."""
+    likeness = max((view.mass_likeness for view in views if view.mass_likeness is not None), default=None)
+    answer = replace(answer, mass_likeness=likeness)
+    if likeness is not None and likeness < MASS_FROM:
+        return _faded(replace(answer, doubt=Doubt.NO_MASS, reliability=0.0), 1 - MASS_FROM + likeness)
+    if likeness is not None and likeness < _SURELY_A_MASS and answer.decided:
+        answer = replace(answer, doubt=Doubt.BARELY_A_MASS)
+    return replace(answer, suggested=suggested_labels(np.stack([view.features for view in views])))
+
+
+def _faded(answer: Answer, factor: float) -> Answer:
+    """The networks compare masses, so their bars would flatter what is none."""
+
+    def fade(neighbour: Neighbour) -> Neighbour:
+        return replace(neighbour, similarity=factor * neighbour.similarity)
+
+    return replace(
+        answer,
+        neighbours=tuple(map(fade, answer.neighbours)),
+        nearest_benign=answer.nearest_benign and fade(answer.nearest_benign),
+        nearest_malignant=answer.nearest_malignant and fade(answer.nearest_malignant),
+    )
 
 
 class Search:
@@ -30,6 +66,14 @@ class Search:
         self.library = library
         self._pools: dict[tuple[str, str, bool], Pool] = {}
         self._kinds = {kind: library.kind == kind for kind in set(library.kind)}
+        commonest = Counter(library.modality[~library.excluded].tolist()).most_common(1)
+        self._modality = commonest[0][0] if commonest else ""
+
+    @cached_property
+    def _largest_mm(self) -> float:
+        diameters = self.library.feature("diameter_mm")[self.library.voters]
+        diameters = diameters[np.isfinite(diameters)]
+        return float(np.percentile(diameters, _COVERED_SIZES, method="higher")) if len(diameters) else np.inf
 
     def pool(self, question: str = "malignancy", metric: str = "learned", *, sized: bool = True) -> Pool:
         """For "malignancy" (against benign) or "mass" (against normal tissue)."""
@@ -49,31 +93,33 @@ class Search:
         """Do now what the first query would have to."""
         pool = self.pool(sized=sized)
         pool.space()
+        pool.evidence()
         self.library.own_rows(Query(np.empty(0), ("",), "-"))
         if pool.voters.any():
             pool.calibration(votes.K, by_case=by_case)
-        if self._holds_normal:
-            self.pool("mass", sized=sized).space()
-
-    @property
-    def _holds_normal(self) -> bool:
-        return min(self.library.normal.sum(), self.library.voters.sum()) >= votes.K
 
     def answer(self, views: Sequence[Query], options: Options | None = None, *, by_case: bool = False) -> Answer:
         """For one view, or `by_case` for all the views of one mass at once."""
-        options, by_case = options or Options(), by_case or len(views) > 1
-        library, features = self.library, np.stack([view.features for view in views])
-        sized, has_pixels = (bool(np.isfinite(features[:, COLUMN[key]]).all()) for key in ("area_mm2", "contrast"))
+        answer = self._answer(views, options or Options(), by_case or len(views) > 1)
+        return _with_what_the_views_show(views, answer)
+
+    def _answer(self, views: Sequence[Query], options: Options, by_case: bool) -> Answer:
+        library = self.library
+        features = np.stack([view.features for view in views])
+        sized = bool(np.isfinite(features[:, COLUMN["area_mm2"]]).all())
+        has_pixels = bool(np.isfinite(features[:, COLUMN["contrast"]]).all())
         pool = self.pool("malignancy", options.metric if has_pixels else "shape", sized=sized)
         own = [row for view in views for row in library.own_rows(view)]
         allowed = pool.usable & self._filter(options, features)
         allowed[own] = False
+        if not len(library):
+            return Answer(doubt=Doubt.EMPTY_LIBRARY, metric=pool.metric)
         if not allowed.any():
-            cause = "no reference of another patient" + (" passes the filter" if options.steered else " is there")
-            return Answer(undecided_because=cause if len(library) else "the library is empty", metric=pool.metric)
+            return Answer(doubt=Doubt.FILTERED_OUT if options.steered else Doubt.NO_OTHER_PATIENT, metric=pool.metric)
 
         folds = pool.folds_of(own)
-        space, voters = pool.space(folds), allowed & pool.voters
+        space = pool.space(folds)
+        voters = allowed & pool.voters
         points = self._steered(space, space.metric(features), options.feedback)
         rows, distances = pool.find(space, points, voters, options.k, by_case=by_case)
         neighbours = list(self._neighbours(pool, rows, distances, by_case))
@@ -84,62 +130,47 @@ class Search:
         neighbours.sort(key=lambda neighbour: -neighbour.similarity)
         notes = tuple(self._notes(views, own, sized, pool.metric != options.metric))
         if not len(rows):
-            cause = "none of these references has a proven diagnosis"
-            return Answer(tuple(neighbours), undecided_because=cause, notes=notes, metric=pool.metric)
+            return Answer(tuple(neighbours), doubt=Doubt.NONE_PROVEN, notes=notes, metric=pool.metric)
 
-        score, calibration = pool.score(rows, distances), pool.calibration(options.k, folds, by_case=by_case)
-        unusual = np.sqrt((space.metric.scaling(features) ** 2).mean(axis=1)).max() > _UNUSUAL_SDS
-        covered = bool(calibration.covers(distances[0])) and not (unusual and pool.metric == "learned")
-        reliability = float(calibration.reliability(score, distances[0])) * covered
-        nearest = [
-            next(self._neighbours(pool, *pool.find(space, points, voters & side, 1, by_case=by_case), by_case), None)
-            for side in (~pool.positive, pool.positive)
-        ]
-        alone = space.metric(features if len(views) > 1 else features[:0])
+        def nearest(side: Mask) -> Neighbour | None:
+            found = pool.find(space, points, voters & side, 1, by_case=by_case)
+            return next(self._neighbours(pool, *found, by_case), None)
+
+        def score_alone(view: Array) -> float:
+            return pool.score(view, *pool.find(space, space.metric(view), voters, options.k), folds)
+
+        score = pool.score(features, rows, distances, folds)
+        view_scores = tuple(score_alone(view[None]) for view in features) if len(views) > 1 else ()
+        evidence = pool.evidence(folds)
+        is_strange = evidence is not None and evidence.strangeness(features).max() > _UNUSUAL_SDS
+        is_too_large = features[:, COLUMN["diameter_mm"]].mean() > self._largest_mm
+        best_distance = np.array(np.inf if is_strange or is_too_large else distances[0])
+        calibration = pool.calibration(options.k, folds, by_case=by_case)
+        doubt = self._doubt_of_the_question(views, options, pool)
+        doubt = doubt or calibration.doubt(score, float(pool.positive[rows].mean()), float(best_distance))
+        if disagree(view_scores) and doubt in (None, Doubt.LIKE_BOTH, Doubt.NOT_BENIGN_ENOUGH):
+            doubt = Doubt.VIEWS_DISAGREE
         return Answer(
             tuple(neighbours),
-            float(score),
-            reliability,
-            self._why_undecided(views, options, pool, calibration, reliability, covered),
-            float((pool.positive & pool.voters).sum() / pool.voters.sum()),
-            calibration.record(reliability),
-            nearest_benign=nearest[0],
-            nearest_malignant=nearest[1],
-            mass_likeness=self._mass_likeness(features, own, pool) if self._holds_normal else None,
-            view_scores=tuple(float(pool.score(*pool.find(space, point[None], voters, options.k))) for point in alone),
+            score,
+            float(calibration.reliability(score, best_distance)),
+            doubt,
+            calibration.record(score),
+            nearest_benign=nearest(~pool.positive),
+            nearest_malignant=nearest(pool.positive),
+            view_scores=view_scores,
             notes=notes,
             metric=pool.metric,
         )
 
-    def _why_undecided(
-        self,
-        views: Sequence[Query],
-        options: Options,
-        pool: Pool,
-        calibration: Calibration,
-        level: float,
-        covered: bool,
-    ) -> str:
+    def _doubt_of_the_question(self, views: Sequence[Query], options: Options, pool: Pool) -> Doubt | None:
+        """What rules a verdict out, whatever the references say."""
         for view in views:
-            if view.kind in _KIND_NAMES and (self._kinds.get(view.kind, False) & pool.voters).sum() < FEWEST_TRIALS:
-                return f"the library holds too few {_KIND_NAMES[view.kind]} to score one"
+            if view.kind in _KIND_DOUBTS and (self._kinds.get(view.kind, False) & pool.voters).sum() < FEWEST_TRIALS:
+                return _KIND_DOUBTS[view.kind]
             if not view.synthetic and (self.library.synthetic & pool.voters).any():
-                return "the library holds synthetic cases, which say nothing about a real image"
-        if options.steered:
-            return "the references were filtered or chosen by hand, so their vote would mislead"
-        if len(calibration.trials.rows) < FEWEST_TRIALS:
-            return f"the library needs at least {FEWEST_TRIALS} proven cases of other patients to check its answers"
-        if not covered:
-            return NO_MATCH
-        if calibration.threshold == np.inf:
-            return "this library and metric do not answer their own held-out cases reliably"
-        if level < calibration.threshold:
-            return (
-                "no good match: the references are not near enough"
-                if pool.metric == "paper"
-                else ("the most similar references disagree or are not near enough")
-            )
-        return ""
+                return Doubt.SYNTHETIC_LIBRARY
+        return Doubt.STEERED if options.steered else None
 
     def _filter(self, options: Options, features: Array) -> Mask:
         library, kept = self.library, np.ones(len(self.library), bool)
@@ -161,7 +192,7 @@ class Search:
         for similar, pull in ((True, _TOWARDS_SIMILAR), (False, -_AWAY_FROM_OTHERS)):
             ids = [key for key, verdict in feedback.items() if verdict == similar]
             if ids and (marked := np.isin(self.library.id, ids)).any():
-                points = points + pull * (space.axes[:, marked].mean(axis=1) - points)
+                points = points + pull * (space.points[marked].mean(axis=0) - points)
         return points
 
     def _neighbours(self, pool: Pool, rows: Array, distances: Array, by_case: bool) -> Iterator[Neighbour]:
@@ -171,15 +202,16 @@ class Search:
             labels = library.diagnosis[row], library.margin[row], bool(pool.voters[row])
             yield Neighbour(library.id[row], similarity, *labels, library.mass[row] or library.id[row], views)
 
-    def _mass_likeness(self, features: Array, own: list[int], like: Pool) -> float:
-        pool = self.pool("mass", like.metric, sized=like.sized)
-        space, allowed = pool.space(pool.folds_of(own)), pool.voters.copy()
-        allowed[own] = False
-        scores = [pool.score(*pool.find(space, point[None], allowed, votes.K)) for point in space.metric(features)]
-        return float(np.mean(scores))
-
-    @staticmethod
-    def _notes(views: Sequence[Query], own: list[int], sized: bool, by_shape: bool) -> Iterator[str]:
+    def _notes(self, views: Sequence[Query], own: list[int], sized: bool, by_shape: bool) -> Iterator[str]:
+        modalities = {view.modality for view in views}
+        if "digital" in modalities and self._modality == "film":
+            yield "This digital image is judged against film, which looks different."
+        elif "digital" in modalities and self._modality != "digital":
+            yield "This digital image may be judged against film: the library does not say that it is digital."
+        elif "" in modalities and self._modality == "film" and not by_shape:
+            yield "The references are film. If this image is digital, they look different."
+        elif "film" in modalities and self._modality == "digital":
+            yield "This film is judged against digital images, which look different."
         if not own and not any(view.patients for view in views):
             yield "No patient id: other images of this patient could be among the references."
         if by_shape:

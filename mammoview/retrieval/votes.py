@@ -1,4 +1,4 @@
-"""Exact nearest neighbours, and the scores that they vote. A distance of 1 is typical of two of a library's rows."""
+"""Exact nearest neighbours, and the scores that they vote. A distance of 1 is typical of two masses."""
 
 import numpy as np
 
@@ -16,7 +16,7 @@ def nearest(distances: Array, k: int) -> Array:
 
 
 def similarity(distances: Array) -> Array:
-    """1 for the same lesion and 0.2 for two of the library's taken at random, whatever else was found."""
+    """1 for the same lesion and 0.2 for two taken at random, whatever else was found."""
     return _RANDOM_PAIR ** (distances**2)
 
 
@@ -29,6 +29,11 @@ def share(weights: Array, positive: Mask) -> Array:
     """The positives' share of the weight along the last axis: with the paper's S, its D1."""
     total = weights.sum(axis=-1)
     return np.divide((weights * positive).sum(axis=-1), total, out=np.full(total.shape, 0.5), where=total > 0)
+
+
+def log_odds(share: float, voters: int) -> float:
+    """With one more voter on each side, so that a united vote is not infinitely sure."""
+    return float(np.log((share * voters + 1) / ((1 - share) * voters + 1)))
 
 
 def rank_weighted(weights: Array) -> Array:

@@ -163,6 +163,18 @@ class Library:
                     database.execute("DELETE FROM lesions WHERE id = ?", [key])
         return replaced
 
+    def update_features(self, features: Mapping[str, Array]) -> None:
+        """Replace features of another version. Nothing else is written, so an edit made meanwhile stays."""
+        with self.connection() as database, transaction(database):
+            database.executemany(
+                "UPDATE vectors SET version = :version, features = :features "
+                "WHERE version != :version AND number = (SELECT number FROM lesions WHERE id = :id)",
+                [
+                    {"version": catalogue.VERSION, "features": vector.astype("<f4").tobytes(), "id": key}
+                    for key, vector in features.items()
+                ],
+            )
+
     def references(self) -> References:
         """Every row's labels and features, without pixels. Features of another version read as NaN."""
         names = (*TEXT_COLUMNS, "synthetic", "excluded")
@@ -171,14 +183,14 @@ class Library:
             # One JSON list a column is several times quicker than a Python tuple a row.
             lists = database.execute(f"SELECT {', '.join(f'json_group_array({name})' for name in names)} FROM lesions")
             columns = {name: np.array(json.loads(text), object) for name, text in zip(names, lists.fetchone())}
-            blank = np.full(len(catalogue.KEYS), np.nan, "<f4").tobytes()
+            blank = np.full(len(catalogue.STORED_KEYS), np.nan, "<f4").tobytes()
             blobs = database.execute(
                 "SELECT CASE version WHEN ? THEN features ELSE ? END FROM vectors ORDER BY number",
                 [catalogue.VERSION, blank],
             )
             features = np.frombuffer(bytearray().join([row[0] for row in blobs]), "<f4")
         flags = {name: columns.pop(name).astype(bool) for name in ("synthetic", "excluded")}
-        return References(features=features.reshape(-1, len(catalogue.KEYS)), **flags, **columns)
+        return References(features=features.reshape(-1, len(catalogue.STORED_KEYS)), **flags, **columns)
 
 
 def _read(database: sqlite3.Connection, key: str, crops: bool = True) -> Entry | None:

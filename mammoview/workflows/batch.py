@@ -22,6 +22,8 @@ from mammoview.model.errors import MammoviewError, blaming
 from mammoview.workflows.progress import Progress, silent
 
 T = TypeVar("T")
+_RECIPE_FORM = 1
+"""Libraries store recipes. If they changed, importing a table again would undo the corrections made since."""
 _CHUNK = 4
 _WORTH_A_PROCESS = 30
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"), "1")
@@ -54,6 +56,7 @@ class Batch:
         """`run` for results that are JSON. They are noted beside `out` until all are done, and a run that was stopped
         replays them for as long as the rows, their files and the `setting` are unchanged.
         """
+        setting = f"{setting} {VERSION}"
         journal, source, done = out.with_name(f".{out.name}.resume"), iter(rows), 0
         with blaming(out, "cannot be written"), journal.open("a+b") as file:
             file.seek(0)
@@ -107,7 +110,7 @@ class Batch:
 
 def recipe(row: Record | Skipped, setting: str) -> str:
     """A hash of all that a row's result depends on."""
-    parts: list[object] = [VERSION, setting, replace(row, where="")]
+    parts: list[object] = [_RECIPE_FORM, setting, replace(row, where="")]
     if isinstance(row, Record):
         files = [file for file in (row.image, row.mask) if file]
         parts[-1] = replace(row, where="", image=None, mask=None)

@@ -149,7 +149,7 @@ def feature_map(search: Search) -> FeatureMap:
     rows = rows[:: len(rows) // _MAP_POINTS + 1]
     if len(rows) < 3:
         return FeatureMap(rows, np.zeros((len(rows), 2)), np.ones(len(rows)))
-    vectors = pool.space().axes[:, rows].T
+    vectors = pool.space().points[rows]
     vectors = vectors - vectors.mean(axis=0)
     squares, fifth = (vectors**2).sum(axis=1), min(5, len(rows) - 1)
     blocks = np.array_split(vectors, len(rows) // 256 + 1)

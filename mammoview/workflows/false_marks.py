@@ -5,9 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from mammoview.detection.masses import find_masses
-from mammoview.detection.segment import segment
 from mammoview.exchange.lesion_table import Record, Skipped
-from mammoview.model.contour import Box
 from mammoview.model.labels import Labels
 from mammoview.workflows.batch import Batch
 from mammoview.workflows.lesions import PROMPTS, contour_of, image_of
@@ -44,13 +42,13 @@ def _find(film: _Film) -> list[Record]:
     image = image_of(first)
     known = [record.box or contour_of(record, image).box for record in film.records if not is_normal_film(record)]
     made = []
-    for number, candidate in enumerate(find_masses(image.tissue, film.count, known), 1):
-        box: Box = segment(image.tissue, candidate.centre).box
+    for number, mark in enumerate(find_masses(image.tissue, film.count, known), 1):
+        box = mark.contour.box
         # An outline that runs into a known mass is no longer normal tissue.
         if not any(((box.low < other.high) & (box.high > other.low)).all() for other in known):
             blank = replace(
                 first, outline=None, mask=None, mass="", author="mass finder", origin="automatic", remark=""
             )
-            marked = replace(blank, click=candidate.centre, box=box.grown(_BOX_SLACK * box.size), false_mark=True)
+            marked = replace(blank, click=mark.click, box=box.grown(_BOX_SLACK * box.size), false_mark=True)
             made.append(replace(marked, id=f"{first.id}~normal{number}", labels=Labels("normal")))
     return made

@@ -1,5 +1,6 @@
 """From a row of a table, or a contour on an open image, to a measured lesion."""
 
+import threading
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
@@ -7,8 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from mammoview.detection.segment import segment
+from mammoview.detection.segment import network, segment
 from mammoview.exchange.lesion_table import Record
+from mammoview.features.catalogue import stored_features
+from mammoview.features.core import core_of
+from mammoview.features.likeness import likeness
 from mammoview.features.measure import Measures, measure
 from mammoview.imaging.files import ImageFile, read_image
 from mammoview.imaging.mammogram import Mammogram
@@ -16,8 +20,11 @@ from mammoview.imaging.masks import trace
 from mammoview.imaging.polygons import clipped
 from mammoview.imaging.tiles import preview_of
 from mammoview.imaging.tissue import Tissue
+from mammoview.model.arrays import Array
+from mammoview.model.cached import computed_once
 from mammoview.model.contour import Contour, Prompt
 from mammoview.model.errors import FileError, MammoviewError, blaming
+from mammoview.model.labels import MASS_FROM
 from mammoview.model.spacing import Spacing
 from mammoview.retrieval.references import Query
 from mammoview.store.library import Crop, Entry
@@ -30,20 +37,64 @@ _EVEN_SCALE = 0.01
 
 @dataclass(frozen=True, eq=False)
 class Measured:
-    """`image` and `crop` are None where there is only a shape."""
+    """A contour with all that is worked out from it, each part when it is first asked for.
+
+    `image` and `crop` are None where there is only a shape.
+    """
 
     contour: Contour
     spacing: Spacing
-    measures: Measures
     image: Mammogram | None = None
-    crop: Tissue | None = None
+
+    @computed_once
+    def crop(self) -> Tissue | None:
+        return self.image.tissue.crop(self.contour) if self.image else None
+
+    @computed_once
+    def core(self) -> Contour:
+        return core_of(self.contour, self.spacing)
+
+    @computed_once
+    def measures(self) -> Measures:
+        return measure(self.contour, self.spacing, self.crop, self.core)
+
+    @computed_once
+    def mass_likeness(self) -> float | None:
+        """From 0 to 1. Under 0.5, no mass was found in the contour."""
+        return network().mass_likeness(self.image.tissue, self.core) if self.image else None
+
+    @computed_once
+    def likeness(self) -> dict[str, float]:
+        if not (self.image and self.crop):
+            return {}
+        header = self.image.header
+        return likeness(self.crop, self.core, (header.patient, header.tagged_patient))
+
+    def holds_mass(self) -> bool:
+        """For a click. The rest of its answer is begun meanwhile on other threads, so that both cores are used."""
+        threading.Thread(target=lambda: self.measures).start()
+        holds = self.mass_likeness is not None and self.mass_likeness >= MASS_FROM
+        threading.Thread(target=lambda: self.likeness).start()
+        return holds
+
+    @property
+    def features(self) -> Array:
+        return stored_features(self.measures.values | self.likeness)
 
     def query(self, patient: str = "") -> Query:
         """`patient` is for a shape, which has no header to take one from."""
         if not self.image:
-            return Query(self.measures.vector, (patient,) if patient else ())
+            return Query(self.features, (patient,) if patient else ())
         header = self.image.header
-        return Query(self.measures.vector, patient_aliases(header), self.image.identity, header.kind, header.synthetic)
+        return Query(
+            self.features,
+            patient_aliases(header),
+            self.image.identity,
+            header.kind,
+            header.synthetic,
+            header.modality,
+            self.mass_likeness,
+        )
 
     def entry(self, key: str, **fields: Any) -> Entry:
         """As a library stores it. Notes stay behind, since they may name someone."""
@@ -52,21 +103,30 @@ class Measured:
             fields |= {name: getattr(header, name) for name in ("side", "view", "modality", "kind", "synthetic")}
             fields |= {"patient": patient_in_library(header), "image": self.image.identity, "frame": self.image.frame}
             fields |= {"crop": Crop.of(self.crop), "preview": preview_of(self.crop, self.contour)}
-        entry = Entry(key, self.contour, replace(self.spacing, source="the library"), self.measures.vector, **fields)
+        entry = Entry(key, self.contour, replace(self.spacing, source="the library"), self.features, **fields)
         return replace(entry, labels=replace(entry.labels, notes=""))
 
 
+@lru_cache(maxsize=1)  # A click's outline is asked about first, and measured a moment later.
+def outlined_on(image: Mammogram, contour: Contour) -> Measured:
+    """With nothing worked out yet."""
+    return Measured(clipped(contour, image.tissue.bounds), image.spacing, image)
+
+
 def measure_on(image: Mammogram, contour: Contour) -> Measured:
-    within = clipped(contour, image.tissue.bounds)
-    crop = image.tissue.crop(within)
-    return Measured(within, image.spacing, measure(within, image.spacing, crop), image, crop)
+    """With its measures taken, so that they can be read on any thread."""
+    lesion = outlined_on(image, contour)
+    _ = lesion.measures
+    return lesion
 
 
 def remeasured(entry: Entry, contour: Contour | None = None) -> Entry:
     """A library's entry with today's features, and perhaps a new contour."""
     crop = entry.tissue()
     contour = clipped(contour, crop.bounds) if contour and crop else contour or entry.contour
-    features = measure(contour, entry.spacing, crop).vector
+    core = core_of(contour, entry.spacing)
+    measures = measure(contour, entry.spacing, crop, core)
+    features = stored_features(measures.values | (likeness(crop, core, [entry.patient]) if crop else {}))
     return replace(
         entry,
         contour=contour,
@@ -74,6 +134,13 @@ def remeasured(entry: Entry, contour: Contour | None = None) -> Entry:
         preview=preview_of(crop, contour) if crop else b"",
         version=Entry.version,
     )
+
+
+def no_mass_remark(likeness: float | None) -> str:
+    """For a row that is kept all the same. Empty if there is nothing to say."""
+    if likeness is None or likeness >= MASS_FROM:
+        return ""
+    return f"no mass was found here (mass likeness {likeness:.2f})"
 
 
 def image_of(record: Record) -> Mammogram:
@@ -113,7 +180,7 @@ def measure_record(record: Record, prompt: str = "", method: str = "network") ->
     if image:
         return measure_on(image, contour)
     spacing = record.spacing or _SHAPE_ONLY
-    return Measured(contour, spacing, measure(contour, spacing))
+    return Measured(contour, spacing)
 
 
 def origin_of(record: Record, prompt: str = "") -> str:

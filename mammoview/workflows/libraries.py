@@ -11,12 +11,13 @@ from mammoview.exchange.sources import read_source
 from mammoview.exchange.tables import write_table
 from mammoview.imaging.files import ImageFile
 from mammoview.imaging.polygons import overlap
+from mammoview.model.arrays import Array
 from mammoview.model.errors import FileError
 from mammoview.retrieval.search import Search
 from mammoview.store.library import Entry, Library
 from mammoview.workflows.batch import Batch, recipe
 from mammoview.workflows.false_marks import false_marks, is_normal_film
-from mammoview.workflows.lesions import measure_record, origin_of, remeasured, source_of
+from mammoview.workflows.lesions import measure_record, no_mass_remark, origin_of, remeasured, source_of
 from mammoview.workflows.progress import Progress, silent
 
 _SAME_LESION_DICE = 0.5
@@ -53,19 +54,47 @@ class Additions:
         write_table(path, ("outcome", "where", "why"), rows)
 
 
+@dataclass(frozen=True)
+class _Stale:
+    """A few lesions whose features are of another version."""
+
+    library: Path
+    ids: list[str]
+
+    @property
+    def where(self) -> str:
+        return ", ".join(self.ids)
+
+
 def open_search(library: Library | Path | str, progress: Progress = silent) -> Search:
-    """Lesions measured by another version of the features are measured again, and stored so if the file allows."""
+    """Lesions of another feature version are read again from their crops, and stored so if the file allows.
+
+    `progress` only hears of that. If it is stopped, the next opening goes on from there.
+    """
     library = library if isinstance(library, Library) else Library(library)
-    references, stale = library.references(), library.ids(stale=True)
-    rows = {key: row for row, key in enumerate(references.id)} if stale else {}
-    for start in range(0, len(stale), _ROWS_A_COMMIT):
-        progress(start, len(stale))
-        entries = {key: remeasured(old) for key, old in library.entries(stale[start : start + _ROWS_A_COMMIT]).items()}
+    # In this order: a row that another process updates in between is then read again, never left blank.
+    stale = library.ids(stale=True)
+    references = library.references()
+    if not stale:
+        return Search(references)
+
+    rows = {key: row for row, key in enumerate(references.id)}
+    parts = [
+        _Stale(library.path.absolute(), stale[at : at + _ROWS_A_COMMIT]) for at in range(0, len(stale), _ROWS_A_COMMIT)
+    ]
+    batch = Batch(progress=lambda done, _: progress(min(done * _ROWS_A_COMMIT, len(stale)), len(stale)))
+    for features in batch.run(_fresh_features, parts, len(parts), cost=_ROWS_A_COMMIT // 2):
+        if isinstance(features, Skipped):
+            raise FileError(library.path, f"cannot be updated for this version: {features}")
         with suppress(FileError):
-            library.write(entries)
-        for key, entry in entries.items():
-            references.features[rows[key]] = entry.features
+            library.update_features(features)
+        for key in features.keys() & rows.keys():
+            references.features[rows[key]] = features[key]
     return Search(references)
+
+
+def _fresh_features(stale: _Stale) -> dict[str, Array]:
+    return {key: remeasured(entry).features for key, entry in Library(stale.library).entries(stale.ids).items()}
 
 
 def add_source(
@@ -184,4 +213,6 @@ def _entry(record: Record, prompt: str, method: str) -> tuple[str, Entry, str]:
     if record.mask_may_be_scaled and record.mask and lesion.image and source_of(record, prompt) == "mask":
         ratio = ImageFile(record.mask).header.rows / lesion.image.header.rows
         remark = remark if ratio == 1 else f"the mask was {ratio:.2f} of its image's size, and was rescaled"
+    if record.labels.diagnosis != "normal":
+        remark = "; ".join(filter(None, (remark, no_mass_remark(lesion.mass_likeness))))
     return record.where, entry, remark

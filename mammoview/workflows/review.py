@@ -8,7 +8,8 @@ import numpy as np
 
 from mammoview.exchange.lesion_table import Record, Skipped
 from mammoview.features.calipers import calipers
-from mammoview.features.catalogue import COLUMN, KEYS, keys_of
+from mammoview.features.catalogue import COLUMN, KEYS, STORED_KEYS, keys_of
+from mammoview.features.core import core_of
 from mammoview.imaging.mammogram import Mammogram
 from mammoview.imaging.polygons import hausdorff, overlap
 from mammoview.imaging.tiles import Tile, field_for, tile_from, tile_of
@@ -17,7 +18,7 @@ from mammoview.model.errors import MammoviewError
 from mammoview.model.lesion import Lesion
 from mammoview.model.spacing import Spacing
 from mammoview.retrieval.answer import Answer, Options
-from mammoview.retrieval.search import Search
+from mammoview.retrieval.search import Search, without_library
 from mammoview.store.library import Entry, Library
 from mammoview.workflows.lesions import Measured, contour_of, origin_of
 from mammoview.workflows.libraries import open_search
@@ -54,7 +55,9 @@ class Shelf:
                 if len(c) >= 5 and key not in _UNCOMPARABLE
             }
         sample = np.ma.masked_invalid(references.features[:: len(references) // 2000 + 1])
-        return cls(library, search, ranges, sample.std(axis=0).filled(0) if len(references) else np.zeros(len(KEYS)))
+        return cls(
+            library, search, ranges, sample.std(axis=0).filled(0) if len(references) else np.zeros(len(STORED_KEYS))
+        )
 
     def apart(self, query: Array, reference: Array, keys: Sequence[str]) -> list[tuple[str, float]]:
         """Features by how many of the library's SDs two lesions differ in them, most alike first."""
@@ -80,9 +83,10 @@ def find_matches(shelf: Shelf | None, views: Sequence[Measured], options: Option
     own = [
         tile_of(view.image.tissue if view.image else None, view.contour, view.spacing, side, field_mm) for view in views
     ]
+    queries = [view.query() for view in views]
     if not shelf:
-        return Matches(Answer(undecided_because="no library is open"), own, {}, {})
-    answer = shelf.search.answer([view.query() for view in views], options)
+        return Matches(without_library(queries), own, {}, {})
+    answer = shelf.search.answer(queries, options)
     shown = [one for one in (*answer.neighbours, answer.nearest_benign, answer.nearest_malignant) if one]
     entries = shelf.library.entries({key for one in shown for key in (one.id, *one.views)}, crops=False)
     tiles = {
@@ -129,4 +133,4 @@ def agreement(first: Lesion, second: Lesion, spacing: Spacing) -> tuple[float, f
 
 
 def diameter_mm(lesion: Lesion, spacing: Spacing) -> float:
-    return calipers(lesion.contour.scaled(spacing.xy)).lengths[0]
+    return calipers(core_of(lesion.contour, spacing).scaled(spacing.xy)).lengths[0]

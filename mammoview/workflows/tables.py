@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from mammoview.detection.segment import mass_likeness
 from mammoview.exchange.lesion_table import Record, Skipped, read_lesion_table
 from mammoview.exchange.outputs import file_name, make_folder, refuse_to_overwrite, replacing, write_png
 from mammoview.exchange.tables import write_table
@@ -18,14 +19,17 @@ from mammoview.model.errors import FileError, MammoviewError
 from mammoview.retrieval.answer import Answer, Options
 from mammoview.retrieval.references import Query
 from mammoview.workflows.batch import Batch
-from mammoview.workflows.lesions import contour_of, image_of, measure_record
+from mammoview.workflows.lesions import contour_of, image_of, measure_record, no_mass_remark
 from mammoview.workflows.libraries import open_search
+from mammoview.workflows.progress import silent
 
 
 @dataclass
 class Outcome:
     done: int = 0
     skipped: list[Skipped] = field(default_factory=list)
+    flagged: list[Skipped] = field(default_factory=list)
+    """Done, but worth a look."""
 
     def raise_first(self) -> None:
         """For work in which no row may fail."""
@@ -40,6 +44,13 @@ class Outcome:
                 self.done += 1
                 yield result
 
+    def noting_remarks(self, results: Iterable[Any]) -> Iterator[Any]:
+        """`good` for results that come as where, remark and value."""
+        for where, remark, value in self.good(results):
+            if remark:
+                self.flagged.append(Skipped(where, remark))
+            yield value
+
 
 def segment_table(
     table: Path | str, out: Path | str, prompt: str = "", method: str = "network", batch: Batch | None = None
@@ -52,7 +63,7 @@ def segment_table(
         refuse_to_overwrite(target, target if target.resolve() in inputs else None, picture=True)
     make_folder(folder)
     work = partial(_write_mask, folder=folder, prompt=prompt, method=method)
-    for _ in outcome.good(_run(work, table, folder / "masks", f"segment {prompt} {method}", batch)):
+    for _ in outcome.noting_remarks(_run(work, table, folder / "masks", f"segment {prompt} {method}", batch)):
         pass
     return outcome
 
@@ -65,7 +76,7 @@ def measure_table(
     results = _run(
         partial(_features, prompt=prompt, method=method), table, Path(out), f"features {prompt} {method}", batch
     )
-    write_table(Path(out), ("id", *KEYS), outcome.good(results))
+    write_table(Path(out), ("id", *KEYS), outcome.noting_remarks(results))
     return outcome
 
 
@@ -82,7 +93,8 @@ def query_table(
 ) -> Outcome:
     """Write a line of JSON for each row, or `by_lesion` for each mass with its views joined."""
     refuse_to_overwrite(Path(out), Path(library))
-    search, outcome = open_search(library), Outcome()
+    search = open_search(library, batch.progress if batch else silent)
+    outcome = Outcome()
     if search.library.excluded.all():
         raise FileError(library, "the library is empty; add lesions with `mammoview library add`")
     results = _run(partial(_query, prompt=prompt, method=method), table, Path(out), f"query {prompt} {method}", batch)
@@ -106,7 +118,10 @@ def answer_line(key: str, answer: Answer, by_lesion: bool = False) -> dict[str, 
         "reliability": round(answer.reliability, 6),
         "decided": answer.decided,
         "undecided_because": answer.undecided_because or None,
-        "mass_likeness": answer.mass_likeness,
+        "verdict": f"{answer.headline}. {answer.sentence}",
+        "mass_likeness": None if answer.mass_likeness is None else round(answer.mass_likeness, 6),
+        "suggested_shape": answer.suggested.shape or None,
+        "suggested_margin": answer.suggested.margin or None,
         **({"view_scores": answer.view_scores, "views_disagree": answer.views_disagree} if by_lesion else {}),
         "notes": answer.notes,
         "neighbours": neighbours,
@@ -132,48 +147,43 @@ def _mask_path(folder: Path, key: str) -> Path:
     return folder / f"{file_name(key)}.png"
 
 
-def _write_mask(record: Record, folder: Path, prompt: str, method: str) -> str:
+def _write_mask(record: Record, folder: Path, prompt: str, method: str) -> list[Any]:
     image = image_of(record)
-    write_png(_mask_path(folder, record.id), fill(contour_of(record, image, prompt, method), image.pixels.shape))
-    return record.id
+    contour = contour_of(record, image, prompt, method)
+    write_png(_mask_path(folder, record.id), fill(contour, image.pixels.shape))
+    return [record.where, no_mass_remark(mass_likeness(image.tissue, contour)), record.id]
 
 
 def _features(record: Record, prompt: str, method: str) -> list[Any]:
-    values = measure_record(record, prompt, method).measures.values
-    return [record.id, *(float(f"{values[key]:.7g}") if key in values else None for key in KEYS)]
+    lesion = measure_record(record, prompt, method)
+    values = lesion.measures.values
+    cells = [float(f"{values[key]:.7g}") if key in values else None for key in KEYS]
+    return [record.where, no_mass_remark(lesion.mass_likeness), [record.id, *cells]]
 
 
 def _query(record: Record, prompt: str, method: str) -> list[Any]:
     query = measure_record(record, prompt, method).query(record.patient)
-    return [
-        record.id,
-        _mass_of(record),
-        query.features.tolist(),
-        query.patients,
-        query.image,
-        query.kind,
-        query.synthetic,
-    ]
+    return [record.id, _mass_of(record), vars(query) | {"features": query.features.tolist()}]
 
 
 def _mass_of(record: Record) -> list[str]:
     return [record.patient, record.mass or record.id, "mass" if record.mass else "row"]
 
 
-def _restored(fields: list[Any]) -> Query:
-    query = Query(*fields)
+def _restored(fields: dict[str, Any]) -> Query:
+    query = Query(**fields)
     return replace(query, features=np.array(query.features, np.float32), patients=tuple(query.patients))
 
 
 def _single(results: Iterable[list[Any]]) -> Iterator[tuple[str, list[Query]]]:
-    return ((key, [_restored(fields)]) for key, _, *fields in results)
+    return ((key, [_restored(fields)]) for key, _, fields in results)
 
 
 def _joined(results: Iterable[list[Any]], table: Path | str) -> Iterator[tuple[str, list[Query]]]:
     """Each mass as soon as its last view is in, so that only unfinished ones are held."""
     last = {tuple(_mass_of(row)): row.id for row in _rows(table) if isinstance(row, Record)}
     waiting: dict[tuple[str, ...], list[Query]] = {}
-    for key, mass, *fields in results:
+    for key, mass, fields in results:
         waiting.setdefault(tuple(mass), []).append(_restored(fields))
         if last[tuple(mass)] == key:
             yield mass[1], waiting.pop(tuple(mass))

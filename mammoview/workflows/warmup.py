@@ -15,4 +15,4 @@ from mammoview.workflows.lesions import measure_on
 def warm_up() -> None:
     pixels = (60 + 100 * (np.hypot(*(np.indices((96, 96)) - 48)) < 20)).astype(np.uint8)
     image = Mammogram(Header(Path(), 96, 96, Spacing(0.3, 0.3)), 0, pixels, Grey.plain(pixels), str)
-    measure_on(image, segment(image.tissue, (48.0, 48.0)))
+    measure_on(image, segment(image.tissue, (48.0, 48.0))).query()

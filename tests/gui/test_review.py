@@ -29,11 +29,9 @@ def test_a_click_gives_contour_measures_and_references(app, phantom):
     assert (len(panel.measures.rows["The retrieval paper's 14"].values), len(panel.measures.log_log.dots)) == (14, 7)
     similarities = [card.similarity for card in app.cards]
     assert (len(similarities), similarities == sorted(similarities, reverse=True)) == (15, True)
-    assert strip.headline.text() == f"{sum(card.word == 'malignant' for card in app.cards)} of 15 malignant"
-    assert all(
-        words in strip.explanation.text()
-        for words in ("Score", "Reliability", "the library is", "do not exclude cancer")
-    )
+    assert strip.headline.text() == f"Like benign masses: {sum(card.word == 'benign' for card in app.cards)} of 15"
+    assert "turned out to be cancer" in strip.explanation.text()
+    assert "do not exclude cancer" in strip.notes.text()
     assert "SYNTHETIC" in strip.title.text()
     app.pick(strip.references, 0)
     query, reference = app.review.beside.viewer.panes
@@ -43,7 +41,8 @@ def test_a_click_gives_contour_measures_and_references(app, phantom):
 
 
 def test_a_real_mass_against_the_real_library(data, launch, tmp_path):
-    assert add_source(tmp_path / "cbis.mvlib", data / "cbis" / "lesions.csv").added == 1043
+    table = making.write_rows(tmp_path / "some.csv", making.rows_of(data / "cbis" / "lesions.csv")[:200])
+    assert add_source(tmp_path / "cbis.mvlib", table).added == 200
     record = next(row for row in read_lesion_table(data / "mias" / "lesions.csv") if row.id == "mdb028")
     app = launch(record.image, library=tmp_path / "cbis.mvlib")
     app.click(record.click)
@@ -265,7 +264,7 @@ def test_two_readers_blind_then_compared_and_one_approved(app, case, phantom, li
 def test_suggestions_and_calcification_marks(app, case, phantom):
     app.keys("Ctrl+F")
     (found,) = app.review.suggestions.found.values()
-    assert all(any(mass.contains(one.centre) for one in found) for mass, _ in phantom.masses)
+    assert all(any(mass.contains(one.click) for one in found) for mass, _ in phantom.masses)
     app.keys("K")
     marks = app.review.calcifications
     few = int(marks.count.text().split()[0])

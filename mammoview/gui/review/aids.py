@@ -1,8 +1,8 @@
 """What the detectors point out when asked: places that look like masses, and calcifications."""
 
 from functools import partial
+from string import ascii_uppercase
 
-import numpy as np
 from PySide6.QtCore import QPointF, Qt
 from PySide6.QtGui import QPainter
 from PySide6.QtWidgets import QSlider, QWidget
@@ -16,10 +16,10 @@ from mammoview.detection.calcifications import (
     marked,
     toggled,
 )
-from mammoview.detection.masses import Candidate, suggestions
+from mammoview.detection.masses import Mark, suggestions
 from mammoview.gui import theme
 from mammoview.gui.viewer.editor import Editor
-from mammoview.gui.viewer.overlays import draw_line, draw_ring, draw_text
+from mammoview.gui.viewer.overlays import draw_caption, draw_line, draw_ring, draw_text
 from mammoview.gui.viewer.pane import Pane
 from mammoview.gui.viewer.viewer import Viewer
 from mammoview.gui.widgets.basic import choice, having, label, row
@@ -37,7 +37,7 @@ def _key(image: Mammogram) -> tuple[str, int, float]:
 class Suggestions:
     def __init__(self, editor: Editor, viewer: Viewer) -> None:
         self._editor, self._viewer, self._lane = editor, viewer, editor.session.lane(owner=editor)
-        self.found: dict[tuple[str, int, float], list[Candidate]] = {}
+        self.found: dict[tuple[str, int, float], list[Mark]] = {}
 
     def clear(self) -> None:
         self._lane.drop()
@@ -54,21 +54,17 @@ class Suggestions:
     def paint(self, painter: QPainter, pane: Pane) -> None:
         assert pane.image
         outlines = self._editor.outlines(pane.image)
-        for one in self.found.get(_key(pane.image), []):
-            if not any(outline.contour.contains(one.centre) for outline in outlines):
-                draw_ring(
-                    painter,
-                    pane.point(np.array(one.centre)),
-                    1.5 * one.radius_mm / pane.mm_per_pixel + 3,
-                    theme.WARNING,
-                    dashed=True,
-                )
+        # Letters, since numbers are the reader's own lesions.
+        for rank, mark in zip(ascii_uppercase, self.found.get(_key(pane.image), [])):
+            if not any(outline.contour.contains(mark.click) for outline in outlines):
+                draw_line(painter, pane, mark.contour.points, theme.WARNING, closed=True, dashed=True)
+                draw_caption(painter, pane, mark.contour, rank, theme.WARNING)
 
-    def _show(self, found: dict[tuple[str, int, float], list[Candidate]]) -> None:
+    def _show(self, found: dict[tuple[str, int, float], list[Mark]]) -> None:
         self.found |= found
         count = sum(map(len, found.values()))
         lead = (
-            f"{count} circled; click in one to outline it. Most such marks are normal tissue."
+            f"{count} marked, A the likeliest on its image; click in one to outline it. A mark can be normal tissue."
             if count
             else "Nothing stands out."
         )

@@ -15,6 +15,7 @@ from mammoview.gui.widgets.labels_form import LabelsForm
 from mammoview.gui.widgets.table import Table
 from mammoview.model.labels import Labels
 from mammoview.model.lesion import Lesion
+from mammoview.retrieval.answer import NO_MASS_CAUTION, NO_MASS_HEADLINE
 from mammoview.workflows.lesions import Measured
 from mammoview.workflows.review import agreement
 
@@ -41,6 +42,10 @@ class LesionPanel(QStackedWidget):
         self.origin = label(role="small", wrap=True)
         self._unknown = button("Pixel size unknown: set it…", commands["spacing"].trigger)
         self.view_link, self.prior_link = button("", links.toggle_views), button("", links.toggle_prior)
+        self.suggestion = label(role="dim", wrap=True)
+        self._accept = button("Accept", self._accept_suggestion, commands["label.suggested"].toolTip())
+        self._suggested = panel(row((self.suggestion, 1), self._accept))
+        self._suggested.setMinimumHeight(self._accept.sizeHint().height())  # So that the panel does not jump.
         self.measures = MeasurePanel()
 
         self.labels = LabelsForm(commands)
@@ -62,6 +67,7 @@ class LesionPanel(QStackedWidget):
         head = column(
             row((self.picker, 1), self.add),
             row(self.size_text, None, self.dimension),
+            self._suggested,
             self.change,
             self._unknown,
             self.view_link,
@@ -74,15 +80,19 @@ class LesionPanel(QStackedWidget):
         )
         self.addWidget(self._hint)
         self.addWidget(panel(column(head, self.tabs, spacing=0)))
+        keep = button(f"Keep the outline ({commands.key_of('keep')})", marking.keep_no_mass, commands["keep"].toolTip())
+        self._no_mass = empty_state(NO_MASS_HEADLINE, NO_MASS_CAUTION, keep)
+        self.addWidget(self._no_mass)
         self.setMinimumWidth(270)
         marking.changed.connect(self._show_lesion)
         findings.measured.connect(self._show_measures)
+        findings.matched.connect(self._show_suggestion)
         self._session.library_changed.connect(self._show_measures)
         commands.switched.connect(self._show_measures)
 
     @property
     def handlers(self) -> dict[str, Callable[[], object]]:
-        return {**self.labels.handlers, "label.notes": self._type_notes}
+        return {**self.labels.handlers, "label.notes": self._type_notes, "label.suggested": self._accept_suggestion}
 
     def save_notes(self) -> None:
         """To the lesion they were typed for, which may no longer be the selected one."""
@@ -105,6 +115,25 @@ class LesionPanel(QStackedWidget):
         self.tabs.setCurrentIndex(1)
         self._marking.relabel(**labels)
 
+    def _open_suggestions(self) -> dict[str, str]:
+        """The suggested words that the lesion has no label for. A reader's own word is never replaced."""
+        lesion, matches = self._marking.lesion, self._findings.matches
+        if not (lesion and matches) or self._marking.concealed(lesion) or self._session.commands.on("blind"):
+            return {}
+        words = {name: getattr(matches.answer.suggested, name) for name in ("shape", "margin")}
+        return {name: word for name, word in words.items() if word and not getattr(lesion.labels, name)}
+
+    def _accept_suggestion(self) -> None:
+        if words := self._open_suggestions():
+            self._relabel(words)
+        else:
+            self._session.tell("There is no suggested shape or margin to accept.")
+
+    def _show_suggestion(self) -> None:
+        words = self._open_suggestions()
+        self.suggestion.setText(f"Suggested: {', '.join(words.values())}" if words else "")
+        self._accept.setVisible(bool(words))
+
     def _picked(self) -> None:
         self.chosen.emit(self._marking.lesions()[self.picker.currentIndex()])
 
@@ -113,7 +142,11 @@ class LesionPanel(QStackedWidget):
         if (lesion and lesion.id) != (self._noted and self._noted.id):
             self.save_notes()
         self._noted = lesion
-        self.setCurrentIndex(int(bool(lesion)))
+        if marking.no_mass:
+            self.setCurrentWidget(self._no_mass)
+        else:
+            self.setCurrentIndex(int(bool(lesion)))
+        self._show_suggestion()
         if not lesion or marking.draft:
             return
         lesions, concealed = marking.lesions(), marking.concealed(lesion)

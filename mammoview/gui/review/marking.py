@@ -1,7 +1,7 @@
 """The reader's lesions, as the viewer's tools see and change them."""
 
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QPainter
@@ -9,13 +9,24 @@ from PySide6.QtGui import QPainter
 from mammoview.gui import theme
 from mammoview.gui.session import Session
 from mammoview.gui.viewer.editor import Editor, Outline
+from mammoview.gui.viewer.overlays import draw_caption, draw_line
 from mammoview.gui.viewer.pane import Pane
 from mammoview.imaging.mammogram import Mammogram
 from mammoview.model.arrays import Array
 from mammoview.model.contour import Contour
 from mammoview.model.labels import OF_THE_MASS
 from mammoview.model.lesion import Lesion
+from mammoview.retrieval.answer import NO_MASS_HEADLINE
 from mammoview.workflows.hanging import Slot
+from mammoview.workflows.lesions import outlined_on
+
+
+@dataclass(frozen=True, eq=False)
+class NoMass:
+    """Where the last prompt found no mass. It is not stored, unless the reader keeps it."""
+
+    image: Mammogram
+    contour: Contour
 
 
 class Marking(Editor):
@@ -28,6 +39,7 @@ class Marking(Editor):
         self.painters: list[Callable[[QPainter, Pane], None]] = []
         self.answered: set[str] = set()
         """In teaching mode, the lesions for which the reader has committed to an answer."""
+        self.no_mass: NoMass | None = None
         self._selected = self._before = ""
         session.desk_changed.connect(self.changed)
         session.commands.switched.connect(self.changed)
@@ -89,6 +101,7 @@ class Marking(Editor):
         return outlines
 
     def select(self, key: str | None) -> None:
+        self.no_mass = None
         if (key or "") != self._selected:
             self._before, self._selected, self.draft = self._selected or self._before, key or "", None
         self.changed.emit()
@@ -101,6 +114,19 @@ class Marking(Editor):
         if image.identity in self.images():
             self.select(lesion.id)
         self.session.edited()
+
+    def holds_mass(self, image: Mammogram, contour: Contour) -> bool:
+        return outlined_on(image, contour).holds_mass()
+
+    def found_no_mass(self, image: Mammogram, contour: Contour) -> None:
+        if image.identity in self.images():
+            self.select(None)
+            self.no_mass = NoMass(image, contour)
+            self.changed.emit()
+
+    def keep_no_mass(self) -> None:
+        if self.no_mass:
+            self.create(self.no_mass.image, self.no_mass.contour, "automatic")
 
     def replace(self, name: str, image: Mammogram, contour: Contour, *, by_hand: bool) -> None:
         if lesion := self.lesion:
@@ -137,5 +163,12 @@ class Marking(Editor):
         self.mark_clicked.emit(pane, point)
 
     def paint(self, painter: QPainter, pane: Pane) -> None:
+        if self.no_mass and pane.image and _slice_of(pane.image) == _slice_of(self.no_mass.image):
+            draw_line(painter, pane, self.no_mass.contour.points, theme.TEXT, closed=True, dashed=True)
+            draw_caption(painter, pane, self.no_mass.contour, NO_MASS_HEADLINE, theme.TEXT)
         for paint in self.painters:
             paint(painter, pane)
+
+
+def _slice_of(image: Mammogram) -> tuple[str, int]:
+    return image.identity, image.frame

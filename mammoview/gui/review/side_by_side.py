@@ -16,11 +16,10 @@ from mammoview.gui.widgets.basic import button, column, label, row
 from mammoview.gui.widgets.dialogs import Dialog
 from mammoview.gui.widgets.table import Table
 from mammoview.model.labels import descriptor_words
-from mammoview.retrieval.learning import LOOKS
 from mammoview.store.library import Entry
 
 _EXPLAINED = {
-    "learned": tuple(dict.fromkeys((*LOOKS, *MARGIN_KEYS, "fd_ruler_1d"))),
+    "learned": ("diameter_mm", "elongation", "far_level", "edge_evenness_medium", *MARGIN_KEYS, "fd_ruler_1d"),
     "paper": keys_of("paper"),
     "shape": keys_of("shape", "fractal"),
 }
@@ -46,7 +45,7 @@ class SideBySide(Dialog):
             {
                 key: run
                 for key, run in self.viewer.handlers.items()
-                if key not in ("smooth", "next_size", "previous_size")
+                if key not in ("smooth", "spicules", "next_size", "previous_size")
             }
             | steps
         )
@@ -100,7 +99,7 @@ class SideBySide(Dialog):
                 for title, e in zip(titles, entries)
             )
         )
-        gaps = shelf.apart(query.measures.vector, entries[0].features, _EXPLAINED[answer.metric])
+        gaps = shelf.apart(query.features, entries[0].features, _EXPLAINED[answer.metric])
         rows = [
             [
                 BY_KEY[key].label,

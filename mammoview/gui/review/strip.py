@@ -13,7 +13,7 @@ from mammoview.gui.review.search_options import SearchOptions
 from mammoview.gui.widgets.basic import button, column, label, panel, row, scrolling
 from mammoview.gui.widgets.cards import Card, CardList, Picture
 from mammoview.model.labels import descriptor_words
-from mammoview.retrieval.answer import CAUTION, Neighbour
+from mammoview.retrieval.answer import CAUTION, NO_MASS_HEADLINE, Neighbour
 from mammoview.workflows.review import Matches
 
 _VERDICT_WIDTH = 300
@@ -52,7 +52,9 @@ class Strip(QWidget):
         self._pages.addWidget(panel(column(None, self.notice, self._ways, None)))
         self._pages.addWidget(self.references)
 
-        self.headline, self.explanation = label(role="title"), label(role="small", wrap=True)
+        self.headline = label(role="title")
+        self.explanation = label(wrap=True)
+        self.notes = label(role="small", wrap=True)
         self._both = button(
             "Nearest of each",
             self._open_nearest,
@@ -64,6 +66,7 @@ class Strip(QWidget):
                 column(
                     row(self.headline, None),
                     self.explanation,
+                    self.notes,
                     row(*self.guesses.values(), None),
                     None,
                     margin=2,
@@ -103,6 +106,7 @@ class Strip(QWidget):
         concealed = bool(lesion and self._marking.concealed(lesion))
         state = (
             lesion and lesion.id,
+            self._marking.no_mass,
             matches,
             shelf,
             concealed,
@@ -144,9 +148,10 @@ class Strip(QWidget):
         if answered and lesion:
             answer, guess = answered.answer, self._guesses.get(lesion.id) if on("teach") else ""
             truth = f" It is labelled {lesion.labels.diagnosis}." if lesion.labels.diagnosis else ""
-            lines = [f"You said {guess}.{truth}"] * bool(guess) + [*answer.explanation, *answer.notes, CAUTION]
+            lines = [f"You said {guess}.{truth}"] * bool(guess) + [answer.sentence]
             self.headline.setText("Your call?" if concealed else answer.headline)
             self.explanation.setText("The diagnoses show once you have answered." if concealed else "\n".join(lines))
+            self.notes.setText("" if concealed else "\n".join([*answer.notes, CAUTION]))
 
     def _notice(self, answered: Matches | None) -> str:
         shelf = self._session.shelf
@@ -161,8 +166,11 @@ class Strip(QWidget):
             )
         if not len(shelf.search.library):
             return "The library is empty. Import cases, or outline a mass and choose Add to library."
+        if self._marking.no_mass:
+            key = self._session.commands.key_of("keep")
+            return f"{NO_MASS_HEADLINE}. Press {key} to keep the outline and see its references anyway."
         if answered:
-            return answered.answer.explanation[0]
+            return answered.answer.sentence
         return "Searching…" if self._marking.lesion else f"Click a mass to search {shelf.search.library.summary}."
 
     def _card(self, matches: Matches, one: Neighbour, concealed: bool) -> Card:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QCheckBox, QDoubleSpinBox, QStackedWidget
 
 from mammoview.gui.commands import switches
@@ -36,6 +37,9 @@ class Review(Workspace):
         commands = session.commands
         self.intake, self.marking = Intake(self, session), Marking(self, session)
         self.viewer = Viewer(self.marking, commands)
+        # Only over the images: anywhere else, Return belongs to the field that is being typed in.
+        commands["keep"].setShortcutContext(Qt.ShortcutContext.WidgetShortcut)
+        self.viewer.addAction(commands["keep"])
         self.reading = Reading(self, session, self.intake, self.viewer)
         self.marking.images = lambda: self.reading.known
         self.links = Links(self.marking)
@@ -92,6 +96,7 @@ class Review(Workspace):
             "undo": partial(self._step_history, undo=True),
             "redo": partial(self._step_history, undo=False),
             "delete": self.marking.delete,
+            "keep": self.marking.keep_no_mass,
             "next_lesion": self._next_lesion,
             "spacing": self._ask_spacing,
             "suggest": self.suggestions.toggle,

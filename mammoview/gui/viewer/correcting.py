@@ -71,6 +71,17 @@ class RedrawTool(FreehandTool):
         self.editor.correct("Redraw", self.image, lambda old: correction.redrawn(old, stroke, self.image.spacing))
 
 
+class SpiculeTool(FreehandTool):
+    def stroked(self, stroke: Array) -> None:
+        spacing = self.image.spacing
+        if self.apart(stroke[0], stroke[-1]) > GRAB_PIXELS:
+            self.editor.correct("Add spicule", self.image, lambda old: correction.with_spicule(old, stroke, spacing))
+        else:
+            self.editor.correct(
+                "Remove spicule", self.image, lambda old: correction.without_spicule(old, stroke[0], spacing)
+            )
+
+
 class BrushTool(Tool):
     """Started inside the contour it pushes outwards, and started outside, inwards."""
 

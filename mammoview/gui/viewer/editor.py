@@ -55,6 +55,13 @@ class Editor(QObject):
     def create(self, image: Mammogram, contour: Contour, origin: str) -> None:
         raise NotImplementedError
 
+    def holds_mass(self, image: Mammogram, contour: Contour) -> bool:
+        """Asked off the GUI thread, of each prompt's outline. Only an editor that gives verdicts needs to know."""
+        return True
+
+    def found_no_mass(self, image: Mammogram, contour: Contour) -> None:
+        raise NotImplementedError
+
     def replace(self, name: str, image: Mammogram, contour: Contour, *, by_hand: bool) -> None:
         """Give the selected outline a new contour."""
         raise NotImplementedError
@@ -99,16 +106,20 @@ class Editor(QObject):
             self.session.report(error)
 
     def prompt(self, image: Mammogram, prompt: Prompt) -> None:
-        """Never superseded: every click gives its lesion, even if the reader has moved on."""
+        """Never superseded: every click on a mass gives its lesion, even if the reader has moved on."""
         method = self.session.method
 
-        def outline() -> _Sizes:
+        def outline() -> tuple[_Sizes, bool]:
             found = candidates(image.tissue, prompt, method)
-            return _Sizes(image, [next(found)], found)
+            best = next(found)
+            return _Sizes(image, [best], found), self.holds_mass(image, best)
 
-        def done(sizes: _Sizes) -> None:
-            self._sizes = sizes
-            self.create(image, sizes.seen[0], "automatic")
+        def done(result: tuple[_Sizes, bool]) -> None:
+            self._sizes, is_mass = result
+            if is_mass:
+                self.create(image, self._sizes.seen[0], "automatic")
+            else:
+                self.found_no_mass(image, self._sizes.seen[0])
 
         self.lane.add(outline, done)
 

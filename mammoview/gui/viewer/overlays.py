@@ -4,13 +4,14 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QPainter, QPen
+from PySide6.QtGui import QColor, QFontMetrics, QPainter, QPen
 
 from mammoview.gui import theme
 from mammoview.gui.viewer.pane import Pane
 from mammoview.gui.widgets.basic import polygon
 from mammoview.imaging.tiles import round_length
 from mammoview.model.arrays import Array
+from mammoview.model.contour import Contour
 
 _MARGIN = 7
 Line = tuple[str, str, int]
@@ -42,6 +43,16 @@ def draw_text(painter: QPainter, at: QPointF, text: str, colour: str, size: int 
     for shift, shade in ((1, "black"), (0, colour)):
         painter.setPen(QColor(shade))
         painter.drawText(at + QPointF(shift, shift), text)
+
+
+def draw_caption(painter: QPainter, pane: Pane, contour: Contour, text: str, colour: str) -> None:
+    """Above a contour, and within the pane for as long as the contour is."""
+    corners = pane.to_widget(np.array([contour.box.low, contour.box.high]))
+    x = float(corners[:, 0].mean())
+    if 0 <= x <= pane.width():
+        half_width = QFontMetrics(theme.font(11)).horizontalAdvance(text) / 2 + 2
+        x = min(max(x, half_width), pane.width() - half_width)
+    draw_text(painter, QPointF(x, corners[:, 1].min() - 5), text, colour, align=0.5)
 
 
 def length_text(pane: Pane, ends: Array) -> str:

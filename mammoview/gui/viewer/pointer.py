@@ -23,6 +23,7 @@ TOOLS: dict[str, type[Tool]] = {
     "fix": correcting.FixTool,
     "redraw": correcting.RedrawTool,
     "brush": correcting.BrushTool,
+    "spicule": correcting.SpiculeTool,
     "ruler": looking.RulerTool,
     "magnifier": looking.MagnifierTool,
     "mark": looking.MarkTool,

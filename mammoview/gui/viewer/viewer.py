@@ -5,11 +5,11 @@ from dataclasses import replace
 from functools import partial
 
 import numpy as np
-from PySide6.QtCore import QPointF, Qt, Signal
+from PySide6.QtCore import QEvent, QPointF, Qt, Signal
 from PySide6.QtGui import QFocusEvent, QKeyEvent, QPainter, QResizeEvent
 from PySide6.QtWidgets import QWidget
 
-from mammoview.detection.correction import smoother
+from mammoview.detection.correction import smoother, spicules_toggled
 from mammoview.gui.commands import Commands, switches
 from mammoview.gui.viewer import framing, overlays
 from mammoview.gui.viewer.correcting import BrushTool
@@ -18,10 +18,11 @@ from mammoview.gui.viewer.looking import draw_ruler
 from mammoview.gui.viewer.pane import Pane, Shown
 from mammoview.gui.viewer.pointer import TOOLS, Pointer
 from mammoview.gui.viewer.tools import Tool
+from mammoview.imaging.mammogram import Mammogram
 from mammoview.imaging.viewport import Viewport
 from mammoview.model.arrays import Point
 
-CONTOUR_TOOLS = ("select", "click", "box", "freehand", "polygon", "livewire", "fix", "redraw", "brush")
+CONTOUR_TOOLS = ("select", "click", "box", "freehand", "polygon", "livewire", "fix", "redraw", "brush", "spicule")
 _GAP = 2
 _BREAST_ASPECT = 0.62
 
@@ -65,6 +66,7 @@ class Viewer(QWidget):
             "next_size": partial(self.step_size, 1),
             "previous_size": partial(self.step_size, -1),
             "smooth": self.smooth,
+            "spicules": self.toggle_spicules,
             "cancel": lambda: None if self.pointer.cancel() else self.editor.select(None),
             **switches(
                 "linked", "invert", "enhance", "contours", "corner_text", *(f"tool.{key}" for key in self.tools)
@@ -197,15 +199,25 @@ class Viewer(QWidget):
             self.editor.step_size(step)
 
     def smooth(self) -> None:
-        images = [pane.ready for pane in self.panes if pane.ready]
-        if image := next((image for image in images if self.editor.selected(image)), next(iter(images), None)):
+        if image := self._image_to_correct():
             self.editor.correct("Smooth", image, partial(smoother, spacing=image.spacing))
+
+    def toggle_spicules(self) -> None:
+        if image := self._image_to_correct():
+            self.editor.correct("Spicules", image, partial(spicules_toggled, image.tissue))
+
+    def event(self, event: QEvent) -> bool:
+        """An unfinished gesture gets its keys before any action does."""
+        if isinstance(event, QKeyEvent) and event.type() == QEvent.Type.ShortcutOverride and self._ends_gesture(event):
+            event.accept()
+            return True
+        return super().event(event)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         tool = self.pointer.tool
         if event.key() == Qt.Key.Key_Space:
             self.pointer.space_held = True
-        elif tool and tool.unfinished and event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter, Qt.Key.Key_Backspace):
+        elif tool and self._ends_gesture(event):
             tool.back() if event.key() == Qt.Key.Key_Backspace else tool.finish()
             self.redraw()
         else:
@@ -220,6 +232,14 @@ class Viewer(QWidget):
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._arrange()
+
+    def _ends_gesture(self, event: QKeyEvent) -> bool:
+        unfinished = bool(self.pointer.tool and self.pointer.tool.unfinished)
+        return unfinished and event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter, Qt.Key.Key_Backspace)
+
+    def _image_to_correct(self) -> Mammogram | None:
+        images = [pane.ready for pane in self.panes if pane.ready]
+        return next((image for image in images if self.editor.selected(image)), next(iter(images), None))
 
     def _linked_to(self, pane: Pane | None) -> list[Pane]:
         return [one for one in self.filled if one.home and (one is pane or self.commands.on("linked"))]
@@ -249,9 +269,7 @@ class Viewer(QWidget):
             for outline in self.editor.outlines(image):
                 contour = (outline.selected and self.editor.draft) or outline.contour
                 overlays.draw_line(painter, pane, contour.points, outline.colour, closed=True)
-                corners = pane.to_widget(np.array([contour.box.low, contour.box.high]))
-                above = QPointF(corners[:, 0].mean(), corners[:, 1].min() - 5)
-                overlays.draw_text(painter, above, outline.text, outline.colour, align=0.5)
+                overlays.draw_caption(painter, pane, contour, outline.text, outline.colour)
             for ends in self.editor.rulers.get((image.identity, image.frame), []):
                 draw_ruler(painter, pane, ends)
             self.editor.paint(painter, pane)

@@ -27,7 +27,7 @@ _STEPS = 5
 def evaluate_library(library: Library | Path | str, k: int = K, progress: Progress = silent) -> Report:
     """Every figure is out of fold: no patient is answered by their own rows, or by anything fitted on them."""
     store = library if isinstance(library, Library) else Library(library)
-    search = open_search(store)
+    search = open_search(store, progress)
     references = search.library
     report = Report("Library evaluation", [f"{references.summary}. K = {k}."])
     report.notes.append(
@@ -92,7 +92,7 @@ def _evaluate(report: Report, search: Search, question: str, k: int, halfway: Ca
     halfway()
     sizes = accuracy.by_library_size(question, dict(list(pools.items())[:2]), answers, k)
     report.sections.append(
-        Section(title, "Each lesion is answered by the vote of other patients' references.", [sheet], [roc, sizes])
+        Section(title, "Each lesion is answered from other patients' references.", [sheet], [roc, sizes])
     )
     if question == "malignancy":
         for name, (section, found) in (

@@ -96,7 +96,7 @@ def threshold_sweep(
     text = (
         f"{classes[1].capitalize()} against {classes[0]}, by the paper's 14 features and decision indices, with "
         "whole patients left out. "
-        "The learned metric is swept by its own reliability, which also counts how united the vote is. "
+        "The learned metric is swept by its own reliability, which also counts how clear the score is. "
         "The subsets are nested, so Table 3's p only describes."
     )
     summary = {

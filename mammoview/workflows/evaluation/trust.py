@@ -14,13 +14,14 @@ _EDGES = np.linspace(0, 1, 6)
 
 
 def held_out_reliability(pool: Pool, trials: Trials) -> tuple[Array, Mask]:
-    """Each answer's reliability and whether it was decided, by a threshold that was set without its fold."""
+    """Each answer's reliability and whether it was decided, by thresholds that were set without its fold."""
     levels, decided = np.zeros(len(trials.rows)), np.zeros(len(trials.rows), bool)
     for fold in np.unique(trials.fold):
         own = trials.fold == fold
         calibration = Calibration(trials.where(~own), pool.metric == "paper")
-        levels[own] = calibration.reliability(trials.score[own], trials.distances[own, 0])
-        decided[own] = levels[own] >= calibration.threshold
+        scores, best_distances = trials.score[own], trials.distances[own, 0]
+        levels[own] = calibration.reliability(scores, best_distances)
+        decided[own] = [not calibration.doubt(*answer) for answer in zip(scores, trials.tally[own], best_distances)]
     return levels, decided
 
 
@@ -86,6 +87,6 @@ def trust(pool: Pool, trials: Trials) -> tuple[Section, dict[str, Any]]:
     text = (
         f"{missed.sum()} of {trials.truth.sum()} cancers got a decided benign vote. An answer is right if its "
         "score is on "
-        "the proven side of one half. Each fold's threshold for “undecided” was set on the other folds."
+        "the proven side of one half. Each fold's thresholds for a verdict were set on the other folds."
     )
     return Section("Reliability and errors", text, sheets, charts), summary

@@ -1,4 +1,7 @@
-"""Running a shipped network with OpenCV."""
+"""Running a shipped network with OpenCV.
+
+ONNX Runtime is faster, but its official builds send telemetry by default, and nothing may leave the machine unasked.
+"""
 
 import threading
 from importlib import resources

@@ -1,0 +1,25 @@
+"""A mass without its spicules, which is what a radiologist measures."""
+
+import shapely
+
+from mammoview.imaging.polygons import area_of, contour_of
+from mammoview.model.contour import Contour
+from mammoview.model.spacing import Spacing
+
+_BALL = 0.35
+"""The radius of the ball that must fit, over that of the largest one that does. An oval of 3 to 1 is left whole."""
+_TOLERANCE = 0.001
+
+
+def core_of(contour: Contour, spacing: Spacing) -> Contour:
+    """All that a ball can reach while it rolls round inside the contour. Both are in stored pixels."""
+    physical = contour.scaled(spacing.xy)
+    size_mm = float(physical.box.size.max())
+    area = area_of(physical.points)
+    plain = area.simplify(_TOLERANCE * size_mm)
+    radius_mm = _BALL * shapely.maximum_inscribed_circle(plain, 10 * _TOLERANCE * size_mm).length
+    # Slightly more than the ball reaches, and cut back to the contour, so that a smooth one comes out exactly as it is.
+    reached = plain.buffer(-radius_mm).buffer(radius_mm + 3 * _TOLERANCE * size_mm) & area
+    if not isinstance(reached, shapely.Polygon):  # Two lobes on a narrow neck are still one mass.
+        reached = reached.convex_hull
+    return contour_of(reached).scaled(1 / spacing.xy)

@@ -1,0 +1,24 @@
+"""Why an answer is no verdict. Only the first reason that applies is given."""
+
+from enum import StrEnum
+
+
+class Doubt(StrEnum):
+    NO_MASS = "no mass was found here"
+    NO_LIBRARY = "no library is open"
+    EMPTY_LIBRARY = "the library is empty"
+    NO_OTHER_PATIENT = "no reference of another patient is there"
+    FILTERED_OUT = "no reference of another patient passes the filter"
+    NONE_PROVEN = "none of these references has a proven diagnosis"
+    FEW_SLICES = "the library holds too few tomosynthesis slices to score one"
+    FEW_MAGNIFICATIONS = "the library holds too few magnification views to score one"
+    SYNTHETIC_LIBRARY = "the library holds synthetic cases, which say nothing about a real image"
+    STEERED = "the references were filtered or chosen by hand, so their vote would mislead"
+    SMALL_LIBRARY = "the library needs at least 30 proven cases of other patients to check its answers"
+    NO_MATCH = "no good match: this lesion lies outside what the library covers"
+    UNRELIABLE_LIBRARY = "this library and metric do not answer their own held-out cases reliably"
+    LIKE_BOTH = "both benign masses and cancers look like this one"
+    NOT_BENIGN_ENOUGH = "it leans towards the benign masses, but too many cancers look like it too"
+    REFERENCES_DISAGREE = "its measures point one way and its nearest references the other"
+    VIEWS_DISAGREE = "its views disagree: one is like the benign masses, and another like the cancers"
+    BARELY_A_MASS = "it may be no mass, only overlapping tissue"
