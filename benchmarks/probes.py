@@ -153,7 +153,9 @@ def clicks(library: str, listing: str) -> None:
         at, started = review.viewer.panes[0].point(np.array(point)), time.perf_counter()
         session.mouse("MouseButtonPress", at, LEFT, LEFT)
         session.mouse("MouseButtonRelease", at, LEFT)
-        times.append(session.until(lambda: review.strip.references.cards.rowCount(), started))
+        elapsed = session.until(lambda: review.strip.references.cards.rowCount() or review.marking.no_mass, started)
+        if review.marking.lesion:
+            times.append(elapsed)
         review.marking.delete()
     finish({"times": times, "stall": session.stall, "ready": ready})
 
