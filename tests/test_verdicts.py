@@ -35,7 +35,7 @@ def calibration(share_malignant, separation=1.5, count=4000):
     evidence = rng.standard_normal(count) + separation * (truth - 0.5)
     score = 1 / (1 + np.exp(-separation * evidence) * (1 - share_malignant) / share_malignant)
     rows = np.arange(count)
-    return Calibration(Trials(rows, rows % 10, truth, score, score, rows[:, None], np.ones((count, 1))), False)
+    return Calibration(Trials(rows, rows, rows % 10, truth, score, score, rows[:, None], np.ones((count, 1))), False)
 
 
 def test_new_patients_get_verdicts_as_good_as_the_held_out_ones():
@@ -71,7 +71,7 @@ def test_a_lopsided_library_does_not_call_everything_its_commoner_class(share_ma
 
 def test_the_sentence_counts_held_out_masses_and_an_undecided_one_gives_one_reason():
     count, cancers = map(int, re.findall(r"\d+", SEARCH.answer([SURE]).sentence))
-    assert count == 72
+    assert count == 36  # 8 % of its 450 masses, each of which has two views.
     assert 0.85 * count < cancers <= count
     for answer in ANSWERS:
         assert answer.sentence.count(".") == 1
@@ -111,6 +111,12 @@ def test_a_mass_larger_than_the_librarys_is_not_judged():
 def test_it_says_when_digital_is_judged_against_film(library, query, words):
     notes = Search(references(40, modality=library)).answer([replace(SURE, modality=query)]).notes
     assert words in notes[0] if words else notes == ()
+
+
+def test_cbis_ddsm_is_known_to_be_film_though_its_table_does_not_say():
+    search = Search(references(40, patient="P_00009"))
+    assert "is judged against film" in search.answer([replace(SURE, modality="digital")]).notes[0]
+    assert search.answer([replace(SURE, patients=("P_00015",))]).notes == ()
 
 
 def test_lobulated_is_suggested_as_oval():

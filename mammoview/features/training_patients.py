@@ -44,10 +44,12 @@ def fold_of(breast: Breast, patient_ids: Iterable[str]) -> int | None:
     agreement = (roster.film_bits @ np.array([_signs(pose) for pose in poses]).T).max(axis=1)
     if (_BITS - agreement.max()) / 2 <= _MOST_DIFFERING_BITS:
         return int(roster.film_folds[agreement.argmax()])
-    for number in _CBIS_ID.findall(" ".join(patient_ids)):
-        if number in roster.fold_by_number:
-            return roster.fold_by_number[number]
-    return None
+    return fold_by_id(patient_ids)
+
+
+def fold_by_id(patient_ids: Iterable[str]) -> int | None:
+    folds = _roster().fold_by_number
+    return next((folds[number] for number in _CBIS_ID.findall(" ".join(patient_ids)) if number in folds), None)
 
 
 def fingerprint(breast: Breast) -> str:

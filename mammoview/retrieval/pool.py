@@ -123,7 +123,8 @@ class Pool:
             distances[trial, : len(found)] = apart
             scores[trial] = self.score(library.features[views], found, apart, folds)
             tallies[trial] = self.positive[found].mean() if len(found) else 0.5
-        return Trials(rows, library.fold[rows], self.positive[rows], scores, tallies, neighbours, distances)
+        _, cases = np.unique(library.case[rows], return_inverse=True)
+        return Trials(rows, cases, library.fold[rows], self.positive[rows], scores, tallies, neighbours, distances)
 
     def one_row_a_case(self, rows: Array) -> Array:
         return rows[np.sort(np.unique(self.library.case[rows], return_index=True)[1])]

@@ -39,6 +39,8 @@ class Trials:
     """Out-of-fold answers, one a row."""
 
     rows: Array
+    case: Array
+    """A number that the views of one mass share."""
     fold: Array
     truth: Mask
     score: Array
@@ -88,9 +90,11 @@ class Calibration:
         return np.abs(2 * score - 1) * np.clip((beyond - best_distance) / (beyond - usual), 0, 1)
 
     def record(self, score: float) -> tuple[int, int]:
-        """Of the held-out cases that scored most like this, how many were positive, and how many there are."""
-        count = max(_FEWEST_IN_A_RECORD, round(_RECORD_SHARE * len(self.trials.rows)))
-        near = np.argsort(np.abs(self.trials.score - score), kind="stable")[:count]
+        """Of the held-out masses that scored most like this, how many were positive, and how many there are."""
+        by_nearness = np.argsort(np.abs(self.trials.score - score), kind="stable")
+        _, firsts = np.unique(self.trials.case[by_nearness], return_index=True)  # Two views are still one mass.
+        count = max(_FEWEST_IN_A_RECORD, round(_RECORD_SHARE * len(firsts)))
+        near = by_nearness[np.sort(firsts)[:count]]
         return int(self.trials.truth[near].sum()), len(near)
 
     @cached_property

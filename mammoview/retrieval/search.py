@@ -1,11 +1,12 @@
 """Answering a query from a library."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
 
+from mammoview.features import training_patients
 from mammoview.features.catalogue import COLUMN
 from mammoview.model.arrays import Array, Mask
 from mammoview.model.cached import cached_property
@@ -41,6 +42,13 @@ def _with_what_the_views_show(views: Sequence[Query], answer: Answer) -> Answer:
     return replace(answer, suggested=suggested_labels(np.stack([view.features for view in views])))
 
 
+def _modality_of(given: str, patient_ids: Iterable[str]) -> str:
+    """Tables seldom say, but CBIS-DDSM is all film."""
+    if not given and training_patients.fold_by_id(patient_ids) is not None:
+        return "film"
+    return given
+
+
 def _faded(answer: Answer, factor: float) -> Answer:
     """The networks compare masses, so their bars would flatter what is none."""
 
@@ -66,14 +74,20 @@ class Search:
         self.library = library
         self._pools: dict[tuple[str, str, bool], Pool] = {}
         self._kinds = {kind: library.kind == kind for kind in set(library.kind)}
-        commonest = Counter(library.modality[~library.excluded].tolist()).most_common(1)
-        self._modality = commonest[0][0] if commonest else ""
 
     @cached_property
     def _largest_mm(self) -> float:
         diameters = self.library.feature("diameter_mm")[self.library.voters]
         diameters = diameters[np.isfinite(diameters)]
         return float(np.percentile(diameters, _COVERED_SIZES, method="higher")) if len(diameters) else np.inf
+
+    @cached_property
+    def _modality(self) -> str:
+        """That of most references."""
+        rows = np.flatnonzero(~self.library.excluded)
+        sample = rows[:: len(rows) // 500 + 1]
+        modalities = Counter(_modality_of(self.library.modality[row], [self.library.patient[row]]) for row in sample)
+        return max(modalities, key=modalities.__getitem__, default="")
 
     def pool(self, question: str = "malignancy", metric: str = "learned", *, sized: bool = True) -> Pool:
         """For "malignancy" (against benign) or "mass" (against normal tissue)."""
@@ -203,7 +217,7 @@ class Search:
             yield Neighbour(library.id[row], similarity, *labels, library.mass[row] or library.id[row], views)
 
     def _notes(self, views: Sequence[Query], own: list[int], sized: bool, by_shape: bool) -> Iterator[str]:
-        modalities = {view.modality for view in views}
+        modalities = {_modality_of(view.modality, view.patients) for view in views}
         if "digital" in modalities and self._modality == "film":
             yield "This digital image is judged against film, which looks different."
         elif "digital" in modalities and self._modality != "digital":
