@@ -126,6 +126,7 @@ def references(count, seed=0, *, signal=1.6, views=2, **columns):
         features[:, COLUMN[key]] += signal * malignant
     features[:, COLUMN["network_spiculated"]] += 3 * signal * malignant
     features[:, columns_of(LIKENESS_KEYS[2:])] *= 0.1
+    features[:, COLUMN["room_mm"]] = 15
     for key, usual in (("area_mm2", 150), ("area_px", 2400), ("diameter_mm", 15)):
         features[:, COLUMN[key]] = usual * np.exp(0.3 * features[:, COLUMN["diameter_px"]])
     names = {"id": np.arange(count), "image": np.arange(count), "patient": mass, "mass": mass}

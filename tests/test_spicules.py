@@ -88,6 +88,20 @@ def test_an_oval_is_all_core(aspect):
     assert measures["diameter_mm"] == pytest.approx(20 * aspect, rel=0.01)
 
 
+def test_a_long_arm_too_wide_for_a_spicule_is_measured():
+    arm = area_of(np.array([(0, -30), (400, -30), (400, 30), (0, 30)]))
+    assert measure(contour_of(area_of(circle(100).points) | arm), SPACING)["diameter_mm"] == pytest.approx(50, rel=0.01)
+
+
+def test_taking_spicules_off_and_on_does_not_wear_the_mass_down(phantom):
+    image = phantom.image()
+    contour = first = segment(image.tissue, tuple(phantom.masses[1][0].centroid))
+    for _ in range(4):
+        contour = correction.spicules_toggled(image.tissue, contour)
+    before, after = (measure(one, image.spacing)["diameter_mm"] for one in (first, contour))
+    assert after == pytest.approx(before, rel=0.025)
+
+
 def test_two_lobes_on_a_narrow_neck_are_measured_whole():
     neck = area_of(np.array([(0, -10), (300, -10), (300, 10), (0, 10)]))
     both = contour_of(area_of(circle(100).points) | neck | area_of(circle(70, (300, 0)).points))

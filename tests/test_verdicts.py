@@ -119,11 +119,13 @@ def test_cbis_ddsm_is_known_to_be_film_though_its_table_does_not_say():
     assert search.answer([replace(SURE, patients=("P_00015",))]).notes == ()
 
 
-def test_lobulated_is_suggested_as_oval():
+def test_lobulated_is_suggested_as_oval_or_round():
     features = SURE.features.copy()
     for shape, chance in (("round", 0.1), ("oval", 0.2), ("lobulated", 0.3), ("irregular", 0.4)):
         features[COLUMN[f"network_{shape}"]] = chance
-    assert SEARCH.answer([replace(SURE, features=features)]).suggested.shape == "oval"
+    for across, shape in ((0.7, "oval"), (0.97, "round")):
+        features[COLUMN["perpendicular_mm"]] = across * features[COLUMN["diameter_mm"]]
+        assert SEARCH.answer([replace(SURE, features=features)]).suggested.shape == shape
 
 
 def test_every_command_keeps_a_row_without_a_mass_and_says_so(table, library, command, tmp_path):
@@ -182,6 +184,38 @@ def test_a_moved_click_or_a_turned_image_gives_the_same_answer(phantom, demo, de
         assert after.measures["diameter_mm"] == pytest.approx(before.measures["diameter_mm"], rel=0.02)
         assert after.measures["fd_ruler_1d"] == pytest.approx(before.measures["fd_ruler_1d"], abs=0.04)
         assert library.query(after).malignancy == pytest.approx(library.query(before).malignancy, abs=0.04)
+
+
+def test_a_linked_view_without_a_mass_withholds_the_verdict():
+    views = [replace(SURE, mass_likeness=0.99), replace(SURE, mass_likeness=0.1)]
+    assert SEARCH.answer(views).doubt is Doubt.VIEW_WITHOUT_MASS
+    assert SEARCH.answer([views[0], views[0]]).decided
+
+
+def test_a_close_crop_is_only_judged_against_close_crops(phantom, demo):
+    mass = phantom.masses[0][0]
+    (left, top), (right, bottom) = np.array([mass.box.low - 20, mass.box.high + 20], int)
+    crop = replace(phantom, pixels=phantom.pixels[top:bottom, left:right].copy()).image()
+    assert mammoview.open_library(demo[1]).query(clicked(crop, mass.centroid - (left, top))).doubt is Doubt.CROPPED
+
+    crops = replace(LIBRARY, features=LIBRARY.features.copy())
+    query = replace(SURE, features=SURE.features.copy())
+    crops.features[:, COLUMN["room_mm"]] = query.features[COLUMN["room_mm"]] = 2
+    assert Search(crops).answer([query]).decided
+
+
+def test_a_negative_gets_no_verdict(phantom):
+    negative = replace(phantom, pixels=4096 - phantom.pixels).image()
+    assert not phantom.image().looks_negative
+    assert clicked(negative, phantom.masses[1][0].centroid).query().is_negative
+    assert SEARCH.answer([replace(SURE, is_negative=True)]).doubt is Doubt.NEGATIVE
+
+
+def test_an_outline_well_inside_a_mass_gets_no_verdict(phantom, demo):
+    mass = phantom.masses[0][0]
+    part = mammoview.measure(phantom.image(), making.circle(14, mass.centroid))
+    assert mammoview.open_library(demo[1]).query(part).doubt is Doubt.PART_OF_A_MASS
+    assert not mammoview.measure(phantom.image(), mass).query().is_partial
 
 
 def test_real_digital_masses_are_masses_and_real_normal_tissue_is_not(data):

@@ -12,7 +12,8 @@ from mammoview.imaging.tissue import Tissue
 from mammoview.model.arrays import Array, Point
 from mammoview.model.contour import Box
 
-_RADII_MM = (3.5, 5.0, 7.0, 10.0, 14.0)
+USUAL_RADII_MM = (3.5, 5.0, 7.0, 10.0, 14.0)
+LARGE_RADII_MM = (14.0, 20.0, 28.0)
 _CLEAR_OF_SKIN_MM = 4.0
 
 
@@ -23,7 +24,9 @@ class Blob:
     score: float
 
 
-def find_blobs(tissue: Tissue, count: int, avoid: Sequence[Box] = ()) -> list[Blob]:
+def find_blobs(
+    tissue: Tissue, count: int, avoid: Sequence[Box] = (), radii_mm: Sequence[float] = USUAL_RADII_MM
+) -> list[Blob]:
     """The best `count`, best first, none of which overlaps another or comes near a box to `avoid`."""
     breast = tissue.breast
     low, high = breast.range
@@ -39,7 +42,7 @@ def find_blobs(tissue: Tissue, count: int, avoid: Sequence[Box] = ()) -> list[Bl
     dx, dy = cv2.Sobel(detail, cv2.CV_32F, 1, 0) / 8, cv2.Sobel(detail, cv2.CV_32F, 0, 1) / 8
     length = cv2.magnitude(dx, dy) + 0.002
     scores = []
-    for radius in _RADII_MM:
+    for radius in radii_mm:
         smooth, scale = blur(0.6 * radius), (0.6 * radius / OVERVIEW_MM) ** 2
         xx, yy = (cv2.Sobel(smooth, cv2.CV_32F, *order, ksize=1) for order in ((2, 0), (0, 2)))
         xy = cv2.Sobel(smooth, cv2.CV_32F, 1, 1) / 4
@@ -55,7 +58,7 @@ def find_blobs(tissue: Tissue, count: int, avoid: Sequence[Box] = ()) -> list[Bl
     taken = [(box.centre * xy_mm, float((box.size * xy_mm).max()) / 2 + 10) for box in avoid]
     found: list[Blob] = []
     for y, x in peaks[np.argsort(-best[tuple(peaks.T)], kind="stable")]:
-        at, radius = (np.array([x, y]) + 0.5) * OVERVIEW_MM, _RADII_MM[which[y, x]]
+        at, radius = (np.array([x, y]) + 0.5) * OVERVIEW_MM, radii_mm[which[y, x]]
         if len(found) < count and all(np.hypot(*(at - other)) > radius + reach for other, reach in taken):
             taken.append((at, radius))
             found.append(

@@ -94,7 +94,7 @@ def spicules_toggled(tissue: Tissue, contour: Contour) -> Contour:
     core = core_of(contour, tissue.spacing)
     if hausdorff(contour.scaled(tissue.spacing.xy), core.scaled(tissue.spacing.xy)) > _FLUSH_MM:
         return core
-    traced = simple(with_spicules(tissue, contour))
+    traced = simple(with_spicules(tissue, contour, dip=0))
     if hausdorff(contour.scaled(tissue.spacing.xy), traced.scaled(tissue.spacing.xy)) <= _FLUSH_MM:
         raise MammoviewError("the contour has no spicules, and the image shows none to trace")
     return traced

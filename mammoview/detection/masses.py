@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from mammoview.detection.blobs import find_blobs
+from mammoview.detection.blobs import LARGE_RADII_MM, find_blobs
 from mammoview.detection.segment import mass_likeness, segment
 from mammoview.imaging.polygons import overlap
 from mammoview.imaging.tissue import Tissue
@@ -11,7 +11,8 @@ from mammoview.model.arrays import Point
 from mammoview.model.contour import Box, Contour
 from mammoview.model.labels import MASS_FROM
 
-_SPARE_BLOBS = 9
+_SPARE_BLOBS = 8
+_LARGE_BLOBS = 3
 _SAME_PLACE_DICE = 0.3
 _MOST_SUGGESTED = 3
 
@@ -27,7 +28,9 @@ class Mark:
 def find_masses(tissue: Tissue, count: int, avoid: Sequence[Box] = ()) -> list[Mark]:
     """The `count` likeliest, best first. None overlaps another, or starts near a box to `avoid`."""
     marks = []
-    for blob in find_blobs(tissue, count + _SPARE_BLOBS, avoid):
+    # Large blobs are asked for apart: small ones score higher, and would crowd them out.
+    large = find_blobs(tissue, _LARGE_BLOBS, avoid, LARGE_RADII_MM)
+    for blob in find_blobs(tissue, count + _SPARE_BLOBS, avoid) + large:
         contour = segment(tissue, blob.centre)
         marks.append(Mark(blob.centre, contour, mass_likeness(tissue, contour)))
     distinct: list[Mark] = []

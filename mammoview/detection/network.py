@@ -39,11 +39,20 @@ _MASS_CONTEXT = 1.15
 _MASS_LOGIT = -1.2
 """Where the networks' answer is called one half: about 96 in 100 held-out masses lie above it."""
 _SPECIALIST_SHARE = 0.7
+_PARTIAL_SIZE = 0.58
 _SMALLEST_MM, _LARGEST_MM = 2.0, 140.0
 _OTHER_SIZES = (0.7, 1.4, 0.5, 2.0, 0.35, 2.8)
 _SAME_DICE = 0.9
 _CONTOUR_POINTS = 192
 _ROWS, _COLUMNS = np.indices((SIDE, SIDE), np.float32)
+
+
+@dataclass(frozen=True)
+class MassCheck:
+    likeness: float
+    """From 0 to 1: whether what an outline holds is a mass."""
+    is_partial: bool
+    """The outline holds only a small part of that mass."""
 
 
 @dataclass(frozen=True)
@@ -68,6 +77,7 @@ class _Extent:
 @dataclass(frozen=True, eq=False)
 class _Look:
     patch: Patch
+    planes: Array
     logits: Array
     """For each pixel of the patch, that it is in the mass."""
     mass_logit: float
@@ -127,15 +137,18 @@ class ContourNetwork:
         extent = _Extent.of_contour(tissue, core)
         return self._look(tissue, extent.centre, close_field(extent.diameter_mm), 0).mass_logit
 
-    def mass_likeness(self, tissue: Tissue, core: Contour) -> float:
-        """From 0 to 1: whether what the contour holds is a mass. It does not matter how the contour was made."""
+    def check(self, tissue: Tissue, core: Contour) -> MassCheck:
+        """It does not matter how the contour was made."""
         extent = _Extent.of_contour(tissue, core)
-        patch = Patch.of(tissue, extent.centre, _MASS_CONTEXT * context_field(extent.diameter_mm), SIDE)
-        planes = input_planes(patch.values, patch.pixel_mm)
-        specialist = self._mass_network(planes)[0]
-        outliner = self._network(planes)[-1]
-        logit = _SPECIALIST_SHARE * specialist + (1 - _SPECIALIST_SHARE) * outliner - _MASS_LOGIT
-        return float(0.5 + 0.5 * np.tanh(logit / 2))
+        look = self._look(tissue, extent.centre, _MASS_CONTEXT * context_field(extent.diameter_mm), 0)
+        specialist = self._mass_network(look.planes)[0]
+        logit = _SPECIALIST_SHARE * specialist + (1 - _SPECIALIST_SHARE) * look.mass_logit - _MASS_LOGIT
+        # Unprompted, the network overrates small masses. So its first sight only says when a click is worth trying.
+        is_partial = extent.diameter_mm < _PARTIAL_SIZE * look.extent.diameter_mm
+        if is_partial:
+            clicked = next(self.from_click(tissue, (extent.centre[0], extent.centre[1])))
+            is_partial = core.area < _PARTIAL_SIZE**2 * clicked.area
+        return MassCheck(float(0.5 + 0.5 * np.tanh(logit / 2)), is_partial)
 
     def _in_box(self, tissue: Tissue, box: Box) -> Contour:
         box_mm = box.size * tissue.spacing.xy
@@ -182,7 +195,7 @@ class ContourNetwork:
         # The network's outline is smooth. Where it is unsure, bright detail is taken in and dark detail left out.
         logits += _DETAIL_PULL * cv2.GaussianBlur(planes[DETAIL_PLANE], (0, 0), 0.8)
         anchor = np.full(2, (SIDE - 1) / 2) if clicked is None else np.clip(clicked, 0, SIDE - 1)
-        return _Look(patch, logits, float(outputs[-1]), anchor)
+        return _Look(patch, planes, logits, float(outputs[-1]), anchor)
 
 
 def _nearest_upright(pose: Array) -> Array:

@@ -44,7 +44,7 @@ def segment(tissue: Tissue, prompt: Prompt, method: str = "network") -> Contour:
 
 def mass_likeness(tissue: Tissue, contour: Contour) -> float:
     """From 0 to 1, for any contour however it was made. Under `MASS_FROM`, no mass was found in it."""
-    return network().mass_likeness(tissue, core_of(contour, tissue.spacing))
+    return network().check(tissue, core_of(contour, tissue.spacing)).likeness
 
 
 def _checked(tissue: Tissue, prompt: Prompt) -> Prompt:

@@ -33,7 +33,8 @@ _LINES_WEIGHT = 0.3
 _NO_EVIDENCE, _FULL_EVIDENCE = -0.08, 0.5
 
 
-def with_spicules(tissue: Tissue, core: Contour) -> Contour:
+def with_spicules(tissue: Tissue, core: Contour, dip: float = _DIP) -> Contour:
+    """`dip` is 0 for a core that already runs between the spicules' roots."""
     radius_mm = float(np.sqrt(core.area * tissue.spacing.xy.prod() / np.pi))
     rays = Rays.cast(tissue, core, min(_REACH * radius_mm, _LONGEST_MM))
     tips, clearness = _lines(rays)
@@ -43,7 +44,7 @@ def with_spicules(tissue: Tissue, core: Contour) -> Contour:
     blur = _ROOT_MM / rays.region.pixel_mm / (Contour(rays.ring).perimeter / len(rays.ring))
     shift = smoothed(tips * growth[:, None], blur)
     # The network's outline cuts through the spicules' roots, so between them the margin lies a little further in.
-    shift -= _DIP * smoothed(shift, len(shift) / _AROUND)
+    shift -= dip * smoothed(shift, len(shift) / _AROUND)
     return Contour(rays.region.to_stored(rays.ring + shift))
 
 

@@ -133,7 +133,10 @@ SHAPE_CHANCES = tuple(f"network_{shape}" for shape in SHAPES)
 VECTOR_KEYS = tuple(f"network_vector_{index}" for index in range(VECTOR_SIZE))
 LIKENESS_KEYS = (*RISK_KEYS, *MARGIN_CHANCES, *SHAPE_CHANCES, *VECTOR_KEYS)
 
-STORED_KEYS = (*KEYS, *LIKENESS_KEYS)
+ROOM_KEY = "room_mm"
+"""How much of the image lies beside the mass. It is small if the image is a close crop."""
+
+STORED_KEYS = (*KEYS, *LIKENESS_KEYS, ROOM_KEY)
 """The columns of a library's features."""
 COLUMN = {key: index for index, key in enumerate(STORED_KEYS)}
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from mammoview.features import training_patients
 from mammoview.features.calipers import calipers
-from mammoview.features.catalogue import LIKENESS_KEYS, VECTOR_KEYS
+from mammoview.features.catalogue import LIKENESS_KEYS, ROOM_KEY, VECTOR_KEYS
 from mammoview.features.likeness_planes import NETWORKS, SIDE, USUAL_FIELD_MM, field_for, input_planes
 from mammoview.imaging.onnx import Network
 from mammoview.imaging.patch import Patch
@@ -22,7 +22,7 @@ def networks() -> list[Network]:
 
 
 def likeness(crop: Tissue, core: Contour, patient_ids: Iterable[str]) -> dict[str, float]:
-    """By `LIKENESS_KEYS`: the mean of one look from each of four sides, each by another network.
+    """By catalogue key: the mean of one look from each of four sides, each by another network.
 
     A patient whom they were trained on gets all four looks from the one network that never saw her.
     """
@@ -36,4 +36,11 @@ def likeness(crop: Tissue, core: Contour, patient_ids: Iterable[str]) -> dict[st
     outputs: Array = np.mean(looks, axis=0)
     vector = outputs[-len(VECTOR_KEYS) :]
     vector /= np.linalg.norm(vector)
-    return dict(zip(LIKENESS_KEYS, outputs.tolist(), strict=True))
+    return dict(zip(LIKENESS_KEYS, outputs.tolist(), strict=True)) | {ROOM_KEY: _room_mm(crop, core)}
+
+
+def _room_mm(crop: Tissue, core: Contour) -> float:
+    """On the more open of two opposite sides, since a whole image may well end at the chest wall."""
+    before = core.box.low - crop.bounds.low
+    after = crop.bounds.high - core.box.high
+    return float((np.maximum(before, after) * crop.spacing.xy).min())

@@ -64,6 +64,7 @@ class MainWindow(QMainWindow):
         self.review = Review(session)
         self._adopt("Review", self.review)
         self.review.intake.started.connect(self._opened)
+        self.review.left_case.connect(self.banner.hide_unless_trouble)
         self.go("Review")
         self.resize(self.screen().availableSize())
         if isinstance(geometry := session.settings.value("geometry"), QByteArray):

@@ -17,6 +17,8 @@ from mammoview.model.contour import Box
 from mammoview.model.errors import MammoviewError
 from mammoview.model.spacing import Spacing
 
+_GLANCE = 48
+
 
 @dataclass(frozen=True, eq=False)
 class Mammogram:
@@ -52,6 +54,16 @@ class Mammogram:
         left, top, width, height = cv2.boundingRect(self.breast.surroundings.view(np.uint8))
         corners = np.array([[left, top], [left + width, top + height]]) * OVERVIEW_MM / self.spacing.xy - 0.5
         return Box.around(np.clip(corners, whole.low, whole.high)) if min(width, height) > 25 else whole
+
+    @cached_property
+    def looks_negative(self) -> bool:
+        """Air is flat and fills much of a mammogram. Here much of it is flat and bright, and little flat and dark."""
+        step = self.pyramid.size / _GLANCE
+        levels = self.pyramid.sample(np.column_stack([np.diag(step), step / 2 - 0.5]), _GLANCE, _GLANCE, extend=True)
+        dark, bright = np.percentile(levels, [2, 98])
+        flat = 0.05 * (bright - dark)
+        bright_share = float((levels > bright - flat).mean())
+        return bright_share > 0.15 and bright_share > 2 * float((levels < dark + flat).mean())
 
     def with_header(self, header: Header) -> "Mammogram":
         """The same pixels, keeping what was worked out from them and still holds."""

@@ -6,6 +6,8 @@ from mammoview.features.catalogue import MARGIN_CHANCES, SHAPE_CHANCES, columns_
 from mammoview.model.arrays import Array
 from mammoview.model.labels import MARGINS, SHAPES, Labels
 
+_ROUND_FROM = 0.95
+
 
 def suggested_labels(features: Array) -> Labels:
     """From the stored features of its views, (view, feature). Empty for a shape with no image."""
@@ -14,4 +16,8 @@ def suggested_labels(features: Array) -> Labels:
     if np.isnan(shapes["oval"]):
         return Labels()
     shapes["oval"] += shapes.pop("lobulated")  # BI-RADS has counted gentle lobes as oval since its fifth edition.
-    return Labels(shape=max(shapes, key=shapes.__getitem__), margin=max(margins, key=margins.__getitem__))
+    shape = max(shapes, key=shapes.__getitem__)
+    across, longest = features[:, columns_of(["perpendicular_mm", "diameter_mm"])].T
+    if shape == "oval" and (across > _ROUND_FROM * longest).all():  # Round is rare, so the networks never dare it.
+        shape = "round"
+    return Labels(shape=shape, margin=max(margins, key=margins.__getitem__))

@@ -31,6 +31,9 @@ class Query:
     modality: str = ""
     mass_likeness: float | None = None
     """None where it is not known, as for a shape with no image."""
+    is_partial: bool = False
+    """The outline holds only a small part of the mass."""
+    is_negative: bool = False
 
 
 @dataclass(frozen=True, eq=False)

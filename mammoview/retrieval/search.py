@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from mammoview.features import training_patients
-from mammoview.features.catalogue import COLUMN
+from mammoview.features.catalogue import COLUMN, ROOM_KEY
 from mammoview.model.arrays import Array, Mask
 from mammoview.model.cached import cached_property
 from mammoview.model.labels import MASS_FROM, descriptor_words
@@ -22,6 +22,7 @@ from mammoview.retrieval.reliability import FEWEST_TRIALS
 _TOWARDS_SIMILAR, _AWAY_FROM_OTHERS = 0.5, 0.15
 _UNUSUAL_SDS = 2.0
 _SURELY_A_MASS = 0.85
+_LEAST_ROOM_MM = 10.0
 _COVERED_SIZES = 99.5
 """The percentile of the library's diameters above which a lesion is too large to judge."""
 _KIND_DOUBTS = {"tomosynthesis": Doubt.FEW_SLICES, "magnification": Doubt.FEW_MAGNIFICATIONS}
@@ -88,6 +89,12 @@ class Search:
         sample = rows[:: len(rows) // 500 + 1]
         modalities = Counter(_modality_of(self.library.modality[row], [self.library.patient[row]]) for row in sample)
         return max(modalities, key=modalities.__getitem__, default="")
+
+    @cached_property
+    def _holds_crops(self) -> bool:
+        return (
+            2 * (self.library.feature(ROOM_KEY)[self.library.voters] < _LEAST_ROOM_MM).sum() > self.library.voters.sum()
+        )
 
     def pool(self, question: str = "malignancy", metric: str = "learned", *, sized: bool = True) -> Pool:
         """For "malignancy" (against benign) or "mass" (against normal tissue)."""
@@ -180,6 +187,14 @@ class Search:
     def _doubt_of_the_question(self, views: Sequence[Query], options: Options, pool: Pool) -> Doubt | None:
         """What rules a verdict out, whatever the references say."""
         for view in views:
+            if view.is_negative:
+                return Doubt.NEGATIVE
+            if view.mass_likeness is not None and view.mass_likeness < MASS_FROM:
+                return Doubt.VIEW_WITHOUT_MASS
+            if view.is_partial:
+                return Doubt.PART_OF_A_MASS
+            if view.features[COLUMN[ROOM_KEY]] < _LEAST_ROOM_MM and not self._holds_crops:
+                return Doubt.CROPPED
             if view.kind in _KIND_DOUBTS and (self._kinds.get(view.kind, False) & pool.voters).sum() < FEWEST_TRIALS:
                 return _KIND_DOUBTS[view.kind]
             if not view.synthetic and (self.library.synthetic & pool.voters).any():

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from mammoview.detection.network import MassCheck
 from mammoview.detection.segment import network, segment
 from mammoview.exchange.lesion_table import Record
 from mammoview.features.catalogue import stored_features
@@ -59,9 +60,13 @@ class Measured:
         return measure(self.contour, self.spacing, self.crop, self.core)
 
     @computed_once
+    def _check(self) -> MassCheck | None:
+        return network().check(self.image.tissue, self.core) if self.image else None
+
+    @property
     def mass_likeness(self) -> float | None:
         """From 0 to 1. Under 0.5, no mass was found in the contour."""
-        return network().mass_likeness(self.image.tissue, self.core) if self.image else None
+        return self._check.likeness if self._check else None
 
     @computed_once
     def likeness(self) -> dict[str, float]:
@@ -83,7 +88,7 @@ class Measured:
 
     def query(self, patient: str = "") -> Query:
         """`patient` is for a shape, which has no header to take one from."""
-        if not self.image:
+        if not (self.image and self._check):
             return Query(self.features, (patient,) if patient else ())
         header = self.image.header
         return Query(
@@ -94,6 +99,8 @@ class Measured:
             header.synthetic,
             header.modality,
             self.mass_likeness,
+            is_partial=self._check.is_partial,
+            is_negative=self.image.looks_negative,
         )
 
     def entry(self, key: str, **fields: Any) -> Entry:

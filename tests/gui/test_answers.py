@@ -35,6 +35,8 @@ def test_normal_tissue_gets_no_finding_and_no_verdict_until_one_key_keeps_it(app
     assert len(app.cards) == 15
     assert app.review.strip.headline.text() == "No mass found here"
     assert "Suggested" not in shown(app.review.panel)
+    app.keys("2", "A")
+    assert "no mass was found in its outline" in app.message
 
 
 def test_an_outline_that_was_not_kept_is_never_stored(app, phantom):

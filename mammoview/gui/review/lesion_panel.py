@@ -126,6 +126,10 @@ class LesionPanel(QStackedWidget):
     def _accept_suggestion(self) -> None:
         if words := self._open_suggestions():
             self._relabel(words)
+        elif self._session.commands.on("blind") or (
+            self._marking.lesion and self._marking.concealed(self._marking.lesion)
+        ):
+            self._session.tell("Suggestions are hidden while you read blind, and in teaching mode until you answer.")
         else:
             self._session.tell("There is no suggested shape or margin to accept.")
 

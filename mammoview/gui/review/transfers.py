@@ -18,6 +18,7 @@ from mammoview.model.lesion import Lesion
 from mammoview.store.library import Entry
 from mammoview.workflows import exports, sharing
 from mammoview.workflows.curation import Curator
+from mammoview.workflows.lesions import no_mass_remark
 from mammoview.workflows.tables import Outcome
 from mammoview.workflows.worklist import View
 
@@ -57,10 +58,15 @@ class Transfers:
         lesions = [self._links.approved(one) for one in (selected, *self._marking.other_views(selected))]
         work = [(self._findings.measurer(one), one) for one in lesions]
 
-        def propose(curator: Curator) -> None:
-            self._lane.add(
-                lambda: [curator.proposal(measure(), one) for measure, one in work], partial(self._confirm, curator)
+        def examine(curator: Curator) -> tuple[list[tuple[Entry, list[str] | None]], bool]:
+            measured = [(measure(), one) for measure, one in work]
+            no_mass = any(
+                no_mass_remark(view.mass_likeness) and one.labels.diagnosis != "normal" for view, one in measured
             )
+            return [curator.proposal(view, one) for view, one in measured], no_mass
+
+        def propose(curator: Curator) -> None:
+            self._lane.add(partial(examine, curator), lambda found: self._confirm(curator, *found))
 
         if session.curator:
             propose(session.curator)
@@ -85,13 +91,15 @@ class Transfers:
             "Reading annotations", partial(sharing.read_lesions, paths, self._views(everything=True)), take
         )
 
-    def _confirm(self, curator: Curator, proposals: list[tuple[Entry, list[str] | None]]) -> None:
+    def _confirm(self, curator: Curator, proposals: list[tuple[Entry, list[str] | None]], no_mass: bool) -> None:
         def stored(_: None) -> None:
             proven = all(entry.labels.proven for entry, _ in proposals)
-            self._session.tell(
-                f"{'Updated in' if changes else 'Added to'} {curator.library.path.name}."
-                + " Without a proven diagnosis it will not vote." * (not proven)
-            )
+            text = f"{'Updated in' if changes else 'Added to'} {curator.library.path.name}."
+            if not proven:
+                text += " Without a proven diagnosis it will not vote."
+            if no_mass:
+                text += " Check it: no mass was found in its outline."
+            self._session.tell(text)
             self._session.reload_library()
 
         store = partial(

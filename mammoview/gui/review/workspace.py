@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QCheckBox, QDoubleSpinBox, QStackedWidget
 
 from mammoview.gui.commands import switches
@@ -32,6 +32,9 @@ from mammoview.workflows.worklist import Case
 
 
 class Review(Workspace):
+    left_case = Signal()
+    """What was said of that case no longer holds."""
+
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         commands = session.commands
@@ -124,6 +127,8 @@ class Review(Workspace):
             self._navigated |= by_reader
             self.cases.set_current(case)
             if case is not self.reading.case:
+                if by_reader:
+                    self.left_case.emit()
                 self.reading.open(case, self.cases.neighbour(1))
             if by_reader:
                 self.intake.remember(case)
@@ -139,6 +144,7 @@ class Review(Workspace):
 
     def _restart(self) -> None:
         self._navigated = False
+        self.left_case.emit()
         self.session.images.clear()
         self._pages.setCurrentIndex(1)
 

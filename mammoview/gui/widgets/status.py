@@ -45,6 +45,10 @@ class Banner(QFrame):
         self.raise_()
         self._timer.start(1000 * _SECONDS[trouble or bool(details)] + 20 * len(text))
 
+    def hide_unless_trouble(self) -> None:
+        if not self.property("trouble"):
+            self.hide()
+
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if event.type() == QEvent.Type.Resize:
             self._place()
