@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QComboBox, QLineEdit, QStackedWidget, QTabWidget
+from PySide6.QtWidgets import QComboBox, QLineEdit, QSizePolicy, QStackedWidget, QTabWidget
 
 from mammoview.features.catalogue import BY_KEY, keys_of
 from mammoview.gui.review.findings import Findings
@@ -42,10 +42,11 @@ class LesionPanel(QStackedWidget):
         self.origin = label(role="small", wrap=True)
         self._unknown = button("Pixel size unknown: set it…", commands["spacing"].trigger)
         self.view_link, self.prior_link = button("", links.toggle_views), button("", links.toggle_prior)
-        self.suggestion = label(role="dim", wrap=True)
+        self.suggestion = label(role="dim")
+        self.suggestion.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self._accept = button("Accept", self._accept_suggestion, commands["label.suggested"].toolTip())
         self._suggested = panel(row((self.suggestion, 1), self._accept))
-        self._suggested.setMinimumHeight(self._accept.sizeHint().height())  # So that the panel does not jump.
+        self._suggested.setFixedHeight(self._accept.sizeHint().height())  # So that the panel does not jump.
         self.measures = MeasurePanel()
 
         self.labels = LabelsForm(commands)

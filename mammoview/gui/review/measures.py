@@ -43,7 +43,8 @@ class MeasureRows(QWidget):
 
     def show_values(self, values: Mapping[str, float], ranges: Ranges) -> None:
         self.values, self._ranges = {key: values[key] for key in self._keys if key in values}, ranges
-        self.setFixedHeight(_ROW * len(self.values))
+        if values:  # Between two lesions the rows keep their room, so that the panel is not laid out twice.
+            self.setFixedHeight(_ROW * len(self.values))
         self.update()
 
     def event(self, event: QEvent) -> bool:
