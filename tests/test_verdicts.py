@@ -86,6 +86,13 @@ def test_a_verdict_needs_a_mass_but_the_references_do_not(likeness, doubt):
     assert bool(answer.suggested.margin) == (likeness >= 0.5)
 
 
+def test_a_benign_verdict_needs_a_surer_mass():
+    benign = OTHERS.query(next(row for row, one in enumerate(ANSWERS) if one.decided and one.malignancy < 0.5))
+    assert SEARCH.answer([replace(SURE, mass_likeness=0.9)]).decided
+    assert SEARCH.answer([replace(benign, mass_likeness=0.9)]).doubt is Doubt.BARELY_A_MASS
+    assert SEARCH.answer([replace(benign, mass_likeness=0.95)]).decided
+
+
 def test_what_is_clearly_no_mass_gets_no_long_bar():
     twin = replace(LIBRARY.query(0), patients=("other",), image="")
     assert SEARCH.answer([twin]).neighbours[0].similarity > 0.99

@@ -21,7 +21,8 @@ from mammoview.retrieval.reliability import FEWEST_TRIALS
 
 _TOWARDS_SIMILAR, _AWAY_FROM_OTHERS = 0.5, 0.15
 _UNUSUAL_SDS = 2.0
-_SURELY_A_MASS = 0.85
+_MASS_FOR_MALIGNANT, _MASS_FOR_BENIGN = 0.85, 0.93
+"""The mass likeness that each verdict needs. A cancer that is no mass must not be called a benign one."""
 _LEAST_ROOM_MM = 10.0
 _COVERED_SIZES = 99.5
 """The percentile of the library's diameters above which a lesion is too large to judge."""
@@ -38,7 +39,8 @@ def _with_what_the_views_show(views: Sequence[Query], answer: Answer) -> Answer:
     answer = replace(answer, mass_likeness=likeness)
     if likeness is not None and likeness < MASS_FROM:
         return _faded(replace(answer, doubt=Doubt.NO_MASS, reliability=0.0), 1 - MASS_FROM + likeness)
-    if likeness is not None and likeness < _SURELY_A_MASS and answer.decided:
+    needed = _MASS_FOR_MALIGNANT if answer.malignancy > 0.5 else _MASS_FOR_BENIGN
+    if likeness is not None and likeness < needed and answer.decided:
         answer = replace(answer, doubt=Doubt.BARELY_A_MASS)
     return replace(answer, suggested=suggested_labels(np.stack([view.features for view in views])))
 

@@ -49,10 +49,13 @@ def draw_caption(painter: QPainter, pane: Pane, contour: Contour, text: str, col
     """Above a contour, and within the pane for as long as the contour is."""
     corners = pane.to_widget(np.array([contour.box.low, contour.box.high]))
     x = float(corners[:, 0].mean())
+    baseline = float(corners[:, 1].min()) - 6
+    half_width = QFontMetrics(theme.font(11)).horizontalAdvance(text) / 2 + 3
     if 0 <= x <= pane.width():
-        half_width = QFontMetrics(theme.font(11)).horizontalAdvance(text) / 2 + 2
         x = min(max(x, half_width), pane.width() - half_width)
-    draw_text(painter, QPointF(x, corners[:, 1].min() - 5), text, colour, align=0.5)
+    if text:  # It must show on dense tissue.
+        painter.fillRect(QRectF(x - half_width, baseline - 11, 2 * half_width, 14), QColor(0, 0, 0, 150))
+    draw_text(painter, QPointF(x, baseline), text, colour, align=0.5)
 
 
 def length_text(pane: Pane, ends: Array) -> str:
