@@ -50,7 +50,7 @@ def test_cbis_with_swapped_files_other_folders_and_shrunken_masks(phantom, tmp_p
         (f"P_0000{n}_LEFT_CC_1", f"P_0000{n}", "follow-up", True) for n in (1, 2)
     ]
     assert (status, "0.87 of its image's size" in out, "the mask is" in errors) == (1, True, True)
-    assert [row["outcome"] for row in read_rows(tmp_path / "r.csv")][-3:] == ["check", "failed", "left out"]
+    assert [row["outcome"] for row in read_rows(tmp_path / "r.csv")] == ["check", "check", "failed", "left out"]
 
 
 def test_mias_counts_y_from_the_bottom_and_pairs_its_films(phantom, tmp_path):

@@ -5,7 +5,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from mammoview.detection.planes import PLANES
-from training.fitting import pretrained_encoder
+from training.fitting import pretrained_encoder, widened_stem
 
 _ENCODER_WIDTHS = (40, 80, 160)
 _DECODER_WIDTHS = (24, 48, 64)
@@ -21,11 +21,7 @@ class ContourNet(nn.Module):
         super().__init__()
         pretrained = pretrained_encoder(drop_path=0.1)
         grey_stem, stem_norm = pretrained.stem
-        self.stem = nn.Conv2d(PLANES, _ENCODER_WIDTHS[0], 4, stride=4)
-        with torch.no_grad():
-            self.stem.weight *= 0.1
-            self.stem.weight[:, :1] = grey_stem.weight
-            self.stem.bias[:] = grey_stem.bias
+        self.stem = widened_stem(grey_stem, PLANES)
         self.encoder = nn.ModuleList([nn.Sequential(stem_norm, pretrained.stages[0]), *pretrained.stages[1:3]])
         # The prompt also enters the deeper stages, so that it need not be carried through weights made for pictures.
         self.prompts = nn.ModuleList(nn.Conv2d(PLANES, width, 1) for width in _ENCODER_WIDTHS[:2])

@@ -23,6 +23,16 @@ def pretrained_encoder(drop_path: float) -> nn.Module:
     return timm.create_model(ENCODER, pretrained=True, in_chans=1, num_classes=0, drop_path_rate=drop_path)
 
 
+def widened_stem(grey_stem: nn.Conv2d, planes: int) -> nn.Conv2d:
+    """For more planes than the grey one. The others start faint, so that the pretrained features survive."""
+    stem = nn.Conv2d(planes, grey_stem.out_channels, 4, stride=4)
+    with torch.no_grad():
+        stem.weight *= 0.1
+        stem.weight[:, :1] = grey_stem.weight
+        stem.bias[:] = grey_stem.bias
+    return stem
+
+
 def fit(net: nn.Module, batch_loss: Callable[[], Tensor], steps: int, rate: float, encoder_rate: float) -> None:
     """`net.encoder` is pretrained, and learns at a rate of its own."""
     net.train().to(memory_format=torch.channels_last)

@@ -11,7 +11,7 @@ from mammoview.detection.planes import SIDE, context_field, diameter_of, input_p
 from mammoview.imaging.patch import Patch
 from mammoview.model.arrays import Array
 from training.augmenting import calcified, random_axes, retoned
-from training.fitting import fit, forward, pretrained_encoder
+from training.fitting import fit, forward, pretrained_encoder, widened_stem
 from training.places import Place
 
 _BATCH = 48
@@ -25,13 +25,7 @@ class MassNet(nn.Module):
     def __init__(self) -> None:
         super().__init__()
         self.encoder = pretrained_encoder(drop_path=0.15)
-        grey_stem = self.encoder.stem[0]
-        stem = nn.Conv2d(_UNPROMPTED_PLANES, grey_stem.out_channels, 4, stride=4)
-        with torch.no_grad():
-            stem.weight *= 0.1
-            stem.weight[:, :1] = grey_stem.weight
-            stem.bias[:] = grey_stem.bias
-        self.encoder.stem[0] = stem
+        self.encoder.stem[0] = widened_stem(self.encoder.stem[0], _UNPROMPTED_PLANES)
         self.is_mass = nn.Linear(2 * _WIDTH, 1)
         nn.init.zeros_(self.is_mass.weight)
 

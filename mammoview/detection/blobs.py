@@ -21,7 +21,6 @@ _CLEAR_OF_SKIN_MM = 4.0
 class Blob:
     centre: Point
     radius_mm: float
-    score: float
 
 
 def find_blobs(
@@ -61,9 +60,8 @@ def find_blobs(
         at, radius = (np.array([x, y]) + 0.5) * OVERVIEW_MM, radii_mm[which[y, x]]
         if len(found) < count and all(np.hypot(*(at - other)) > radius + reach for other, reach in taken):
             taken.append((at, radius))
-            found.append(
-                Blob((float(at[0] / xy_mm[0] - 0.5), float(at[1] / xy_mm[1] - 0.5)), radius, float(best[y, x]))
-            )
+            centre = at / xy_mm - 0.5
+            found.append(Blob((float(centre[0]), float(centre[1])), radius))
     return found
 
 

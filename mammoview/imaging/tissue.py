@@ -1,6 +1,6 @@
 """An image as analysis sees it: square pixels, dense tissue bright, scaled to its own breast, whatever the window."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import cv2
 import numpy as np
@@ -37,15 +37,6 @@ class Region:
 
     def to_stored(self, points: Array) -> Array:
         return points * self.step + self.start
-
-    def cut(self, box: Box) -> "Region":
-        """As if the image ended at the sides of a stored box."""
-        columns = np.arange(self.values.shape[1])
-        first, last = np.clip(self.from_stored(np.array([box.low, box.high]))[:, 0].round(), 0, columns[-1]).astype(int)
-        if (first, last) == (0, columns[-1]):
-            return self
-        kept = np.clip(columns, first, last)
-        return replace(self, values=self.values.take(kept, axis=1), valid=self.valid & (kept == columns))
 
     def mask_of(self, contour: Contour) -> Mask:
         return fill(Contour(self.from_stored(contour.points)), self.values.shape)

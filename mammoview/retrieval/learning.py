@@ -16,7 +16,7 @@ from mammoview.retrieval.metrics import Scaling
 from mammoview.retrieval.references import References
 
 IMAGE_KEYS = (*keys_of("margin"), "fd_grey")
-FEWEST_ROWS = 30
+_FEWEST_ROWS = 30
 _MOST_ROWS = 6000
 _INNER_FOLDS = 4
 _PENALTIES = np.logspace(-1, 4, 11)
@@ -46,7 +46,7 @@ def learn_evidence(library: References, rows: Array, positive: Mask, *, sized: b
     """Fitted on `rows`, or None if they are too few or of one class. Without `sized`, size does not count."""
     rows = rows[:: len(rows) // _MOST_ROWS + 1]
     truth = positive[rows]
-    if len(rows) < FEWEST_ROWS or truth.all() or not truth.any():
+    if len(rows) < _FEWEST_ROWS or truth.all() or not truth.any():
         return None
     stretches = dict.fromkeys(IMAGE_KEYS, 1.0) | _STRETCHES
     if sized:

@@ -116,10 +116,14 @@ class LesionPanel(QStackedWidget):
         self.tabs.setCurrentIndex(1)
         self._marking.relabel(**labels)
 
+    def _suggestions_hidden(self) -> bool:
+        lesion = self._marking.lesion
+        return self._session.commands.on("blind") or bool(lesion and self._marking.concealed(lesion))
+
     def _open_suggestions(self) -> dict[str, str]:
         """The suggested words that the lesion has no label for. A reader's own word is never replaced."""
         lesion, matches = self._marking.lesion, self._findings.matches
-        if not (lesion and matches) or self._marking.concealed(lesion) or self._session.commands.on("blind"):
+        if not (lesion and matches) or self._suggestions_hidden():
             return {}
         words = {name: getattr(matches.answer.suggested, name) for name in ("shape", "margin")}
         return {name: word for name, word in words.items() if word and not getattr(lesion.labels, name)}
@@ -127,9 +131,7 @@ class LesionPanel(QStackedWidget):
     def _accept_suggestion(self) -> None:
         if words := self._open_suggestions():
             self._relabel(words)
-        elif self._session.commands.on("blind") or (
-            self._marking.lesion and self._marking.concealed(self._marking.lesion)
-        ):
+        elif self._suggestions_hidden():
             self._session.tell("Suggestions are hidden while you read blind, and in teaching mode until you answer.")
         else:
             self._session.tell("There is no suggested shape or margin to accept.")
