@@ -21,15 +21,15 @@ from mammoview.exchange.tables import read_table, write_table
 from mammoview.imaging import affine
 from mammoview.imaging.files import read_image
 from mammoview.imaging.registration import register
+from mammoview.library.importing import add_source
 from mammoview.model.spacing import Spacing
 from mammoview.phantoms.film import Film
 from mammoview.phantoms.specks import with_specks
 from mammoview.stats import froc
 from mammoview.stats.intervals import Estimate
 from mammoview.store.library import Library
-from mammoview.workflows.evaluation.library import evaluate_library
-from mammoview.workflows.libraries import add_source
-from mammoview.workflows.slides.evaluation import evaluate_source
+from mammoview.studies.evaluation.library import evaluate_library
+from mammoview.studies.slides.evaluation import evaluate_source
 
 
 def shapes(scratch: Path) -> Iterator[Figure]:

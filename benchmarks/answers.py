@@ -11,23 +11,25 @@ import numpy as np
 from benchmarks.normal_clicks import normal_clicks
 from benchmarks.public import DATA, estimate, film_library, masked, mean_over, patients_of, unseen_detailed
 from benchmarks.scoring import Figure
+from mammoview.batch.rows import contour_of, image_of, measure_record
+from mammoview.batch.running import Batch
 from mammoview.detection.masses import find_masses
 from mammoview.detection.segment import segment
 from mammoview.exchange.lesion_table import Record
 from mammoview.imaging import affine
 from mammoview.imaging.mammogram import Mammogram
+from mammoview.library.importing import add_source
+from mammoview.library.searching import open_search
 from mammoview.model.contour import Box, Prompt
 from mammoview.model.labels import MASS_FROM, descriptor_words
 from mammoview.phantoms.variation import resampled, retoned, turned
 from mammoview.retrieval.answer import Answer
 from mammoview.retrieval.descriptors import suggested_labels
+from mammoview.retrieval.measured import measure_on
 from mammoview.retrieval.references import Query
 from mammoview.retrieval.search import Search
 from mammoview.stats.intervals import auc_interval, mean_of
-from mammoview.workflows.batch import Batch
-from mammoview.workflows.evaluation.library import evaluate_library
-from mammoview.workflows.lesions import contour_of, image_of, measure_on, measure_record
-from mammoview.workflows.libraries import add_source, open_search
+from mammoview.studies.evaluation.library import evaluate_library
 from training.films import likeness_fold
 
 _USUAL_LIBRARY = 420

@@ -7,6 +7,8 @@ import numpy as np
 
 from benchmarks.public import DATA, estimate, film_library, masked, mean_over
 from benchmarks.scoring import Figure
+from mammoview.batch.rows import contour_of, image_of
+from mammoview.batch.running import Batch
 from mammoview.detection.segment import candidates, segment
 from mammoview.exchange.lesion_table import Record
 from mammoview.features.calipers import calipers
@@ -15,8 +17,6 @@ from mammoview.imaging.polygons import overlap
 from mammoview.model.contour import Box
 from mammoview.stats.intervals import auc_interval
 from mammoview.store.library import Library
-from mammoview.workflows.batch import Batch
-from mammoview.workflows.lesions import contour_of, image_of
 from training.films import masked_patients
 
 _TARGETS = {

@@ -16,12 +16,12 @@ from benchmarks.scoring import data_folder
 from mammoview.exchange.lesion_table import BOX_COLUMNS, Record, outline_text, read_lesion_table
 from mammoview.exchange.outputs import write_png
 from mammoview.exchange.tables import write_table
+from mammoview.library.importing import add_source
 from mammoview.phantoms.breast import HEIGHT_MM, WIDTH_MM, Anatomy
-from mammoview.phantoms.cases import POSITIONS, Finding, Phantom, make_view
+from mammoview.phantoms.cases import POSITIONS, Phantom, PlantedMass, make_view
 from mammoview.phantoms.variation import resampled
+from mammoview.review.demo import make_demo
 from mammoview.store.library import Library
-from mammoview.workflows.demo import make_demo
-from mammoview.workflows.libraries import add_source
 
 _REAL = {
     "jpeg-7": "ge_voi_lut_jpeg_lossless.dcm",
@@ -41,7 +41,7 @@ _ENCODERS: dict[str, tuple[str, Callable[..., bytes]]] = {
 def phantom(megapixels: float, seed: int = 50) -> Phantom:
     rng, pixel_mm = np.random.default_rng(seed), round((HEIGHT_MM * WIDTH_MM / megapixels / 1e6) ** 0.5, 4)
     made = make_view(
-        rng, Anatomy(130, 98, 0.5), "L", "CC", [Finding.random(rng) for _ in range(6)], max(pixel_mm, 0.07)
+        rng, Anatomy(130, 98, 0.5), "L", "CC", [PlantedMass.random(rng) for _ in range(6)], max(pixel_mm, 0.07)
     )
     finer, scale = resampled(made.image(), pixel_mm)
     masses = [(contour.scaled(scale), labels) for contour, labels in made.masses]

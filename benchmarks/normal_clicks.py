@@ -6,12 +6,12 @@ import cv2
 import numpy as np
 
 from benchmarks.public import DATA
+from mammoview.batch.rows import image_of
 from mammoview.exchange.datasets import inbreast
 from mammoview.exchange.lesion_table import Record
 from mammoview.imaging.breast import OVERVIEW_MM
 from mammoview.model.arrays import Array
 from mammoview.model.spacing import Spacing
-from mammoview.workflows.lesions import image_of
 from training.films import records_of
 from training.places import normal_regions
 

@@ -9,9 +9,9 @@ import numpy as np
 from benchmarks.scoring import Figure, data_folder
 from mammoview.exchange.lesion_table import Record
 from mammoview.exchange.sources import read_source
+from mammoview.library.importing import add_source
 from mammoview.model.arrays import Array
 from mammoview.stats.intervals import Estimate, mean_of
-from mammoview.workflows.libraries import add_source
 from training.detailed_films import write_detailed_films
 from training.films import masked_patients, records_of
 

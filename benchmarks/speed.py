@@ -25,7 +25,7 @@ from mammoview.imaging.masks import fill
 from mammoview.model.contour import Contour
 from mammoview.model.errors import FileError
 from mammoview.phantoms.cases import Phantom
-from mammoview.workflows.lesions import measure_on
+from mammoview.retrieval.measured import measure_on
 
 _PEERS = [".venv-peers/bin/python", "benchmarks/peers.py"]
 _PROBES = [sys.executable, "-m", "benchmarks.probes"]

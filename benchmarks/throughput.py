@@ -18,14 +18,14 @@ from benchmarks import inputs
 from benchmarks.scoring import Figure, seconds
 from mammoview.exchange.outputs import write_png
 from mammoview.exchange.pair_table import read_pairs
+from mammoview.library.searching import open_search
 from mammoview.phantoms.slides import PATTERNS, make_slide
 from mammoview.retrieval.indexes import BruteForce, SSTree
 from mammoview.retrieval.two_tier import SlideSearch
 from mammoview.store.fields import as_columns
-from mammoview.workflows.compare.pair import Registered
-from mammoview.workflows.libraries import open_search
-from mammoview.workflows.slides.evaluation import evaluate_source
-from mammoview.workflows.slides.library import read_fields
+from mammoview.studies.film.pair import Registered
+from mammoview.studies.slides.evaluation import evaluate_source
+from mammoview.studies.slides.library import read_fields
 
 _numbers = itertools.count()
 

@@ -11,12 +11,12 @@ import pydicom
 import pytest
 from hypothesis import settings
 
+from mammoview.batch.running import Batch
 from mammoview.cli.main import main
 from mammoview.exchange.archive import Archive
 from mammoview.exchange.outputs import write_png
 from mammoview.phantoms.slides import PATTERNS, make_slide
-from mammoview.workflows.batch import Batch
-from mammoview.workflows.demo import make_demo
+from mammoview.review.demo import make_demo
 from tests import making, servers
 
 settings.register_profile("quick", max_examples=40, deadline=None, derandomize=True, database=None)

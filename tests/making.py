@@ -15,7 +15,7 @@ from mammoview.imaging.masks import fill
 from mammoview.imaging.polygons import distance_to
 from mammoview.model.contour import Contour
 from mammoview.phantoms.breast import Anatomy
-from mammoview.phantoms.cases import Finding, make_view
+from mammoview.phantoms.cases import PlantedMass, make_view
 from mammoview.retrieval.references import TEXT_COLUMNS, References
 
 
@@ -25,7 +25,7 @@ def needs(program):
 
 @cache
 def phantom(seed, side="L", view="CC", pixel_mm=0.25):
-    findings = [Finding(16, "circumscribed", "benign", 55), Finding(20, "spiculated", "malignant", 90)]
+    findings = [PlantedMass(16, "circumscribed", "benign", 55), PlantedMass(20, "spiculated", "malignant", 90)]
     return make_view(np.random.default_rng(seed + 10), Anatomy(118, 86, 0.15), side, view, findings, pixel_mm)
 
 

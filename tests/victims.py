@@ -12,11 +12,11 @@ from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 
+from mammoview.library.importing import Additions, add_entries, add_source
 from mammoview.model.errors import FileError
 from mammoview.model.lesion import Lesion
+from mammoview.review.desk import Desk
 from mammoview.store.library import Library
-from mammoview.workflows.desk import Desk
-from mammoview.workflows.libraries import Additions, add_entries, add_source
 from tests.making import circle
 
 

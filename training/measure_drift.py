@@ -13,7 +13,7 @@ from mammoview.exchange.lesion_table import Record, read_lesion_table
 from mammoview.model.contour import Box
 from mammoview.phantoms.variation import resampled, retoned, sharpened
 from mammoview.retrieval.learning import IMAGE_KEYS
-from mammoview.workflows.lesions import measure_on
+from mammoview.retrieval.measured import measure_on
 
 
 def main() -> None:

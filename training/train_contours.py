@@ -16,7 +16,7 @@ from mammoview.detection.planes import PLANES, SIDE
 from mammoview.imaging import affine
 from mammoview.model.contour import Box, Contour
 from mammoview.phantoms.breast import Anatomy
-from mammoview.phantoms.cases import Finding, make_view
+from mammoview.phantoms.cases import PlantedMass, make_view
 from training.contour_examples import Example, draw, draw_pair
 from training.contour_net import ContourNet, Shipped
 from training.films import Film, cbis_films, cdd_films, masked_patients
@@ -63,7 +63,7 @@ def first_pools(rng: np.random.Generator, films: list[Film]) -> Pools:
         pools["grown"] += grown_places(rng, film.tissue, film.boxes, 12)
     for _ in range(_PHANTOMS):
         view = str(rng.choice(["CC", "MLO"]))
-        findings = [Finding.random(rng) for _ in range(3)]
+        findings = [PlantedMass.random(rng) for _ in range(3)]
         phantom = make_view(rng, Anatomy.random(rng), "L", view, findings, pixel_mm=0.25)
         tissue = phantom.image().tissue
         masses = [body_of(whole) if labels.margin == "spiculated" else whole for whole, labels in phantom.masses]

@@ -47,7 +47,7 @@ def segment(
     scheduler: Scheduler = "",
 ) -> None:
     """Write an image-sized mask, <id>.png, for each row."""
-    from mammoview.workflows.tables import segment_table
+    from mammoview.batch.tables import segment_table
 
     with running("Outlining", jobs, scheduler) as batch:
         outcome = segment_table(table, out, str(prompt or ""), str(method), batch)
@@ -64,7 +64,7 @@ def features(
     scheduler: Scheduler = "",
 ) -> None:
     """Write a CSV of every feature of each row."""
-    from mammoview.workflows.tables import measure_table
+    from mammoview.batch.tables import measure_table
 
     with running("Measuring", jobs, scheduler) as batch:
         outcome = measure_table(table, out, str(prompt or ""), str(method), batch)
@@ -85,8 +85,8 @@ def query(
     scheduler: Scheduler = "",
 ) -> None:
     """Write a line of JSON for each row: its most similar references and their vote."""
+    from mammoview.library.querying import query_table
     from mammoview.retrieval.answer import Options
-    from mammoview.workflows.tables import query_table
 
     options = Options(str(metric), k)
     with running("Searching", jobs, scheduler) as batch:
@@ -105,7 +105,7 @@ def export(
     keep_identity: Annotated[bool, typer.Option("--keep-identity", help="Keep patient ids, UIDs and notes.")] = False,
 ) -> None:
     """Export lesions, de-identified, into a new folder."""
-    from mammoview.workflows.exports import export_paths
+    from mammoview.review.exports import export_paths
 
     with running("Exporting") as batch:
         outcome = export_paths(paths, str(kind), out, library, anonymous=not keep_identity, progress=batch.progress)

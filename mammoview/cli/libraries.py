@@ -29,7 +29,7 @@ def add(
 ) -> None:
     """Add lesions, creating the library if it is absent. Run it again to resume."""
     from mammoview.exchange.outputs import refuse_to_overwrite
-    from mammoview.workflows.libraries import add_source
+    from mammoview.library.importing import add_source
 
     if report:
         refuse_to_overwrite(report, library, source)
@@ -45,8 +45,8 @@ def add(
 @library_commands.command()
 def merge(library: LibraryFile, other: Annotated[Path, typer.Argument(help="The library to take in.")]) -> None:
     """Add another library's lesions."""
+    from mammoview.library.curation import Curator
     from mammoview.store.library import Library
-    from mammoview.workflows.curation import Curator
 
     source = Library(other)
     with running("Merging") as batch:
@@ -67,7 +67,7 @@ def info(library: LibraryFile) -> None:
 @commands.command()
 def evaluate(library: LibraryFile, out: OutFolder, k: support.Neighbours = 15) -> None:
     """Measure a library on its own held-out patients: summary.json, tables, figures and a report."""
-    from mammoview.workflows.evaluation.library import evaluate_library
+    from mammoview.studies.evaluation.library import evaluate_library
 
     with running("Evaluating") as batch:
         evaluate_library(library, k, batch.progress).write(out)

@@ -27,7 +27,7 @@ def compare(
     """Register and compare film and FFDM pairs: summary.json, tables, figures and a report."""
     from mammoview.exchange.outputs import make_folder
     from mammoview.features.texture import Cooccurrence
-    from mammoview.workflows.compare.study import compare_pairs
+    from mammoview.studies.film.study import compare_pairs
 
     make_folder(out)
     with running("Comparing", jobs, scheduler) as batch:
@@ -45,7 +45,7 @@ def simulate(
     jobs: Jobs = 0,
 ) -> None:
     """Make simulated film and FFDM pairs with known calcifications, and their pairs.csv."""
-    from mammoview.workflows.compare.simulation import simulate_pairs
+    from mammoview.studies.film.simulation import simulate_pairs
 
     with running("Simulating", jobs) as batch:
         outcome = simulate_pairs(out, pairs, images or (), spacing, batch)
@@ -55,7 +55,7 @@ def simulate(
 @slide_commands.command()
 def add(library: LibraryFile, source: Fields, jobs: Jobs = 0) -> None:
     """Add fields, creating the library if it is absent."""
-    from mammoview.workflows.slides.library import add_fields
+    from mammoview.studies.slides.library import add_fields
 
     with running("Adding", jobs) as batch:
         outcome = add_fields(library, source, batch)
@@ -74,7 +74,7 @@ def query(
     from dataclasses import asdict
 
     from mammoview.exchange.outputs import refuse_to_overwrite, replacing
-    from mammoview.workflows.slides.library import open_slides, read_fields
+    from mammoview.studies.slides.library import open_slides, read_fields
 
     refuse_to_overwrite(out, library, *fields)
     found = read_fields(fields)
@@ -89,7 +89,7 @@ def query(
 @slide_commands.command()
 def evaluate(table: Fields, out: OutFolder, jobs: Jobs = 0) -> None:
     """Measure both tiers with whole patients left out: summary.json, tables, figures and a report."""
-    from mammoview.workflows.slides.evaluation import evaluate_source
+    from mammoview.studies.slides.evaluation import evaluate_source
 
     with running("Evaluating", jobs) as batch:
         report, skipped = evaluate_source(table, batch)

@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 if TYPE_CHECKING:
+    from mammoview.batch.running import Batch
     from mammoview.exchange.lesion_table import Skipped
-    from mammoview.workflows.batch import Batch
 
 _MOST_REMARKS = 20
 
@@ -59,7 +59,7 @@ def running(title: str, jobs: int = 0, scheduler: str = "") -> Iterator["Batch"]
     from rich import progress
     from rich.console import Console
 
-    from mammoview.workflows.batch import Batch
+    from mammoview.batch.running import Batch
 
     columns = title, progress.BarColumn(), progress.MofNCompleteColumn(), progress.TimeRemainingColumn()
     with progress.Progress(

@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QApplication
 
 from mammoview.gui import theme
 from mammoview.gui.window import WORKSPACES, MainWindow, workspace_class
-from mammoview.workflows.warmup import warm_up
+from mammoview.review.warmup import warm_up
 
 # By default a busy thread keeps the interpreter for 5 ms each time the GUI thread wants it back.
 _SWITCH_SECONDS = 0.0003

@@ -12,8 +12,8 @@ from mammoview.gui.widgets import dialogs
 from mammoview.gui.widgets.basic import button, column, having, label, row
 from mammoview.gui.widgets.table import Table
 from mammoview.model.errors import MammoviewError
-from mammoview.workflows.archive import fetch_study, forget_fetched, send_results
-from mammoview.workflows.worklist import Case
+from mammoview.review.archive import fetch_study, forget_fetched, send_results
+from mammoview.review.worklist import Case
 
 
 class Login:

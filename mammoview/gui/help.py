@@ -10,7 +10,7 @@ from mammoview.gui.session import Session
 from mammoview.gui.widgets.basic import button, column, label, row
 from mammoview.gui.widgets.dialogs import Dialog
 from mammoview.gui.widgets.table import Table
-from mammoview.workflows.home import home
+from mammoview.store.home import home
 
 
 def show_shortcuts(session: Session) -> None:

@@ -6,7 +6,7 @@ from contextlib import suppress
 from logging.handlers import RotatingFileHandler
 from pathlib import Path
 
-from mammoview.workflows.home import home
+from mammoview.store.home import home
 
 
 def log_path() -> Path:

@@ -7,18 +7,18 @@ from pathlib import Path
 from PySide6.QtCore import QObject, QSettings, QTimer, Signal
 from PySide6.QtWidgets import QWidget
 
+from mammoview.batch.progress import Cancelled
 from mammoview.detection.segment import METHODS
 from mammoview.gui.commands import Commands
 from mammoview.gui.log import log_failure
 from mammoview.gui.tasks import Job, Jobs, Lane
+from mammoview.library.curation import Curator
 from mammoview.model.errors import FileError, MammoviewError
+from mammoview.review.desk import Desk
+from mammoview.review.images import Images
+from mammoview.review.matches import Shelf
+from mammoview.store.home import home
 from mammoview.store.library import Library
-from mammoview.workflows.curation import Curator
-from mammoview.workflows.desk import Desk
-from mammoview.workflows.home import home
-from mammoview.workflows.images import Images
-from mammoview.workflows.progress import Cancelled
-from mammoview.workflows.review import Shelf
 
 _RETRY_MS = 3000
 

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 from PySide6.QtCore import QObject, Qt, Signal
 
-from mammoview.workflows.progress import Cancelled, Progress
+from mammoview.batch.progress import Cancelled, Progress
 
 T = TypeVar("T")
 Failed = Callable[[BaseException], object]

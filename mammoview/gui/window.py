@@ -10,6 +10,8 @@ from PySide6.QtCore import QByteArray, Qt
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QMainWindow, QMenu, QSplitter, QStackedWidget, QTabBar, QWidget
 
+from mammoview.batch.progress import Progress
+from mammoview.batch.running import Batch
 from mammoview.gui import help as help_pages
 from mammoview.gui.commands import switches
 from mammoview.gui.library.importing import LibraryFiles
@@ -20,9 +22,7 @@ from mammoview.gui.widgets import dialogs
 from mammoview.gui.widgets.basic import button, having, label
 from mammoview.gui.widgets.status import Banner, JobBar
 from mammoview.gui.workspace import Workspace
-from mammoview.workflows.batch import Batch
-from mammoview.workflows.progress import Progress
-from mammoview.workflows.sharing import write_lesions
+from mammoview.review.sharing import write_lesions
 
 WORKSPACES = ("Review", "Compare", "Library", "Evaluate")
 _MOST_RECENT = 10
@@ -91,7 +91,7 @@ class MainWindow(QMainWindow):
 
     def open_demo(self) -> None:
         def make(progress: Progress) -> tuple[Path, Path]:
-            from mammoview.workflows.demo import make_demo
+            from mammoview.review.demo import make_demo
 
             return make_demo(Batch(progress=progress))
 

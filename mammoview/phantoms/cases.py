@@ -27,7 +27,7 @@ _MALIGNANT_SHARE = dict(zip(MARGINS, (0.03, 0.12, 0.5, 0.88, 0.97)))
 
 
 @dataclass(frozen=True)
-class Finding:
+class PlantedMass:
     """A mass that can be drawn in more than one view."""
 
     diameter_mm: float
@@ -38,7 +38,7 @@ class Finding:
     """Under 1 for a prior: the same mass in the same place, at that share of its size."""
 
     @classmethod
-    def random(cls, rng: np.random.Generator, margin: str = "") -> "Finding":
+    def random(cls, rng: np.random.Generator, margin: str = "") -> "PlantedMass":
         margin = margin or str(rng.choice(MARGINS, p=[0.34, 0.14, 0.12, 0.16, 0.24]))
         diagnosis = "malignant" if rng.random() < _MALIGNANT_SHARE[margin] else "benign"
         return cls(float(np.clip(rng.lognormal(2.7, 0.28), 8, 30)), margin, diagnosis, rng.uniform(35, 95))
@@ -95,7 +95,7 @@ def make_view(
     anatomy: Anatomy,
     side: str,
     view: str,
-    findings: Sequence[Finding] = (),
+    findings: Sequence[PlantedMass] = (),
     pixel_mm: float = 0.15,
 ) -> Phantom:
     projection = project(rng, anatomy, view, pixel_mm)
@@ -115,7 +115,9 @@ def make_view(
     return Phantom(pixels, pixel_mm, side, view, masses)
 
 
-def _place(rng: np.random.Generator, projection: Projection, finding: Finding, taken: list[Contour]) -> tuple[int, int]:
+def _place(
+    rng: np.random.Generator, projection: Projection, finding: PlantedMass, taken: list[Contour]
+) -> tuple[int, int]:
     """Well inside the breast, clear of other masses, and as near as may be to its distance from the nipple."""
     pixel_mm, (rows, columns) = projection.pixel_mm, projection.tissue.shape
     edge = round((finding.diameter_mm + 4) / pixel_mm)

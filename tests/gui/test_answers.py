@@ -9,9 +9,9 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QLabel
 
 from mammoview.imaging.polygons import distance_to
+from mammoview.library import searching
+from mammoview.review.desk import Desk
 from mammoview.store.library import Library
-from mammoview.workflows import libraries
-from mammoview.workflows.desk import Desk
 from tests import making
 from tests.making import circle
 
@@ -102,8 +102,8 @@ def test_an_older_library_is_updated_with_progress_and_can_be_stopped(launch, ca
     with closing(sqlite3.connect(library)) as database, database:
         database.execute("UPDATE vectors SET version = 1 WHERE number <= 40")
     may_go_on = threading.Event()
-    fresh_features = libraries._fresh_features
-    monkeypatch.setattr(libraries, "_fresh_features", lambda stale: may_go_on.wait(60) and fresh_features(stale))
+    fresh_features = searching._fresh_features
+    monkeypatch.setattr(searching, "_fresh_features", lambda stale: may_go_on.wait(60) and fresh_features(stale))
 
     app = launch(case)
     app.session.open_library(library)

@@ -11,7 +11,7 @@ from mammoview.gui.actions import ACTIONS
 from mammoview.gui.viewer.pane import Pane
 from mammoview.gui.widgets.cards import CardList
 from mammoview.phantoms.cases import POSITIONS
-from mammoview.workflows.desk import Desk
+from mammoview.review.desk import Desk
 from tests import making
 from tests.gui.driver import LEFT, MIDDLE, PLAIN, RIGHT
 

@@ -13,9 +13,9 @@ from mammoview.gui.review import findings
 from mammoview.imaging.files import read_image
 from mammoview.imaging.masks import trace
 from mammoview.imaging.polygons import overlap
+from mammoview.library.importing import add_source
+from mammoview.review.desk import Desk
 from mammoview.store.library import Library
-from mammoview.workflows.desk import Desk
-from mammoview.workflows.libraries import add_source
 from tests import making
 from tests.making import circle
 

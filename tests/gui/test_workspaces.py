@@ -6,10 +6,10 @@ import pytest
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QLineEdit
 
+from mammoview.batch.running import Batch
 from mammoview.gui.widgets.table import Table
 from mammoview.store.library import Library
-from mammoview.workflows.batch import Batch
-from mammoview.workflows.compare.simulation import simulate_pairs
+from mammoview.studies.film.simulation import simulate_pairs
 from tests import making
 from tests.gui.driver import LEFT
 from tests.making import circle, write_rows

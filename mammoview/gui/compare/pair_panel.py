@@ -17,7 +17,7 @@ from mammoview.gui.widgets.basic import choice, column, having, label, panel, pi
 from mammoview.gui.widgets.cards import Card, CardList, Picture
 from mammoview.gui.widgets.plots import plot
 from mammoview.gui.widgets.table import Table
-from mammoview.workflows.compare.pair import Registered, Texture, profile
+from mammoview.studies.film.pair import Registered, Texture, profile
 
 _NAMES = ("Film", "FFDM")
 _BINS = np.linspace(-4, 4, 49)

@@ -17,7 +17,7 @@ from mammoview.gui.widgets.basic import button, choice, column, label, row
 from mammoview.imaging.viewport import Orientation
 from mammoview.model.arrays import Array
 from mammoview.model.contour import Box
-from mammoview.workflows.compare.pair import Registered
+from mammoview.studies.film.pair import Registered
 
 TOOLS = ("select", "click", "box", "freehand", "polygon", "brush", "ruler", "magnifier", "mark")
 _FLICKER_MS = 500

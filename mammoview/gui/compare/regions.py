@@ -14,7 +14,7 @@ from mammoview.gui.viewer.tools import Tool
 from mammoview.imaging.mammogram import Mammogram
 from mammoview.model.arrays import Array
 from mammoview.model.contour import Box, Contour, Prompt
-from mammoview.workflows.compare.pair import Registered
+from mammoview.studies.film.pair import Registered
 
 FILM, FFDM = 0, 1
 

@@ -9,6 +9,8 @@ import numpy as np
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QListWidget, QStackedWidget
 
+from mammoview.batch.progress import Progress
+from mammoview.batch.running import Batch
 from mammoview.exchange.lesion_table import Skipped
 from mammoview.exchange.pair_table import Pair, pairs_of, read_pairs
 from mammoview.exchange.report import Report
@@ -21,11 +23,9 @@ from mammoview.gui.widgets.report_view import ReportView
 from mammoview.gui.workspace import Workspace
 from mammoview.model.arrays import Array
 from mammoview.model.contour import Box
-from mammoview.workflows.batch import Batch
-from mammoview.workflows.compare.pair import Registered
-from mammoview.workflows.compare.simulation import demo_pairs
-from mammoview.workflows.compare.study import compare_pairs
-from mammoview.workflows.progress import Progress
+from mammoview.studies.film.pair import Registered
+from mammoview.studies.film.simulation import demo_pairs
+from mammoview.studies.film.study import compare_pairs
 
 _EMPTY, _PAIR, _STUDY = range(3)
 Opened = tuple[Registered, Box | None]

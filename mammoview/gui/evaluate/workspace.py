@@ -13,8 +13,8 @@ from mammoview.gui.widgets.report_view import ReportView
 from mammoview.gui.workspace import Workspace
 from mammoview.retrieval.answer import MOST_NEIGHBOURS
 from mammoview.retrieval.votes import K
-from mammoview.workflows.evaluation.library import evaluate_library
-from mammoview.workflows.review import Shelf
+from mammoview.review.matches import Shelf
+from mammoview.studies.evaluation.library import evaluate_library
 
 
 class Evaluate(Workspace):

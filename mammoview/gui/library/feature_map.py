@@ -9,9 +9,9 @@ from mammoview.gui import theme
 from mammoview.gui.session import Session
 from mammoview.gui.widgets.basic import column, label
 from mammoview.gui.widgets.plots import plot
+from mammoview.library.curation import FeatureMap, feature_map
 from mammoview.model.labels import DIAGNOSES
 from mammoview.retrieval.references import References
-from mammoview.workflows.curation import FeatureMap, feature_map
 
 _THIN = 0.9
 _SYMBOLS = dict(zip((*DIAGNOSES, ""), ("o", "t1", "s", "d")))

@@ -13,11 +13,11 @@ from mammoview.gui.session import Session
 from mammoview.gui.widgets.basic import choice, column, label, row
 from mammoview.gui.widgets.cards import Card, CardList, Picture
 from mammoview.imaging.tiles import Tile, tile_from
+from mammoview.library import curation
 from mammoview.model.arrays import Array
 from mammoview.model.labels import DIAGNOSES, descriptor_words
+from mammoview.review.matches import Shelf
 from mammoview.store.library import Library
-from mammoview.workflows import curation
-from mammoview.workflows.review import Shelf
 
 _SIDE, _MOST_PICTURES, _PICTURES_AT_ONCE = 108, 800, 15
 _LISTS = {

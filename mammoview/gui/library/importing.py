@@ -6,13 +6,13 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QLineEdit, QSpinBox
 
+from mammoview.batch.progress import Progress
+from mammoview.batch.running import Batch
 from mammoview.gui.session import Session
 from mammoview.gui.widgets import dialogs
 from mammoview.gui.widgets.basic import button, choice, having, row
+from mammoview.library.importing import Additions, add_source
 from mammoview.store.library import Library
-from mammoview.workflows.batch import Batch
-from mammoview.workflows.libraries import Additions, add_source
-from mammoview.workflows.progress import Progress
 
 
 class LibraryFiles:

@@ -16,11 +16,11 @@ from mammoview.gui.widgets.cards import Card, CardList, Picture
 from mammoview.gui.widgets.labels_form import LabelsForm
 from mammoview.gui.workspace import Workspace
 from mammoview.imaging.tiles import tile_of, whole_breast
+from mammoview.library.curation import Curator
 from mammoview.model.contour import Contour
 from mammoview.model.history import Edit
 from mammoview.model.labels import Labels
 from mammoview.store.library import Entry
-from mammoview.workflows.curation import Curator
 
 _PICTURE = 330
 

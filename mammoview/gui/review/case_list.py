@@ -23,8 +23,8 @@ from mammoview.gui.widgets.basic import button, choice, column, having, label, p
 from mammoview.gui.widgets.cards import Index
 from mammoview.gui.widgets.dialogs import show_lines
 from mammoview.model.arrays import Array
-from mammoview.workflows.hanging import hangings
-from mammoview.workflows.worklist import Case
+from mammoview.review.hanging import hangings
+from mammoview.review.worklist import Case
 
 _THUMBNAIL, _MOST_THUMBNAILS = 46, 600
 _ROOT = QModelIndex()

@@ -15,8 +15,8 @@ from mammoview.gui.viewer.pane import Pane
 from mammoview.model.contour import Contour
 from mammoview.model.lesion import Lesion
 from mammoview.retrieval.answer import Options
-from mammoview.workflows.lesions import Measured, measure_on
-from mammoview.workflows.review import Matches, find_matches
+from mammoview.retrieval.measured import Measured, measure_on
+from mammoview.review.matches import Matches, find_matches
 
 TILE_PIXELS = 160
 

@@ -10,7 +10,7 @@ from PySide6.QtCore import QObject, Signal
 
 from mammoview.exchange.lesion_table import Skipped
 from mammoview.gui.session import Session
-from mammoview.workflows.worklist import Case, View, Worklist, scan
+from mammoview.review.worklist import Case, View, Worklist, scan
 
 _BATCH_SECONDS = 0.04
 

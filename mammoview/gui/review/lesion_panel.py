@@ -16,8 +16,8 @@ from mammoview.gui.widgets.table import Table
 from mammoview.model.labels import Labels
 from mammoview.model.lesion import Lesion
 from mammoview.retrieval.answer import NO_MASS_CAUTION, NO_MASS_HEADLINE
-from mammoview.workflows.lesions import Measured
-from mammoview.workflows.review import agreement
+from mammoview.retrieval.measured import Measured
+from mammoview.review.matches import agreement
 
 
 class LesionPanel(QStackedWidget):

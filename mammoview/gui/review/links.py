@@ -4,7 +4,7 @@ from functools import partial
 
 from mammoview.gui.review.marking import Marking
 from mammoview.model.lesion import Lesion
-from mammoview.workflows.review import diameter_mm, rivals
+from mammoview.review.matches import diameter_mm, rivals
 
 
 class Links:

@@ -17,8 +17,8 @@ from mammoview.model.contour import Contour
 from mammoview.model.labels import OF_THE_MASS
 from mammoview.model.lesion import Lesion
 from mammoview.retrieval.answer import NO_MASS_HEADLINE
-from mammoview.workflows.hanging import Slot
-from mammoview.workflows.lesions import outlined_on
+from mammoview.retrieval.measured import outlined_on
+from mammoview.review.hanging import Slot
 
 
 @dataclass(frozen=True, eq=False)

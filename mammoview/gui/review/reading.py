@@ -13,9 +13,9 @@ from mammoview.gui.viewer.pane import Shown
 from mammoview.gui.viewer.viewer import Viewer
 from mammoview.imaging.mammogram import Mammogram
 from mammoview.model.lesion import Lesion
-from mammoview.workflows.hanging import FAMILIES, Hanging, Slot, hangings
-from mammoview.workflows.review import table_lesions
-from mammoview.workflows.worklist import Case, View
+from mammoview.review.hanging import FAMILIES, Hanging, Slot, hangings
+from mammoview.review.matches import table_lesions
+from mammoview.review.worklist import Case, View
 
 Loaded = tuple[Mammogram, list[Lesion | Skipped]]
 _SLICES_AHEAD = 3

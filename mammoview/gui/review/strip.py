@@ -14,7 +14,7 @@ from mammoview.gui.widgets.basic import button, column, label, panel, row, scrol
 from mammoview.gui.widgets.cards import Card, CardList, Picture
 from mammoview.model.labels import descriptor_words
 from mammoview.retrieval.answer import CAUTION, NO_MASS_HEADLINE, Neighbour
-from mammoview.workflows.review import Matches
+from mammoview.review.matches import Matches
 
 _VERDICT_WIDTH = 300
 

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QCheckBox, QWidget
 
+from mammoview.batch.outcome import Outcome
 from mammoview.gui.review.findings import Findings
 from mammoview.gui.review.intake import Intake
 from mammoview.gui.review.links import Links
@@ -14,13 +15,12 @@ from mammoview.gui.review.marking import Marking
 from mammoview.gui.review.reading import Reading
 from mammoview.gui.widgets import dialogs
 from mammoview.gui.widgets.basic import choice
+from mammoview.library.curation import Curator
 from mammoview.model.lesion import Lesion
+from mammoview.retrieval.measured import no_mass_remark
+from mammoview.review import exports, sharing
+from mammoview.review.worklist import View
 from mammoview.store.library import Entry
-from mammoview.workflows import exports, sharing
-from mammoview.workflows.curation import Curator
-from mammoview.workflows.lesions import no_mass_remark
-from mammoview.workflows.tables import Outcome
-from mammoview.workflows.worklist import View
 
 _BURNT_IN = "Text that is part of the picture, such as a film's label, is not removed."
 

@@ -27,8 +27,8 @@ from mammoview.gui.widgets.basic import button, column, empty_state, having, pan
 from mammoview.gui.workspace import Workspace
 from mammoview.model.lesion import Lesion
 from mammoview.model.spacing import LARGEST_MM, SMALLEST_MM, Spacing
-from mammoview.workflows.hanging import FAMILIES
-from mammoview.workflows.worklist import Case
+from mammoview.review.hanging import FAMILIES
+from mammoview.review.worklist import Case
 
 
 class Review(Workspace):

@@ -8,6 +8,8 @@ from PySide6.QtCore import QModelIndex, Qt
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
+from mammoview.batch.outcome import Outcome
+from mammoview.batch.running import Batch
 from mammoview.gui import theme
 from mammoview.gui.session import Session
 from mammoview.gui.widgets import dialogs
@@ -18,9 +20,7 @@ from mammoview.model.arrays import Array
 from mammoview.retrieval.two_tier import SlideAnswer, SlideSearch
 from mammoview.store.fields import Field, read_pictures
 from mammoview.store.library import Library
-from mammoview.workflows.batch import Batch
-from mammoview.workflows.slides.library import add_fields, demo_slides, open_slides, read_fields
-from mammoview.workflows.tables import Outcome
+from mammoview.studies.slides.library import add_fields, demo_slides, open_slides, read_fields
 
 _PICTURES = "Pictures (*.png *.jpg *.jpeg *.tif *.tiff *.bmp);;All files (*)"
 

@@ -11,9 +11,9 @@ from mammoview.gui.viewer.pane import Shown
 from mammoview.imaging.mammogram import Mammogram
 from mammoview.imaging.tiles import field_for, tile_window
 from mammoview.imaging.viewport import Orientation
+from mammoview.library.curation import crop_image
 from mammoview.model.contour import Box, Contour
 from mammoview.store.library import Entry
-from mammoview.workflows.curation import crop_image
 
 
 @dataclass(eq=False)

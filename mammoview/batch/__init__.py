@@ -1,0 +1,1 @@
+"""Work on many rows: executors, progress, resuming, corrections and skipped rows."""

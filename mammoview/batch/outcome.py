@@ -1,0 +1,36 @@
+"""What became of the rows of a batch."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+from mammoview.exchange.lesion_table import Skipped
+from mammoview.model.errors import MammoviewError
+
+
+@dataclass
+class Outcome:
+    done: int = 0
+    skipped: list[Skipped] = field(default_factory=list)
+    flagged: list[Skipped] = field(default_factory=list)
+    """Done, but worth a look."""
+
+    def raise_first(self) -> None:
+        """For work in which no row may fail."""
+        if self.skipped:
+            raise MammoviewError(str(self.skipped[0]))
+
+    def good(self, results: Iterable[Any]) -> Iterator[Any]:
+        for result in results:
+            if isinstance(result, Skipped):
+                self.skipped.append(result)
+            else:
+                self.done += 1
+                yield result
+
+    def noting_remarks(self, results: Iterable[Any]) -> Iterator[Any]:
+        """`good` for results that come as where, remark and value."""
+        for where, remark, value in self.good(results):
+            if remark:
+                self.flagged.append(Skipped(where, remark))
+            yield value

@@ -1,0 +1,81 @@
+"""From a row of a lesion table to its image, contour and measures."""
+
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from mammoview.detection.segment import segment
+from mammoview.exchange.lesion_table import Record
+from mammoview.imaging.files import ImageFile, read_image
+from mammoview.imaging.mammogram import Mammogram
+from mammoview.imaging.masks import trace
+from mammoview.model.contour import Contour, Prompt
+from mammoview.model.errors import FileError, MammoviewError, blaming
+from mammoview.model.spacing import Spacing
+from mammoview.retrieval.measured import Measured, measure_on
+
+PROMPTS = ("outline", "mask", "box", "click")
+_SHAPE_ONLY = Spacing(0.1, 0.1, "unknown", known=False)
+_EVEN_SCALE = 0.01
+
+
+def image_of(record: Record) -> Mammogram:
+    if record.image is None:
+        raise MammoviewError("a click or a box needs an image")
+    with blaming(record.image, "cannot be opened"):
+        changed = record.image.stat().st_mtime_ns
+    return _read(record.image, changed, record.frame, tuple(record.known.items()))
+
+
+@lru_cache(maxsize=1)  # Consecutive rows often share an image.
+def _read(path: Path, changed: int, frame: int, known: tuple[tuple[str, Any], ...]) -> Mammogram:
+    return ImageFile(path, **dict(known)).read(frame)
+
+
+def source_of(record: Record, prompt: str = "") -> str:
+    """Which of the row's columns gives its contour."""
+    source = prompt or next((name for name in PROMPTS if getattr(record, name)), "")
+    if source not in PROMPTS or not getattr(record, source):
+        raise MammoviewError(f"the row has no {prompt or 'outline, mask, box or click'}")
+    return source
+
+
+def contour_of(record: Record, image: Mammogram | None, prompt: str = "", method: str = "network") -> Contour:
+    source = source_of(record, prompt)
+    if source == "outline" and record.outline:
+        return record.outline
+    if source == "mask" and record.mask:
+        return _mask_contour(record.mask, image, record.mask_may_be_scaled)
+    given: Prompt = getattr(record, source)
+    return segment((image or image_of(record)).tissue, given, method)
+
+
+def measure_record(record: Record, prompt: str = "", method: str = "network") -> Measured:
+    image = image_of(record) if record.image else None
+    contour = contour_of(record, image, prompt, method)
+    if image:
+        return measure_on(image, contour)
+    spacing = record.spacing or _SHAPE_ONLY
+    return Measured(contour, spacing)
+
+
+def origin_of(record: Record, prompt: str = "") -> str:
+    return "automatic" if source_of(record, prompt) in ("box", "click") else record.origin or "drawn"
+
+
+def _mask_contour(path: Path, image: Mammogram | None, may_be_scaled: bool) -> Contour:
+    pixels = read_image(path).pixels
+    low, high = int(pixels.min()), int(pixels.max())
+    if not high:
+        raise FileError(path, "the mask is empty")
+    # Halfway, so that a mask saved as JPEG loses its ringing.
+    contour = trace(pixels > ((low + high) // 2 if low < high else 0))
+    if image is None or pixels.shape == image.pixels.shape:
+        return contour
+    scale = np.divide(image.pixels.shape, pixels.shape)[::-1]
+    if not may_be_scaled or abs(scale[0] / scale[1] - 1) > _EVEN_SCALE:
+        sizes = (f"{shape[1]}x{shape[0]}" for shape in (pixels.shape, image.pixels.shape))
+        raise FileError(path, "the mask is {} pixels, but its image is {}".format(*sizes))
+    return Contour((contour.points + 0.5) * scale - 0.5)

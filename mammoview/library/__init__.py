@@ -1,0 +1,1 @@
+"""The reference library: opening, searching, importing, curating and merging."""

@@ -1,0 +1,109 @@
+"""A contour with its measures, and as a query."""
+
+import threading
+from dataclasses import dataclass
+from functools import lru_cache
+
+from mammoview.detection.network import MassCheck
+from mammoview.detection.segment import network
+from mammoview.features.catalogue import stored_features
+from mammoview.features.core import core_of
+from mammoview.features.likeness import likeness
+from mammoview.features.measure import Measures, measure
+from mammoview.imaging.mammogram import Mammogram
+from mammoview.imaging.polygons import clipped
+from mammoview.imaging.tissue import Tissue
+from mammoview.model.arrays import Array
+from mammoview.model.cached import computed_once
+from mammoview.model.contour import Contour
+from mammoview.model.labels import MASS_FROM
+from mammoview.model.spacing import Spacing
+from mammoview.retrieval.references import Query
+
+
+@dataclass(frozen=True, eq=False)
+class Measured:
+    """A contour with all that is worked out from it, each part when it is first asked for.
+
+    `image` and `crop` are None where there is only a shape.
+    """
+
+    contour: Contour
+    spacing: Spacing
+    image: Mammogram | None = None
+
+    @computed_once
+    def crop(self) -> Tissue | None:
+        return self.image.tissue.crop(self.contour) if self.image else None
+
+    @computed_once
+    def core(self) -> Contour:
+        return core_of(self.contour, self.spacing)
+
+    @computed_once
+    def measures(self) -> Measures:
+        return measure(self.contour, self.spacing, self.crop, self.core)
+
+    @computed_once
+    def _check(self) -> MassCheck | None:
+        return network().check(self.image.tissue, self.core) if self.image else None
+
+    @property
+    def mass_likeness(self) -> float | None:
+        """From 0 to 1. Under 0.5, no mass was found in the contour."""
+        return self._check.likeness if self._check else None
+
+    @computed_once
+    def likeness(self) -> dict[str, float]:
+        if not (self.image and self.crop):
+            return {}
+        header = self.image.header
+        return likeness(self.crop, self.core, (header.patient, header.tagged_patient))
+
+    def holds_mass(self) -> bool:
+        """For a click. The rest of its answer is begun meanwhile on other threads, so that both cores are used."""
+        threading.Thread(target=lambda: self.measures).start()
+        holds = self.mass_likeness is not None and self.mass_likeness >= MASS_FROM
+        threading.Thread(target=lambda: self.likeness).start()
+        return holds
+
+    @property
+    def features(self) -> Array:
+        return stored_features(self.measures.values | self.likeness)
+
+    def query(self, patient: str = "") -> Query:
+        """`patient` is for a shape, which has no header to take one from."""
+        if not (self.image and self._check):
+            return Query(self.features, (patient,) if patient else ())
+        header = self.image.header
+        return Query(
+            self.features,
+            tuple({header.patient, header.tagged_patient} - {""}),
+            self.image.identity,
+            header.kind,
+            header.synthetic,
+            header.modality,
+            self.mass_likeness,
+            is_partial=self._check.is_partial,
+            is_negative=self.image.looks_negative,
+        )
+
+
+@lru_cache(maxsize=1)  # A click's outline is asked about first, and measured a moment later.
+def outlined_on(image: Mammogram, contour: Contour) -> Measured:
+    """With nothing worked out yet."""
+    return Measured(clipped(contour, image.tissue.bounds), image.spacing, image)
+
+
+def measure_on(image: Mammogram, contour: Contour) -> Measured:
+    """With its measures taken, so that they can be read on any thread."""
+    lesion = outlined_on(image, contour)
+    _ = lesion.measures
+    return lesion
+
+
+def no_mass_remark(likeness: float | None) -> str:
+    """For a row that is kept all the same. Empty if there is nothing to say."""
+    if likeness is None or likeness >= MASS_FROM:
+        return ""
+    return f"no mass was found here (mass likeness {likeness:.2f})"

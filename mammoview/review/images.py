@@ -1,0 +1,102 @@
+"""Decoded images for reading, within a fixed budget of memory."""
+
+import threading
+from collections import OrderedDict
+from collections.abc import Callable
+from dataclasses import replace
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+import cv2
+import numpy as np
+
+from mammoview.imaging.files import ImageFile
+from mammoview.imaging.mammogram import Mammogram
+from mammoview.imaging.viewport import Orientation, Viewport
+from mammoview.model.arrays import Array
+from mammoview.model.errors import blaming
+from mammoview.model.spacing import Spacing
+from mammoview.review.worklist import View
+
+_Key = tuple[Path, int, tuple[tuple[str, Any], ...]]
+
+
+class Images:
+    """Safe to use from several threads. `supplied` gives the spacing that the user set for an image, if any."""
+
+    budget = 560 << 20
+
+    def __init__(self, supplied: Callable[[Mammogram], Spacing | None] = lambda image: None) -> None:
+        self._supplied = supplied
+        self._held: OrderedDict[_Key, Mammogram] = OrderedDict()
+        self._busy: dict[_Key, threading.Lock] = {}
+        self._lock = threading.Lock()
+        self._generation = 0
+
+    def ready(self, view: View, frame: int) -> Mammogram | None:
+        with self._lock:
+            key = _key(view, frame)
+            if key in self._held:
+                self._held.move_to_end(key)
+            return self._held.get(key)
+
+    def load(self, view: View, frame: int) -> Mammogram:
+        """Decoded once however many threads ask, with all that drawing it needs already worked out."""
+        key = _key(view, frame)
+        with self._lock:
+            busy, generation = self._busy.setdefault(key, threading.Lock()), self._generation
+        try:
+            with busy:
+                image = self.ready(view, frame) or self._prepared(file_of(view).read(frame))
+                with self._lock:
+                    if generation == self._generation:
+                        self._held[key] = image
+                    while (
+                        len(self._held) > 1 and sum(held.pyramid.nbytes for held in self._held.values()) > self.budget
+                    ):
+                        self._held.popitem(last=False)
+                return image
+        finally:
+            with self._lock:
+                self._busy.pop(key, None)
+
+    def preview(self, view: View, frame: int) -> Mammogram | None:
+        reduced = file_of(view).read_reduced(frame)
+        return reduced and self._prepared(reduced)
+
+    def clear(self) -> None:
+        with self._lock:
+            self._held.clear()
+            self._generation += 1
+
+    def thumbnail(self, view: View, side: int) -> Array:
+        frame = view.header.frames // 2
+        file = file_of(view)
+        image = self.ready(view, frame) or file.read_reduced(frame) or file.read(frame)
+        box = image.breast_box
+        hung = Viewport(side, side, image.spacing, Orientation.hung(image.header, image.breast.chest_wall), 1, (0, 0))
+        hung = hung.placed(box.centre, np.full(2, side / 2), hung.fitting_scale(box))
+        return cv2.LUT(hung.levels(image.pyramid), image.grey.screen_table(image.windows[0]))
+
+    def _prepared(self, image: Mammogram) -> Mammogram:
+        if spacing := self._supplied(image):
+            image = image.with_header(replace(image.header, spacing=spacing))
+        if not image.header.side and (side := {"left": "L", "right": "R"}.get(image.breast.chest_wall)):
+            image = image.with_header(replace(image.header, side=side, inferred=True, orientation=()))
+        _ = image.windows, image.breast_box, image.identity
+        return image
+
+
+def file_of(view: View) -> ImageFile:
+    with blaming(view.header.path, "cannot be opened"):
+        return _file(view.header.path, view.header.path.stat().st_mtime_ns, tuple(view.known.items()))
+
+
+@lru_cache(maxsize=16)  # So that a volume's header is parsed once, not for each slice.
+def _file(path: Path, changed: int, known: tuple[tuple[str, Any], ...]) -> ImageFile:
+    return ImageFile(path, **dict(known))
+
+
+def _key(view: View, frame: int) -> _Key:
+    return view.header.path, frame, tuple(view.known.items())

@@ -1,0 +1,1 @@
+"""Studies: film against FFDM, microscopy slides, and the evaluation of a library."""

@@ -1,1 +1,0 @@
-"""What a user does, written once for the window, the command line and Python."""
