@@ -52,10 +52,8 @@ def read_colour(path: Path) -> Array:
                 "it is wide"
             )
         if picture.mode.startswith(("I", "F")):  # Converting deep grey would clip it to white.
-            return cv2.cvtColor(
-                cv2.normalize(np.asarray(picture, np.float32), None, 0, 255, cv2.NORM_MINMAX, cv2.CV_8U),
-                cv2.COLOR_GRAY2RGB,
-            )
+            grey = cv2.normalize(np.asarray(picture, np.float32), None, 0, 255, cv2.NORM_MINMAX, cv2.CV_8U)
+            return cv2.cvtColor(grey, cv2.COLOR_GRAY2RGB)
         return np.asarray(picture.convert("RGB"))
 
 
@@ -63,17 +61,24 @@ def _from_path(path: Path, root: Path) -> FieldRecord | Skipped:
     folders = path.relative_to(root).parts[:-1]
     if not folders:
         return Skipped(str(path), "is not in a folder named for its disease")
-    disease, subtype, slide = (*folders, "", "")[:3]
-    return FieldRecord(str(path), path, disease, subtype, slide)
+    labels = dict(zip(("disease", "subtype", "slide"), folders))  # A field may lie less deep, or deeper.
+    return FieldRecord(where=str(path), image=path, **labels)
 
 
 def _from_row(row: Row) -> FieldRecord | Skipped:
     try:
         image = row.file("image")
-        if not (image and row.value("disease")):
-            raise MammoviewError(f"{'disease' if image else 'image'} is empty")
+        if not image:
+            raise MammoviewError("image is empty")
+        if not row.value("disease"):
+            raise MammoviewError("disease is empty")
         return FieldRecord(
-            row.where, image, row.value("disease").lower(), *map(row.value, ("subtype", "slide", "patient"))
+            where=row.where,
+            image=image,
+            disease=row.value("disease").lower(),
+            subtype=row.value("subtype"),
+            slide=row.value("slide"),
+            patient=row.value("patient"),
         )
     except MammoviewError as error:
         return Skipped(row.where, str(error))

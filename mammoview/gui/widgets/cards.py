@@ -5,7 +5,18 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from PySide6.QtCore import QAbstractListModel, QModelIndex, QPersistentModelIndex, QPointF, QRectF, QSize, Qt
-from PySide6.QtGui import QColor, QFontMetrics, QImage, QPainter, QPen, QPolygonF, QResizeEvent, QTransform, QWheelEvent
+from PySide6.QtGui import (
+    QColor,
+    QFont,
+    QFontMetrics,
+    QImage,
+    QPainter,
+    QPen,
+    QPolygonF,
+    QResizeEvent,
+    QTransform,
+    QWheelEvent,
+)
 from PySide6.QtWidgets import QListView, QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
 from mammoview.gui import theme
@@ -14,11 +25,15 @@ from mammoview.imaging.tiles import Tile, round_length
 from mammoview.model.cached import cached_property
 
 Index = QModelIndex | QPersistentModelIndex
-_PAD, _TEXT_HEIGHT, _LARGE = 4, 40, 6
+_PAD = 4
+_TEXT_HEIGHT = 40
+_SCROLL_BAR_HEIGHT = 10
+_LARGE_CARDS = 6
+_SIMILARITY_WIDTH = 27
+"""The room for the number beside the bar."""
 _ROOT = QModelIndex()
-_LEFT, _RIGHT = (
-    side | Qt.AlignmentFlag.AlignVCenter for side in (Qt.AlignmentFlag.AlignLeft, Qt.AlignmentFlag.AlignRight)
-)
+_LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
+_RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,7 +75,8 @@ class CardModel(QAbstractListModel):
 
     def reset(self, count: int, card_at: Callable[[int], Card]) -> None:
         self.beginResetModel()
-        self._count, self.card_at = count, card_at
+        self._count = count
+        self.card_at = card_at
         self.endResetModel()
 
     def rowCount(self, parent: Index = _ROOT) -> int:
@@ -69,28 +85,36 @@ class CardModel(QAbstractListModel):
     def data(self, index: Index, role: int = 0) -> Any:
         if role == Qt.ItemDataRole.ToolTipRole:
             return tooltip(self.card_at(index.row()).tip)
-        return self.card_at(index.row()).word if role == Qt.ItemDataRole.AccessibleTextRole else None
+        if role == Qt.ItemDataRole.AccessibleTextRole:
+            return self.card_at(index.row()).word
+        return None
 
 
 class CardList(QListView):
-    """A gallery of cards `side` wide or, with no side, one row as tall as the list whose first six are large."""
+    """A gallery whose cards hold `across` pictures `side` wide or, with no side, one row as tall as the list.
+
+    In a row that is `graded`, the cards after the first six are smaller.
+    """
 
     def __init__(self, side: int = 0, *, graded: bool = True, across: int = 1) -> None:
         super().__init__()
-        self.side, self.graded, self.outlines = side, graded, True
+        self.outlines = True
+        self._side = side
+        self._is_gallery = side > 0
+        self._graded = graded
         self._across = across
         self.cards = CardModel(self)
         self.setModel(self.cards)
         self.setItemDelegate(_CardDelegate(self))
         self.setProperty("role", "flat")
         self.setFlow(QListView.Flow.LeftToRight)
-        self.setWrapping(bool(side))
-        self.setUniformItemSizes(bool(side))
+        self.setWrapping(self._is_gallery)
+        self.setUniformItemSizes(self._is_gallery)
         self.setResizeMode(QListView.ResizeMode.Adjust)
         self.setMouseTracking(True)
         self.setHorizontalScrollMode(QListView.ScrollMode.ScrollPerPixel)
         self.setVerticalScrollMode(QListView.ScrollMode.ScrollPerPixel)
-        if side:
+        if self._is_gallery:
             self.setLayoutMode(QListView.LayoutMode.Batched)
             self.setBatchSize(1500)
         else:
@@ -102,19 +126,27 @@ class CardList(QListView):
         self.horizontalScrollBar().setValue(0)
 
     def side_of(self, row: int) -> int:
-        full = self.side or max(self.height() - _TEXT_HEIGHT - 2 * _PAD - 10, 40)
-        return full if self.side or row < _LARGE or not self.graded else max(round(0.72 * full), min(full, 84))
+        """That of each of the card's square pictures."""
+        if self._is_gallery:
+            return self._side
+        large = max(self.height() - _TEXT_HEIGHT - 2 * _PAD - _SCROLL_BAR_HEIGHT, 40)
+        if row < _LARGE_CARDS or not self._graded:
+            return large
+        smallest_readable = min(large, 84)
+        return max(round(0.72 * large), smallest_readable)
 
     def card_size(self, row: int) -> QSize:
-        count = self._across if self.side else max(len(self.cards.card_at(row).pictures), 1)
-        return QSize(count * self.side_of(row) + 2 * _PAD, self.side_of(0) + _TEXT_HEIGHT + 2 * _PAD)
+        pictures = self._across if self._is_gallery else max(len(self.cards.card_at(row).pictures), 1)
+        width = pictures * self.side_of(row) + 2 * _PAD
+        height = self.side_of(0) + _TEXT_HEIGHT + 2 * _PAD
+        return QSize(width, height)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
         self.scheduleDelayedItemsLayout()
 
     def wheelEvent(self, event: QWheelEvent) -> None:
-        if self.side:
+        if self._is_gallery:
             super().wheelEvent(event)
         else:
             bar = self.horizontalScrollBar()
@@ -130,68 +162,94 @@ class _CardDelegate(QStyledItemDelegate):
         return self._view.card_size(index.row())
 
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
-        card, side, whole = self._view.cards.card_at(index.row()), self._view.side_of(index.row()), QRectF(option.rect)
+        card = self._view.cards.card_at(index.row())
+        side = self._view.side_of(index.row())
+        whole = QRectF(option.rect)
         painter.save()
         painter.setRenderHints(QPainter.RenderHint.Antialiasing | QPainter.RenderHint.SmoothPixmapTransform)
-        if option.state & (QStyle.StateFlag.State_Selected | QStyle.StateFlag.State_MouseOver):
-            painter.fillRect(
-                whole, QColor(theme.CHOSEN if option.state & QStyle.StateFlag.State_Selected else theme.RAISED)
-            )
+        if option.state & QStyle.StateFlag.State_Selected:
+            painter.fillRect(whole, QColor(theme.CHOSEN))
+        elif option.state & QStyle.StateFlag.State_MouseOver:
+            painter.fillRect(whole, QColor(theme.RAISED))
         painter.setOpacity(0.4 if card.faded else 1)
-        area = whole.adjusted(_PAD, _PAD + self._view.side_of(0) - side, -_PAD, -_PAD)
-        painter.fillRect(QRectF(area.left(), area.top(), area.width(), side), QColor("black"))
+
+        # A small card's pictures stand on the same line as a large one's.
+        top = whole.top() + _PAD + self._view.side_of(0) - side
+        pictures = QRectF(whole.left() + _PAD, top, whole.width() - 2 * _PAD, side)
+        painter.fillRect(pictures, QColor("black"))
         for number, one in enumerate(card.pictures):
-            self._picture(painter, QRectF(area.left() + number * side, area.top(), side, side), one)
-            if number:
-                painter.fillRect(QRectF(area.left() + number * side - 1, area.top(), 2, side), QColor(theme.PANEL))
+            left = pictures.left() + number * side
+            self._draw_picture(painter, QRectF(left, top, side, side), one)
+            if number > 0:  # A line between two pictures.
+                painter.fillRect(QRectF(left - 1, top, 2, side), QColor(theme.PANEL))
         if card.badge:
-            _tag(painter, area.topLeft(), card.badge, theme.WARNING, area.width())
-        self._words(painter, QRectF(area.left(), area.top() + side + 3, area.width(), 5), card)
+            _draw_tag(painter, pictures.topLeft(), card.badge, theme.WARNING, pictures.width())
+        _draw_labels(painter, card, QPointF(pictures.left(), pictures.bottom() + 3), pictures.width())
         painter.restore()
 
-    def _picture(self, painter: QPainter, area: QRectF, one: Picture) -> None:
+    def _draw_picture(self, painter: QPainter, area: QRectF, one: Picture) -> None:
         painter.save()
         painter.setClipRect(area, Qt.ClipOperation.IntersectClip)
         painter.drawImage(area, one.image)
-        if one.tile and (self._view.outlines or not one.tile.pixels.any()):
-            scale = area.width() / one.image.width()
-            outline = QTransform(scale, 0, 0, scale, area.left(), area.top()).map(one.outline)
-            for shift, colour in ((0.7, QColor(0, 0, 0, 90)), (0, QColor(theme.SELECTED))):  # It must show on white.
-                painter.setPen(QPen(colour, 1))
-                painter.drawPolygon(outline.translated(shift, shift))
-        if one.tile and one.tile.sized:
-            length = round_length(one.tile.field_mm / 3)
-            bar = QRectF(area.left() + 4, area.bottom() - 5, length / one.tile.field_mm * area.width(), 1.5)
-            painter.fillRect(bar.adjusted(-1, -1, 1, 1), QColor(0, 0, 0, 150))
-            painter.fillRect(bar, QColor(theme.TEXT))
-            _tag(painter, QPointF(area.left() + 1, area.bottom() - 19), f"{length:g} mm", theme.TEXT, area.width())
+        if one.tile:
+            if self._view.outlines or not one.tile.pixels.any():  # A shape with no image has only its outline.
+                _draw_outline(painter, area, one)
+            if one.tile.sized:
+                _draw_scale_bar(painter, area, one.tile.field_mm)
         if one.corner:
             width = QFontMetrics(theme.font(9)).horizontalAdvance(one.corner) + 6
-            _tag(painter, QPointF(area.right() - width, area.bottom() - 13), one.corner, theme.TEXT, width)
+            _draw_tag(painter, QPointF(area.right() - width, area.bottom() - 13), one.corner, theme.TEXT, width)
         painter.restore()
 
-    @staticmethod
-    def _words(painter: QPainter, bar: QRectF, card: Card) -> None:
-        line, figure = QRectF(bar.left(), bar.top() + 1, bar.width(), 15), 0
-        painter.setFont(theme.font(10))
-        if card.similarity is not None:
-            figure = 27
-            track = QRectF(bar.left(), bar.top() + 3, bar.width() - figure, 5)
-            painter.fillRect(track, QColor(theme.LINE))
-            painter.fillRect(track.adjusted(0, 0, (card.similarity - 1) * track.width(), 0), QColor(card.colour))
-            painter.setPen(QColor(theme.DIM))
-            painter.drawText(QRectF(bar.left(), bar.top() - 1, bar.width(), 12), _RIGHT, f"{card.similarity:.2f}")
-            line.translate(0, 8)
-        for text, colour, size in ((card.word, card.colour, 11), (card.caption, theme.DIM, 10)):
-            painter.setFont(theme.font(size, bold=size == 11))
-            painter.setPen(QColor(colour))
-            painter.drawText(
-                line, _LEFT, painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, int(line.width()))
-            )
-            line.translate(0, 13 if figure else 15)
+
+def _draw_outline(painter: QPainter, area: QRectF, one: Picture) -> None:
+    scale = area.width() / one.image.width()
+    outline = QTransform.fromTranslate(area.left(), area.top()).scale(scale, scale).map(one.outline)
+    painter.setPen(QPen(QColor(0, 0, 0, 90), 1))  # A shadow, so that it shows on white.
+    painter.drawPolygon(outline.translated(0.7, 0.7))
+    painter.setPen(QPen(QColor(theme.SELECTED), 1))
+    painter.drawPolygon(outline)
 
 
-def _tag(painter: QPainter, corner: QPointF, text: str, colour: str, widest: float) -> None:
+def _draw_scale_bar(painter: QPainter, area: QRectF, field_mm: float) -> None:
+    length_mm = round_length(field_mm / 3)
+    bar = QRectF(area.left() + 4, area.bottom() - 5, length_mm / field_mm * area.width(), 1.5)
+    painter.fillRect(bar.adjusted(-1, -1, 1, 1), QColor(0, 0, 0, 150))
+    painter.fillRect(bar, QColor(theme.TEXT))
+    _draw_tag(painter, QPointF(area.left() + 1, area.bottom() - 19), f"{length_mm:g} mm", theme.TEXT, area.width())
+
+
+def _draw_labels(painter: QPainter, card: Card, corner: QPointF, width: float) -> None:
+    """Under the pictures: the similarity if there is one, the word and the caption."""
+    line = QRectF(corner.x(), corner.y() + 1, width, 15)
+    line_spacing = 15
+    if card.similarity is not None:
+        _draw_similarity(painter, card.similarity, card.colour, corner, width)
+        line.translate(0, 8)
+        line_spacing = 13
+    _draw_line(painter, line, card.word, card.colour, theme.font(11, bold=True))
+    _draw_line(painter, line.translated(0, line_spacing), card.caption, theme.DIM, theme.font(10))
+
+
+def _draw_similarity(painter: QPainter, similarity: float, colour: str, corner: QPointF, width: float) -> None:
+    track = QRectF(corner.x(), corner.y() + 3, width - _SIMILARITY_WIDTH, 5)
+    filled = QRectF(track.left(), track.top(), similarity * track.width(), track.height())
+    painter.fillRect(track, QColor(theme.LINE))
+    painter.fillRect(filled, QColor(colour))
+    painter.setFont(theme.font(10))
+    painter.setPen(QColor(theme.DIM))
+    painter.drawText(QRectF(corner.x(), corner.y() - 1, width, 12), _RIGHT, f"{similarity:.2f}")
+
+
+def _draw_line(painter: QPainter, area: QRectF, text: str, colour: str, font: QFont) -> None:
+    painter.setFont(font)
+    painter.setPen(QColor(colour))
+    fitting = painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, int(area.width()))
+    painter.drawText(area, _LEFT, fitting)
+
+
+def _draw_tag(painter: QPainter, corner: QPointF, text: str, colour: str, widest: float) -> None:
+    """Small text on a dark backing, over a picture."""
     painter.setFont(theme.font(9))
     text = painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, int(widest) - 4)
     area = QRectF(corner.x(), corner.y(), painter.fontMetrics().horizontalAdvance(text) + 6, 13)

@@ -9,7 +9,8 @@ from mammoview.gui import theme
 from mammoview.gui.widgets.basic import polygon
 from mammoview.model.arrays import Array
 
-_HEIGHT, _PAD = 74, 5
+_HEIGHT = 74
+_PAD = 5
 _NOTHING = np.zeros((0, 2))
 
 
@@ -17,21 +18,29 @@ class Sparkline(QWidget):
     def __init__(self, colour: str) -> None:
         super().__init__()
         self.setFixedHeight(_HEIGHT)
-        self._colour, self.line, self.dots = colour, _NOTHING, _NOTHING
+        self._colour = colour
+        self.line = _NOTHING
+        self.dots = _NOTHING
 
     def plot(self, line: Array = _NOTHING, dots: Array = _NOTHING) -> None:
         """(x, y) points within the unit square."""
-        self.line, self.dots = line, dots
+        self.line = line
+        self.dots = dots
         self.update()
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        size, corner = (self.width() - 2 * _PAD, 2 * _PAD - self.height()), (_PAD, self.height() - _PAD)
         with QPainter(self) as painter:
             painter.fillRect(self.rect(), QColor(theme.SUNKEN))
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             painter.setPen(QPen(QColor(self._colour), 1))
-            painter.drawPolyline(polygon(self.line * size + corner))
+            painter.drawPolyline(polygon(self._on_screen(self.line)))
             painter.setPen(Qt.PenStyle.NoPen)
             painter.setBrush(QColor(theme.SELECTED))
-            for x, y in (self.dots * size + corner).tolist():
+            for x, y in self._on_screen(self.dots).tolist():
                 painter.drawEllipse(QPointF(x, y), 2, 2)
+
+    def _on_screen(self, points: Array) -> Array:
+        width = self.width() - 2 * _PAD
+        height = self.height() - 2 * _PAD
+        bottom_left = (_PAD, self.height() - _PAD)
+        return points * (width, -height) + bottom_left

@@ -8,7 +8,10 @@ from PySide6.QtWidgets import QTableWidget, QTableWidgetItem
 
 from mammoview.gui.widgets.basic import tooltip
 
-_ROW_HEIGHT, _GAP, _NARROWEST = 21, 14, 90
+_ROW_HEIGHT = 21
+_WIDEST_GAP = 14
+_NARROWEST_NAMES = 90
+_FRAME_HEIGHT = 11
 
 
 class Table(QTableWidget):
@@ -32,11 +35,11 @@ class Table(QTableWidget):
         self.setColumnCount(len(columns))
         self.setRowCount(len(rows))
         self.setHorizontalHeaderLabels(list(columns))
-        for number, cells in enumerate(rows):
-            for place, text in enumerate(cells):
+        for row, cells in enumerate(rows):
+            for column, text in enumerate(cells):
                 item = QTableWidgetItem(text)
-                item.setToolTip(tooltip(tips[number] if tips else text))
-                self.setItem(number, place, item)
+                item.setToolTip(tooltip(tips[row] if tips else text))
+                self.setItem(row, column, item)
         header = self.horizontalHeader()
         self._widths = [max(self.sizeHintForColumn(n), header.sectionSizeHint(n)) for n in range(len(columns))]
         self._fit_columns()
@@ -48,12 +51,15 @@ class Table(QTableWidget):
     def _fit_columns(self) -> None:
         """Where room is short, the names give way before the figures do."""
         spare = self.viewport().width() - sum(self._widths)
-        gap = min(max(spare // max(len(self._widths), 1), 0), _GAP)
-        for place, width in enumerate(self._widths):
-            squeezed = spare < 0 and place == 0
-            self.setColumnWidth(place, max(width + spare, min(width, _NARROWEST)) if squeezed else width + gap)
+        gap = max(spare, 0) // max(len(self._widths), 1)
+        gap = min(gap, _WIDEST_GAP)
+        for column, width in enumerate(self._widths):
+            if column == 0 and spare < 0:
+                narrowest = min(width, _NARROWEST_NAMES)
+                self.setColumnWidth(column, max(width + spare, narrowest))
+            else:
+                self.setColumnWidth(column, width + gap)
 
     def fit_height(self, most_rows: int = 100) -> None:
-        self.setFixedHeight(
-            min(self.rowCount(), most_rows) * _ROW_HEIGHT + self.horizontalHeader().sizeHint().height() + 11
-        )
+        rows_height = min(self.rowCount(), most_rows) * _ROW_HEIGHT
+        self.setFixedHeight(rows_height + self.horizontalHeader().sizeHint().height() + _FRAME_HEIGHT)
