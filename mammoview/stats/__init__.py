@@ -1,1 +1,1 @@
-"""ROC analysis and intervals."""
+"""ROC and FROC analysis, intervals, paired tests and the Bayes classifier."""

@@ -25,18 +25,27 @@ def resamples(groups: Array, draws: int = DRAWS) -> Iterator[Array]:
     names, group = np.unique(groups, return_inverse=True)
     rng = np.random.default_rng(0)
     for _ in range(draws):
-        times = np.bincount(rng.integers(len(names), size=len(names)), minlength=len(names))
-        yield np.repeat(np.arange(len(group)), times[group])
+        drawn = rng.integers(len(names), size=len(names))
+        times_drawn = np.bincount(drawn, minlength=len(names))
+        yield np.repeat(np.arange(len(group)), times_drawn[group])
+
+
+def resampled(statistic: Callable[[Array], float], groups: Array, draws: int = DRAWS) -> Array:
+    """A statistic of row numbers, on each sample that has one: a sample of one class has no AUC."""
+    values = np.array([statistic(rows) for rows in resamples(groups, draws)])
+    return values[np.isfinite(values)]
 
 
 def bootstrap(statistic: Callable[[Array], float], groups: Array, draws: int = DRAWS) -> Estimate:
     """A statistic of row numbers, with its percentile interval."""
     if not len(groups):
         return Estimate(np.nan, np.nan, np.nan)
-    values = np.array([statistic(rows) for rows in resamples(groups, draws)])
-    values = values[np.isfinite(values)]
-    low, high = np.percentile(values, [2.5, 97.5]) if len(values) else (np.nan, np.nan)
-    return Estimate(float(statistic(np.arange(len(groups)))), float(low), float(high))
+    value = float(statistic(np.arange(len(groups))))
+    values = resampled(statistic, groups, draws)
+    if not len(values):
+        return Estimate(value, np.nan, np.nan)
+    low, high = np.percentile(values, [2.5, 97.5])
+    return Estimate(value, float(low), float(high))
 
 
 def mean_of(values: Array, groups: Array) -> Estimate:
@@ -49,6 +58,8 @@ def auc_interval(truth: Array, scores: Array, groups: Array) -> Estimate:
 
 def wilson(right: Array | int, count: Array | int) -> tuple[Array, Array]:
     """The interval of a proportion."""
-    share, spread = np.divide(right, count), np.divide(1.96**2, count)
-    half = np.sqrt(spread * share * (1 - share) + spread**2 / 4)
-    return (share + spread / 2 - half) / (1 + spread), (share + spread / 2 + half) / (1 + spread)
+    share = np.divide(right, count)
+    spread = np.divide(1.96**2, count)
+    centre = share + spread / 2
+    half_width = np.sqrt(spread * share * (1 - share) + spread**2 / 4)
+    return (centre - half_width) / (1 + spread), (centre + half_width) / (1 + spread)
