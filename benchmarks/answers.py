@@ -143,7 +143,7 @@ def _other_views(search: Search) -> Iterator[Figure]:
     library, space = search.library, search.pool().space()
     folds = np.array([likeness_fold(patient) for patient in library.patient])
     is_near, patients = [], []
-    for views in search.pool().cases.values():
+    for views in search.pool().rows_by_mass.values():
         for view, other in zip(views, views[::-1]) if len(views) == 2 else ():
             rivals = folds == folds[view]
             rivals[view] = False

@@ -1,9 +1,11 @@
 """A study's results as plain data, which the window draws and `write` turns into files."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from enum import Enum, auto
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from numpy.typing import ArrayLike
 
@@ -11,11 +13,27 @@ from mammoview.stats.intervals import Estimate
 
 # Okabe and Ito's colours, readable on white and on black. The first two are also benign and malignant.
 COLOURS = ("#3f9fd9", "#e07b26", "#1fa67d", "#c66fa4", "#b3a21c", "#8a8f98")
+GREY = 5
+_NO_VALUE = "–"
+
+
+class Style(Enum):
+    LINE = auto()
+    POINTS = auto()
+    LINE_AND_POINTS = auto()
+    GUIDE = auto()
+    """A dashed grey line."""
+
+
+class Caption(NamedTuple):
+    x: float
+    y: float
+    text: str
 
 
 @dataclass(frozen=True)
 class Sheet:
-    """A table. `keys` names the case or pair that each row opens."""
+    """A table. `keys` names the lesion or pair that each row opens."""
 
     name: str
     title: str
@@ -30,13 +48,15 @@ class Sheet:
 
 @dataclass(frozen=True, eq=False)
 class Series:
+    """NaN breaks a line. `keys` names the lesion or pair that each point opens."""
+
     name: str
     x: ArrayLike
     y: ArrayLike
-    style: str = "line"
-    """line, points, both, or guide for a dashed grey line. NaN breaks a line."""
+    style: Style = Style.LINE
     keys: Sequence[str] = ()
     colour: int | None = None
+    """An index into `COLOURS`; by default its place in the chart."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,12 +66,18 @@ class Chart:
     x_label: str
     y_label: str
     series: Sequence[Series]
-    captions: Sequence[tuple[float, float, str]] = ()
+    captions: Sequence[Caption] = ()
     """With captions it is a picture: no axes, equal scales, full width."""
 
+    @property
+    def caption_rows(self) -> int:
+        return len({caption.y for caption in self.captions})
+
     def colour_of(self, series: Series) -> str:
-        index = series.colour if series.colour is not None else self.series.index(series)
-        return COLOURS[-1 if series.style == "guide" else index % len(COLOURS)]
+        if series.style is Style.GUIDE:
+            return COLOURS[GREY]
+        index = self.series.index(series) if series.colour is None else series.colour
+        return COLOURS[index % len(COLOURS)]
 
 
 @dataclass(frozen=True)
@@ -68,6 +94,12 @@ class Report:
     notes: list[str] = field(default_factory=list)
     sections: list[Section] = field(default_factory=list)
     summary: dict[str, Any] = field(default_factory=dict)
+    warnings: list[str] = field(default_factory=list)
+    """The notes that the window repeats above every section."""
+
+    def warn(self, note: str) -> None:
+        self.notes.append(note)
+        self.warnings.append(note)
 
     def leave_out(self, what: str, why: str) -> None:
         self.notes.append(f"Left out: {what}, since {why}.")
@@ -81,12 +113,18 @@ class Report:
 
 
 def diagonal(low: float = 0, high: float = 1) -> Series:
-    return Series("", [low, high], [low, high], "guide")
+    return Series("", [low, high], [low, high], Style.GUIDE)
 
 
 def cell_text(cell: Any) -> str:
+    if cell is None:
+        return _NO_VALUE
     if isinstance(cell, Estimate):
-        return str(cell) if cell.value == cell.value else "–"
-    if isinstance(cell, float):
-        return "–" if cell != cell else f"{cell:.3f}" if 0.01 <= abs(cell) < 10 or not cell else f"{cell:.4g}"
-    return "–" if cell is None else str(cell)
+        return _NO_VALUE if math.isnan(cell.value) else str(cell)
+    if not isinstance(cell, float):
+        return str(cell)
+    if math.isnan(cell):
+        return _NO_VALUE
+    if cell == 0 or 0.01 <= abs(cell) < 10:
+        return f"{cell:.3f}"
+    return f"{cell:.4g}"

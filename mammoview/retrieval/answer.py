@@ -34,6 +34,7 @@ class Options:
 
     @property
     def steered(self) -> bool:
+        """Whether the reader filtered the references or marked any."""
         return bool(self.margin or self.modality or self.size_within or self.feedback)
 
 
@@ -45,14 +46,14 @@ class Neighbour:
     margin: str
     votes: bool
     case: str = ""
-    """The reference's `lesion`, or its id if it has none."""
+    """The name of its mass: the reference's `lesion`, or its id if it has none."""
     views: tuple[str, ...] = ()
-    """In a search by case, the ids of all its views."""
+    """In a search by mass, the ids of all its views."""
 
 
 @dataclass(frozen=True)
 class Answer:
-    """`malignancy` says which proven cases a mass is like. It is no diagnosis, and is not shown unless `decided`."""
+    """`malignancy` says which proven masses a mass is like. It is no diagnosis, and is not shown unless `decided`."""
 
     neighbours: tuple[Neighbour, ...] = ()
     malignancy: float = 0.5
@@ -105,10 +106,18 @@ class Answer:
         if self.doubt is Doubt.NO_MASS:
             return NO_MASS_CAUTION
         if self.doubt:
-            return f"{self.doubt[0].upper()}{self.doubt[1:]}."
+            return as_sentence_start(self.doubt.value) + "."
         cancers, count = self.record
         return f"Of the {count} proven masses that scored most like this one, {cancers} turned out to be cancer."
 
 
 def disagree(view_scores: Sequence[float]) -> bool:
-    return bool(view_scores) and min(view_scores) < 0.3 and max(view_scores) > 0.7
+    """Whether one view is clearly like the benign masses, and another clearly like the cancers."""
+    if not view_scores:
+        return False
+    return min(view_scores) < 0.3 and max(view_scores) > 0.7
+
+
+def as_sentence_start(text: str) -> str:
+    """`str.capitalize` would lower the other capitals."""
+    return text[:1].upper() + text[1:]

@@ -2,17 +2,24 @@
 
 import heapq
 import itertools
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
 from mammoview.model.arrays import Array
 
 _SLACK = 1e-9
+"""The relative error that is allowed for, so that rounding never loses a neighbour."""
 
 
-def _closest(points: Array, rows: Array, query: Array, k: int) -> tuple[Array, Array]:
-    distances = np.linalg.norm(points[rows] - query, axis=1)
+class Index(Protocol):
+    def nearest(self, query: Array, k: int) -> tuple[Array, Array]:
+        """The rows of the k nearest points, and their distances."""
+
+
+def _k_nearest(rows: Array, distances: Array, k: int) -> tuple[Array, Array]:
     order = np.lexsort((rows, distances))[:k]
     return rows[order], distances[order]
 
@@ -29,89 +36,123 @@ class BruteForce:
         rough = self._squares - 2 * (self.points @ query)
         limit = np.partition(rough, k - 1)[k - 1] if len(rough) > k else np.inf
         rounding = _SLACK * (self._squares.max(initial=0) + query @ query + 1)
-        return _closest(self.points, np.flatnonzero(rough <= limit + rounding), query, k)
+        shortlist = np.flatnonzero(rough <= limit + rounding)
+        distances = np.linalg.norm(self.points[shortlist] - query, axis=1)
+        return _k_nearest(shortlist, distances, k)
+
+
+class _Sphere(NamedTuple):
+    centre: Array
+    radius: float
+    points_inside: float
 
 
 @dataclass(eq=False)
-class _Sphere:
-    """`members` are rows in a leaf, and spheres above it."""
+class _Node:
+    """`members` are rows in a leaf, and nodes above it. The arrays hold each member's bounding sphere."""
 
-    leaf: bool
-    members: list = field(default_factory=list)
-    centres: Array = field(default_factory=lambda: np.zeros((0, 0)))
-    radii: Array = field(default_factory=lambda: np.zeros(0))
-    counts: Array = field(default_factory=lambda: np.zeros(0))
+    is_leaf: bool
+    members: list
+    centres: Array
+    radii: Array
+    counts: Array
 
-    def summary(self) -> tuple[Array, float, float]:
-        """The centroid of all its points, a radius that holds them, and their number."""
+    @classmethod
+    def empty(cls, *, is_leaf: bool) -> "_Node":
+        return cls(is_leaf, members=[], centres=np.zeros((0, 0)), radii=np.zeros(0), counts=np.zeros(0))
+
+    def bounds(self) -> _Sphere:
+        """Round the centroid of all its points."""
         centre = self.counts @ self.centres / self.counts.sum()
-        return (
-            centre,
-            float((np.linalg.norm(self.centres - centre, axis=1) + self.radii).max()),
-            float(self.counts.sum()),
-        )
+        reaches = np.linalg.norm(self.centres - centre, axis=1) + self.radii
+        return _Sphere(centre, radius=float(reaches.max()), points_inside=float(self.counts.sum()))
 
-    def add(self, member: "int | _Sphere", centre: Array, radius: float, count: float) -> None:
+    def add(self, member: "int | _Node", sphere: _Sphere) -> None:
         self.members.append(member)
-        self.centres = np.vstack([self.centres.reshape(-1, len(centre)), centre])
-        self.radii, self.counts = np.append(self.radii, radius), np.append(self.counts, count)
+        self.centres = np.vstack([self.centres.reshape(-1, len(sphere.centre)), sphere.centre])
+        self.radii = np.append(self.radii, sphere.radius)
+        self.counts = np.append(self.counts, sphere.points_inside)
 
-    def split(self) -> "_Sphere":
+    def refresh(self, index: int) -> None:
+        """After that member has changed."""
+        sphere = self.members[index].bounds()
+        self.centres[index] = sphere.centre
+        self.radii[index] = sphere.radius
+        self.counts[index] = sphere.points_inside
+
+    def split(self) -> "_Node":
         """Give up the upper half along the axis of most variance."""
-        order = np.argsort(self.centres[:, self.centres.var(axis=0).argmax()], kind="stable")
-        halves = [
-            ([self.members[i] for i in h], self.centres[h], self.radii[h], self.counts[h])
-            for h in np.array_split(order, 2)
-        ]
-        self.members, self.centres, self.radii, self.counts = halves[0]
-        return _Sphere(self.leaf, *halves[1])
+        axis = self.centres.var(axis=0).argmax()
+        lower, upper = np.array_split(np.argsort(self.centres[:, axis], kind="stable"), 2)
+        sibling = _Node(
+            self.is_leaf,
+            members=[self.members[index] for index in upper],
+            centres=self.centres[upper],
+            radii=self.radii[upper],
+            counts=self.counts[upper],
+        )
+        self.members = [self.members[index] for index in lower]
+        self.centres = self.centres[lower]
+        self.radii = self.radii[lower]
+        self.counts = self.counts[lower]
+        return sibling
 
 
 class SSTree:
     """White and Jain's tree of bounding spheres, built by insertion."""
 
-    def __init__(self, points: Array | None = None, capacity: int = 48) -> None:
-        self._root, self._capacity, self._size = _Sphere(leaf=True), max(capacity, 3), 0
-        for point in () if points is None else points:
+    def __init__(self, points: Array, capacity: int = 48) -> None:
+        self._root = _Node.empty(is_leaf=True)
+        self._capacity = max(capacity, 3)
+        self._size = 0
+        for point in points:
             self.insert(point)
-
-    def __len__(self) -> int:
-        return self._size
 
     def insert(self, point: Array) -> int:
         """Returns the point's row."""
-        if sibling := self._insert(self._root, np.asarray(point, float)):
-            old, self._root = self._root, _Sphere(leaf=False)
-            for child in (old, sibling):
-                self._root.add(child, *child.summary())
+        row = self._size
+        sibling = self._insert(self._root, row, np.asarray(point, float))
+        if sibling:  # The root has split, so the tree grows by a level.
+            root = _Node.empty(is_leaf=False)
+            for child in (self._root, sibling):
+                root.add(child, child.bounds())
+            self._root = root
         self._size += 1
-        return self._size - 1
+        return row
 
     def nearest(self, query: Array, k: int) -> tuple[Array, Array]:
-        rows, distances = np.zeros(0, int), np.zeros(0)
-        order = itertools.count()
-        waiting = [(0.0, next(order), self._root)] if self._size else []
-        while waiting:
-            bound, _, sphere = heapq.heappop(waiting)
-            if len(rows) == k and bound > distances[-1]:
+        """Visits the nodes in order of the least distance that a point in them could have."""
+        rows = np.zeros(0, int)
+        distances = np.zeros(0)
+        if not self._size:
+            return rows, distances
+        tie_breaker = itertools.count()  # Nodes cannot be compared.
+        queue = [(0.0, next(tie_breaker), self._root)]
+        while queue:
+            least_distance, _, node = heapq.heappop(queue)
+            if len(rows) == k and least_distance > distances[-1]:
                 break
-            apart = np.linalg.norm(sphere.centres - query, axis=1)
-            if sphere.leaf:
-                rows, distances = np.append(rows, sphere.members), np.append(distances, apart)
-                best = np.lexsort((rows, distances))[:k]
-                rows, distances = rows[best], distances[best]
+            to_centres = np.linalg.norm(node.centres - query, axis=1)
+            if node.is_leaf:
+                rows, distances = _k_nearest(np.append(rows, node.members), np.append(distances, to_centres), k)
             else:
-                for child, gap in zip(sphere.members, (apart - sphere.radii - _SLACK * (apart + 1)).tolist()):
-                    heapq.heappush(waiting, (gap, next(order), child))
+                to_surfaces = to_centres - node.radii - _SLACK * (to_centres + 1)
+                for child, distance in zip(node.members, to_surfaces.tolist()):
+                    heapq.heappush(queue, (distance, next(tie_breaker), child))
         return rows, distances
 
-    def _insert(self, sphere: _Sphere, point: Array) -> _Sphere | None:
-        if sphere.leaf:
-            sphere.add(self._size, point, 0.0, 1)
+    def _insert(self, node: _Node, row: int, point: Array) -> _Node | None:
+        """Returns the node's new sibling, if it had to split."""
+        if node.is_leaf:
+            node.add(row, _Sphere(point, radius=0.0, points_inside=1))
         else:
-            at = int(((sphere.centres - point) ** 2).sum(axis=1).argmin())
-            sibling = self._insert(sphere.members[at], point)
-            sphere.centres[at], sphere.radii[at], sphere.counts[at] = sphere.members[at].summary()
+            closest = int(((node.centres - point) ** 2).sum(axis=1).argmin())
+            sibling = self._insert(node.members[closest], row, point)
+            node.refresh(closest)
             if sibling:
-                sphere.add(sibling, *sibling.summary())
-        return sphere.split() if len(sphere.members) > self._capacity else None
+                node.add(sibling, sibling.bounds())
+        return node.split() if len(node.members) > self._capacity else None
+
+
+DEFAULT_INDEX = "brute-force"
+INDEXES: dict[str, Callable[[Array], Index]] = {DEFAULT_INDEX: BruteForce, "ss-tree": SSTree}

@@ -1,4 +1,4 @@
-"""The evidence behind the default score: what the library's own proven cases teach about a mass's features.
+"""The evidence behind the default score: what the library's own proven masses teach about a mass's features.
 
 It is a ridge regression whose penalty is chosen on held-out patients, so features that predict nothing count for
 nothing. It may weigh more than the references that are shown, which are chosen only for looking alike.
@@ -14,6 +14,7 @@ from mammoview.features.catalogue import MARGIN_CHANCES, RISK_KEYS, SHAPE_CHANCE
 from mammoview.model.arrays import Array, Mask
 from mammoview.retrieval.metrics import Scaling
 from mammoview.retrieval.references import References
+from mammoview.stats.sampling import thinned
 
 IMAGE_KEYS = (*keys_of("margin"), "fd_grey")
 _FEWEST_ROWS = 30
@@ -44,7 +45,7 @@ class Evidence:
 
 def learn_evidence(library: References, rows: Array, positive: Mask, *, sized: bool) -> Evidence | None:
     """Fitted on `rows`, or None if they are too few or of one class. Without `sized`, size does not count."""
-    rows = rows[:: len(rows) // _MOST_ROWS + 1]
+    rows = thinned(rows, _MOST_ROWS)
     truth = positive[rows]
     if len(rows) < _FEWEST_ROWS or truth.all() or not truth.any():
         return None
@@ -59,16 +60,18 @@ def learn_evidence(library: References, rows: Array, positive: Mask, *, sized: b
     source = _sources(part)
     x = _centred(scaling(part.features) * stretch, source)
     y = _centred(truth.astype(float), source)
+    # Features that drift with the way an image was made are penalised more.
     drift = np.zeros((len(stretch), len(stretch)))
     drift[: len(IMAGE_KEYS), : len(IMAGE_KEYS)] = _drift()
     drift *= _DRIFT_PENALTY / np.outer(scaling.sd, scaling.sd)
     weights, error = _ridge(x, y, part.fold % _INNER_FOLDS, drift)
 
     # For Gaussian classes, the log odds are the regression's prediction over its residual variance.
-    share, error = float(truth.mean()), max(error, _LEAST_ERROR)
+    share = float(truth.mean())
+    error = max(error, _LEAST_ERROR)
     explained = max(1 - error / (share * (1 - share)), 0)
     base = np.log(share / (1 - share)) + (share - 0.5) * explained / error
-    return Evidence(scaling, (weights * stretch / error).astype(np.float32), float(base))
+    return Evidence(scaling, weights=(weights * stretch / error).astype(np.float32), base=float(base))
 
 
 @cache
@@ -79,21 +82,24 @@ def _drift() -> Array:
 
 
 def _sources(library: References) -> Array:
+    """A number for each combination of modality, pixel size and way of drawing."""
     pixel_mm = np.sqrt(library.feature("area_mm2") / library.feature("area_px"))
     fine = np.where(pixel_mm < 0.125, "fine", "").astype(object)
     drawn = np.where(library.origin == "automatic", "", "drawn").astype(object)
-    return np.unique(library.modality + fine + drawn, return_inverse=True)[1]
+    _, source = np.unique(library.modality + fine + drawn, return_inverse=True)
+    return source
 
 
 def _centred(values: Array, group: Array) -> Array:
-    return values - np.array([values[group == index].mean(axis=0) for index in range(group.max() + 1)])[group]
+    means = np.array([values[group == index].mean(axis=0) for index in range(group.max() + 1)])
+    return values - means[group]
 
 
 def _ridge(x: Array, y: Array, fold: Array, drift: Array) -> tuple[Array, float]:
     """The weights at the penalty that predicts held-out folds best, and their mean squared error there."""
 
     def solutions(rows: Mask) -> Array:
-        """(feature, penalty)."""
+        """(feature, penalty). One eigendecomposition serves every penalty."""
         count = max(int(rows.sum()), 1)
         strengths, axes = np.linalg.eigh(x[rows].T @ x[rows] / count + drift)
         along_axes = axes.T @ (x[rows].T @ y[rows] / count)
@@ -104,4 +110,5 @@ def _ridge(x: Array, y: Array, fold: Array, drift: Array) -> tuple[Array, float]
         predicted = x[fold == held_out] @ solutions(fold != held_out)
         errors += ((predicted - y[fold == held_out, None]) ** 2).sum(axis=0)
     best = errors.argmin()
-    return solutions(fold >= 0)[:, best], float(errors[best] / len(y))
+    every_row = np.ones(len(y), bool)
+    return solutions(every_row)[:, best], float(errors[best] / len(y))

@@ -40,8 +40,10 @@ class Scaling:
     def fit(cls, features: Array, keys: tuple[str, ...] | list[str], limit: float) -> "Scaling":
         columns = columns_of(keys)
         values = np.ma.masked_invalid(_chosen(features, columns))
-        mean, sd = values.mean(axis=0).filled(0), values.std(axis=0).filled(0)
-        return cls(columns, mean.astype(np.float32), np.where(sd > 1e-6, sd, 1).astype(np.float32), limit)
+        mean = values.mean(axis=0).filled(0)
+        sd = values.std(axis=0).filled(0)
+        sd = np.where(sd > 1e-6, sd, 1)  # A constant feature is left as it is.
+        return cls(columns, mean.astype(np.float32), sd.astype(np.float32), limit)
 
     def __call__(self, features: Array) -> Array:
         scaled = _chosen(features, self.columns)
@@ -68,7 +70,7 @@ def likeness_metric(*, sized: bool) -> Metric:
     if sized:
         weights["area_mm2"] = _SIZE_WEIGHT
     mean = np.array([_USUAL_LOG_AREA if key == "area_mm2" else 0 for key in weights], np.float32)
-    unscaled = Scaling(columns_of(list(weights)), mean, np.ones_like(mean), limit=np.inf)
+    unscaled = Scaling(columns_of(list(weights)), mean=mean, sd=np.ones_like(mean), limit=np.inf)
     return Metric(unscaled, np.array(list(weights.values()), np.float32))
 
 
@@ -98,12 +100,13 @@ def shape_metric(features: Array) -> Metric:
 def _standardised(features: Array, keys: list[str], limit: float) -> Metric:
     scaling = Scaling.fit(features, keys, limit)
     variance = float(scaling(features).var(axis=0).sum()) if len(features) else 0
-    typical = np.sqrt(2 * (variance or len(keys)))
-    return Metric(scaling, np.full(len(keys), 1 / typical, np.float32))
+    typical_distance = np.sqrt(2 * (variance or len(keys)))
+    return Metric(scaling, np.full(len(keys), 1 / typical_distance, np.float32))
 
 
 def _chosen(features: Array, columns: list[int]) -> Array:
     values = features.take(columns, axis=-1)
     if _SIZE in columns:  # Sizes differ by ratios.
-        values[..., columns.index(_SIZE)] = np.log(values[..., columns.index(_SIZE)])
+        size = columns.index(_SIZE)
+        values[..., size] = np.log(values[..., size])
     return values

@@ -7,24 +7,30 @@ import numpy as np
 from mammoview.model.arrays import Array, Mask
 from mammoview.model.cached import cached_property
 from mammoview.retrieval import votes
-from mammoview.retrieval.cases import rank_cases
 from mammoview.retrieval.learning import Evidence, learn_evidence
 from mammoview.retrieval.metrics import Metric, as_described, likeness_metric, paper_metric, shape_metric
+from mammoview.retrieval.ranking import rank_groups
 from mammoview.retrieval.references import FOLDS, References, rows_by
-from mammoview.retrieval.reliability import Calibration, Trials
+from mammoview.retrieval.reliability import Calibration, HeldOutAnswers
+from mammoview.stats.logistic import logistic
+from mammoview.stats.sampling import thinned
 
 _CALIBRATION_PAIRS = 10_000_000
-_FEWEST_CALIBRATION_TRIALS = 200
-_JOINT_PULL = 0.8
-_LIST_FACTOR = 3
+"""The most distances that a calibration should cost."""
+_FEWEST_CALIBRATION_ROWS = 200
+_MOST_SCALING_ROWS = 20_000
+_PULL_BETWEEN_VIEWS = 0.8
+_ROWS_SHORTLISTED_A_MASS = 3
 _VOTE_SHARE = 0.2
 """How much of the default score's log odds comes from the references that are shown."""
-_BLOCK = 2048
+_BLOCK_ROWS = 2048
 Folds = frozenset[int]
 
 
 @dataclass(frozen=True, eq=False)
-class Space:
+class FeatureSpace:
+    """A metric, and where it places each row of the library."""
+
     metric: Metric
     points: Array
     """(row, dimension)."""
@@ -39,58 +45,76 @@ class Space:
         return np.sqrt(np.maximum(squares, 0))
 
 
-class Pool:
-    """`voters` have a proven answer and `positive` says which. The others are only placed, and change nothing."""
+class ReferencePool:
+    """The references that a search draws on.
+
+    `voters` have a proven answer and `positive` says which. The others are only placed, and change nothing.
+    """
 
     def __init__(self, library: References, voters: Mask, positive: Mask, metric: str, *, sized: bool = True) -> None:
         self.library = library
         self.metric = metric
         self.sized = sized
         self.positive = positive
-        self.usable = ~library.excluded & (library.has_pixels | (metric == "shape"))
+        self.usable = ~library.excluded
+        if metric != "shape":
+            self.usable &= library.has_pixels
         self.voters = voters & self.usable
-        self._spaces: dict[Folds, Space] = {}
+        self._spaces: dict[Folds, FeatureSpace] = {}
         self._evidence: dict[Folds, Evidence | None] = {}
-        self._trials: dict[tuple[int, bool], Trials] = {}
+        self._held_out: dict[tuple[int, bool], HeldOutAnswers] = {}
         self._calibrations: dict[tuple[int, bool, Folds], Calibration] = {}
 
-    def space(self, without: Folds = frozenset()) -> Space:
+    def space(self, without: Folds = frozenset()) -> FeatureSpace:
         """The library as placed by a metric that never saw those folds."""
         if self.metric == "learned":  # Nothing in it is fitted on the library.
             without = frozenset()
         if without not in self._spaces:
-            metric = self._metric(without)
+            metric = self._fit_metric(without)
             points = np.empty((len(self.library), len(metric.weights)), np.float32)
-            for start in range(0, len(self.library), _BLOCK):  # In blocks that stay in the processor's cache.
-                block = slice(start, start + _BLOCK)
+            for start in range(0, len(self.library), _BLOCK_ROWS):  # In blocks that stay in the processor's cache.
+                block = slice(start, start + _BLOCK_ROWS)
                 points[block] = metric(as_described(self.library.features[block], self.library.margin[block]))
-            self._spaces[without] = Space(metric, points)
+            self._spaces[without] = FeatureSpace(metric, points)
         return self._spaces[without]
 
     def evidence(self, without: Folds = frozenset()) -> Evidence | None:
         """What the voters outside those folds teach. The papers' metrics have none: their score is the plain vote."""
-        if self.metric == "learned" and without not in self._evidence:
-            rows = self._outside(self.voters, without)
+        if self.metric != "learned":
+            return None
+        if without not in self._evidence:
+            rows = self._rows_outside(self.voters, without)
             self._evidence[without] = learn_evidence(self.library, rows, self.positive, sized=self.sized)
-        return self._evidence.get(without)
+        return self._evidence[without]
 
-    def find(self, space: Space, points: Array, allowed: Mask, k: int, *, by_case: bool = False) -> tuple[Array, Array]:
+    def find(
+        self, space: FeatureSpace, points: Array, allowed: Mask, k: int, *, by_case: bool = False
+    ) -> tuple[Array, Array]:
         """The k `allowed` rows nearest the query, and their distances.
 
-        `by_case`, the query is several views, and each row stands for a whole case, being its best-matching view.
+        `by_case`, the query is several views, and each row stands for a whole mass, being its best-matching view.
         """
-        if by_case:  # Two views are two looks at one mass, so each is read in the light of the other.
-            points = points + _JOINT_PULL * (points.mean(axis=0) - points)
-        distances = np.where(allowed, space.distances(points), np.inf)
-        if not by_case:
-            rows = votes.nearest(distances[0], k)
-            return rows, distances[0, rows]
-        lists = [votes.nearest(view, _LIST_FACTOR * k) for view in distances]
-        cases = [self.cases[case] for case, _ in rank_cases(lists, self.library.case, self.cases)[:k]]
-        rows = np.array([views[distances[:, views].min(axis=0).argmin()] for views in cases], int)
-        joint = np.array([distances[:, views].min(axis=1).mean() for views in cases])
-        order = np.argsort(joint, kind="stable")
-        return rows[order], joint[order]
+        if by_case:
+            return self._find_masses(space, points, allowed, k)
+        distances = np.where(allowed, space.distances(points)[0], np.inf)
+        rows = votes.nearest(distances, k)
+        return rows, distances[rows]
+
+    def _find_masses(self, space: FeatureSpace, points: Array, allowed: Mask, k: int) -> tuple[Array, Array]:
+        # Two views are two looks at one mass, so each is read in the light of the other.
+        points = points + _PULL_BETWEEN_VIEWS * (points.mean(axis=0) - points)
+        distances = np.where(allowed, space.distances(points), np.inf)  # (query view, row)
+        shortlists = [votes.nearest(from_view, _ROWS_SHORTLISTED_A_MASS * k) for from_view in distances]
+
+        best_views = []
+        mean_distances = []
+        for mass, _ in rank_groups(shortlists, self.library.case, self.rows_by_mass)[:k]:
+            views = self.rows_by_mass[mass]
+            to_views = distances[:, views]
+            best_views.append(views[to_views.min(axis=0).argmin()])
+            mean_distances.append(to_views.min(axis=1).mean())
+        order = np.argsort(mean_distances, kind="stable")
+        return np.array(best_views, int)[order], np.array(mean_distances)[order]
 
     def score(self, features: Array, rows: Array, distances: Array, without: Folds) -> float:
         """From 0 to 1, for the views of one query, (view, feature), and the neighbours that were found for it."""
@@ -99,73 +123,93 @@ class Pool:
         evidence = self.evidence(without)
         if not evidence:
             return vote
-        log_odds = (1 - _VOTE_SHARE) * evidence.log_odds(features).mean() + _VOTE_SHARE * votes.log_odds(
-            vote, len(rows)
-        )
-        return float(0.5 + 0.5 * np.tanh(log_odds / 2))
+        from_features = evidence.log_odds(features).mean()
+        from_vote = votes.log_odds(vote, len(rows))
+        return float(logistic((1 - _VOTE_SHARE) * from_features + _VOTE_SHARE * from_vote))
 
-    def trials(self, rows: Array, k: int, *, by_case: bool = False) -> Trials:
-        """Answer each of `rows` (or its whole case) from the voters of other patients."""
+    def answer_held_out(self, rows: Array, k: int, *, by_case: bool = False) -> HeldOutAnswers:
+        """Answer each of `rows` (or its whole mass) from the voters of other patients."""
         library = self.library
         neighbours = np.full((len(rows), k), -1)
         distances = np.full((len(rows), k), np.inf)
         scores = np.zeros(len(rows))
-        tallies = np.zeros(len(rows))
-        for trial, row in enumerate(rows):
-            views = self.cases[library.case[row]] if by_case else [row]
-            own = [own for view in views for own in library.own_rows(library.query(view))]
-            folds = self.folds_of(own)
+        positive_shares = np.zeros(len(rows))
+        for index, row in enumerate(rows):
+            views = self.rows_by_mass[library.case[row]] if by_case else [row]
+            features = library.features[views]
+            own_rows = [own for view in views for own in library.own_rows(library.query(view))]
+            folds = self.folds_of(own_rows)
             space = self.space(folds)
             allowed = self.voters.copy()
-            allowed[own] = False
-            found, apart = self.find(space, space.metric(library.features[views]), allowed, k, by_case=by_case)
-            neighbours[trial, : len(found)] = found
-            distances[trial, : len(found)] = apart
-            scores[trial] = self.score(library.features[views], found, apart, folds)
-            tallies[trial] = self.positive[found].mean() if len(found) else 0.5
-        _, cases = np.unique(library.case[rows], return_inverse=True)
-        return Trials(rows, cases, library.fold[rows], self.positive[rows], scores, tallies, neighbours, distances)
+            allowed[own_rows] = False
 
-    def one_row_a_case(self, rows: Array) -> Array:
-        return rows[np.sort(np.unique(self.library.case[rows], return_index=True)[1])]
+            found, found_distances = self.find(space, space.metric(features), allowed, k, by_case=by_case)
+            neighbours[index, : len(found)] = found
+            distances[index, : len(found)] = found_distances
+            scores[index] = self.score(features, found, found_distances, folds)
+            positive_shares[index] = self.positive[found].mean() if len(found) else 0.5
+        _, mass_numbers = np.unique(library.case[rows], return_inverse=True)
+        return HeldOutAnswers(
+            rows=rows,
+            mass=mass_numbers,
+            fold=library.fold[rows],
+            truth=self.positive[rows],
+            score=scores,
+            positive_share=positive_shares,
+            neighbours=neighbours,
+            distances=distances,
+        )
+
+    def first_views(self, rows: Array) -> Array:
+        """One of `rows` for each mass among them."""
+        _, firsts = np.unique(self.library.case[rows], return_index=True)
+        return rows[np.sort(firsts)]
 
     def folds_of(self, rows: list[int]) -> Folds:
-        return frozenset(self.library.fold[[row for row in rows if self.voters[row]]].tolist())
+        """The folds in which any of those rows votes."""
+        voting = [row for row in rows if self.voters[row]]
+        return frozenset(self.library.fold[voting].tolist())
 
     def calibration(self, k: int, without: Folds = frozenset(), *, by_case: bool = False) -> Calibration:
-        if (k, by_case) not in self._trials:
-            rows = self.one_row_a_case(self._sample) if by_case else self._sample
-            self._trials[k, by_case] = self.trials(rows, k, by_case=by_case)
+        """From the held-out answers of the voters outside those folds."""
+        if (k, by_case) not in self._held_out:
+            rows = self.first_views(self._calibration_rows) if by_case else self._calibration_rows
+            self._held_out[k, by_case] = self.answer_held_out(rows, k, by_case=by_case)
         if (k, by_case, without) not in self._calibrations:
-            trials = self._trials[k, by_case]
-            others = trials.where(~np.isin(trials.fold, list(without)))
-            self._calibrations[k, by_case, without] = Calibration(others, self.metric == "paper")
+            held_out = self._held_out[k, by_case]
+            others = held_out.where(~np.isin(held_out.fold, list(without)))
+            self._calibrations[k, by_case, without] = Calibration(others, by_paper=self.metric == "paper")
         return self._calibrations[k, by_case, without]
 
     @cached_property
-    def cases(self) -> dict[str, list[int]]:
+    def rows_by_mass(self) -> dict[str, list[int]]:
         """The usable rows of each mass: only its voting ones, if it has any."""
-        return self._cases_among(self.usable) | self._cases_among(self.voters)
+        return self._masses_among(self.usable) | self._masses_among(self.voters)
 
-    def _cases_among(self, kept: Mask) -> dict[str, list[int]]:
-        return {case: rows for case, rows in rows_by(np.where(kept, self.library.case, "")).items() if case}
+    def _masses_among(self, kept: Mask) -> dict[str, list[int]]:
+        masses = rows_by(np.where(kept, self.library.case, ""))
+        masses.pop("", None)
+        return masses
 
     @cached_property
-    def _sample(self) -> Array:
+    def _calibration_rows(self) -> Array:
         """All voters, or for a large library enough from as few folds as possible, since each fold costs a fit."""
         rows = np.flatnonzero(self.voters)
-        wanted = max(_CALIBRATION_PAIRS // max(len(rows), 1), _FEWEST_CALIBRATION_TRIALS)
+        wanted = max(_CALIBRATION_PAIRS // max(len(rows), 1), _FEWEST_CALIBRATION_ROWS)
         if len(rows) <= wanted:
             return rows
-        rows = rows[self.library.fold[rows] < max(int(np.ceil(FOLDS * wanted / len(rows))), 2)]
-        return rows[:: max(len(rows) // wanted, 1)]
+        folds_needed = max(int(np.ceil(FOLDS * wanted / len(rows))), 2)
+        rows = rows[self.library.fold[rows] < folds_needed]
+        step = max(len(rows) // wanted, 1)
+        return rows[::step]
 
-    def _outside(self, kept: Mask, folds: Folds) -> Array:
+    def _rows_outside(self, kept: Mask, folds: Folds) -> Array:
         return np.flatnonzero(kept & ~np.isin(self.library.fold, list(folds)))
 
-    def _metric(self, without: Folds) -> Metric:
+    def _fit_metric(self, without: Folds) -> Metric:
         if self.metric == "learned":
             return likeness_metric(sized=self.sized)
-        rows = self._outside(self.voters if self.voters.any() else self.usable, without)
-        features = self.library.features[rows[:: len(rows) // 20_000 + 1]]
+        basis = self.voters if self.voters.any() else self.usable
+        rows = thinned(self._rows_outside(basis, without), _MOST_SCALING_ROWS)
+        features = self.library.features[rows]
         return paper_metric(features) if self.metric == "paper" else shape_metric(features)

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -15,13 +15,16 @@ from mammoview.retrieval import votes
 from mammoview.retrieval.answer import Answer, Neighbour, Options, disagree
 from mammoview.retrieval.descriptors import suggested_labels
 from mammoview.retrieval.doubts import Doubt
-from mammoview.retrieval.pool import Pool, Space
+from mammoview.retrieval.pool import FeatureSpace, Folds, ReferencePool
 from mammoview.retrieval.references import Query, References
-from mammoview.retrieval.reliability import FEWEST_TRIALS
+from mammoview.retrieval.reliability import FEWEST_HELD_OUT
+from mammoview.stats.sampling import thinned
 
-_TOWARDS_SIMILAR, _AWAY_FROM_OTHERS = 0.5, 0.15
+_TOWARDS_SIMILAR = 0.5
+_AWAY_FROM_OTHERS = 0.15
 _UNUSUAL_SDS = 2.0
-_MASS_FOR_MALIGNANT, _MASS_FOR_BENIGN = 0.85, 0.93
+_MASS_FOR_MALIGNANT = 0.85
+_MASS_FOR_BENIGN = 0.93
 """The mass likeness that each verdict needs. A cancer that is no mass must not be called a benign one."""
 _LEAST_ROOM_MM = 10.0
 _COVERED_SIZES = 99.5
@@ -30,19 +33,21 @@ _KIND_DOUBTS = {"tomosynthesis": Doubt.FEW_SLICES, "magnification": Doubt.FEW_MA
 
 
 def without_library(views: Sequence[Query]) -> Answer:
-    return _with_what_the_views_show(views, Answer(doubt=Doubt.NO_LIBRARY))
+    return _checked_for_a_mass(views, Answer(doubt=Doubt.NO_LIBRARY))
 
 
-def _with_what_the_views_show(views: Sequence[Query], answer: Answer) -> Answer:
+def _checked_for_a_mass(views: Sequence[Query], answer: Answer) -> Answer:
     """What is no mass gets no verdict. Its references stay, for a reader who asks for them."""
     likeness = max((view.mass_likeness for view in views if view.mass_likeness is not None), default=None)
     answer = replace(answer, mass_likeness=likeness)
     if likeness is not None and likeness < MASS_FROM:
-        return _faded(replace(answer, doubt=Doubt.NO_MASS, reliability=0.0), 1 - MASS_FROM + likeness)
+        no_mass = replace(answer, doubt=Doubt.NO_MASS, reliability=0.0)
+        return _faded(no_mass, factor=1 - MASS_FROM + likeness)
     needed = _MASS_FOR_MALIGNANT if answer.malignancy > 0.5 else _MASS_FOR_BENIGN
     if likeness is not None and likeness < needed and answer.decided:
         answer = replace(answer, doubt=Doubt.BARELY_A_MASS)
-    return replace(answer, suggested=suggested_labels(np.stack([view.features for view in views])))
+    features = np.stack([view.features for view in views])
+    return replace(answer, suggested=suggested_labels(features))
 
 
 def _modality_of(given: str, patient_ids: Iterable[str]) -> str:
@@ -61,9 +66,64 @@ def _faded(answer: Answer, factor: float) -> Answer:
     return replace(
         answer,
         neighbours=tuple(map(fade, answer.neighbours)),
-        nearest_benign=answer.nearest_benign and fade(answer.nearest_benign),
-        nearest_malignant=answer.nearest_malignant and fade(answer.nearest_malignant),
+        nearest_benign=fade(answer.nearest_benign) if answer.nearest_benign else None,
+        nearest_malignant=fade(answer.nearest_malignant) if answer.nearest_malignant else None,
     )
+
+
+def _view_scores(pool: ReferencePool, features: Array, voters: Mask, k: int, folds: Folds) -> tuple[float, ...]:
+    """What each view would score alone."""
+    space = pool.space(folds)
+    scores = []
+    for view in np.split(features, len(features)):
+        rows, distances = pool.find(space, space.metric(view), voters, k)
+        scores.append(pool.score(view, rows, distances, folds))
+    return tuple(scores)
+
+
+@dataclass(frozen=True, eq=False)
+class _Finder:
+    """Finds the neighbours of one query, whose views lie at `points`."""
+
+    pool: ReferencePool
+    space: FeatureSpace
+    points: Array
+    by_case: bool
+
+    def find(self, allowed: Mask, k: int) -> tuple[Array, Array]:
+        return self.pool.find(self.space, self.points, allowed, k, by_case=self.by_case)
+
+    def nearest(self, allowed: Mask) -> Neighbour | None:
+        rows, distances = self.find(allowed, 1)
+        return next(self._neighbours(rows, distances), None)
+
+    def shown(self, rows: Array, distances: Array, allowed: Mask, k: int) -> tuple[Neighbour, ...]:
+        """The voters that were found and, if they are fewer than k, references that do not vote; most similar first."""
+        neighbours = list(self._neighbours(rows, distances))
+        if len(rows) < k:
+            others = allowed & ~self.pool.voters
+            if self.by_case:  # No mass is shown twice.
+                masses = self.pool.library.case
+                others &= ~np.isin(masses, masses[rows])
+            other_rows, other_distances = self.find(others, k - len(rows))
+            neighbours += self._neighbours(other_rows, other_distances)
+        return tuple(sorted(neighbours, key=lambda neighbour: -neighbour.similarity))
+
+    def _neighbours(self, rows: Array, distances: Array) -> Iterator[Neighbour]:
+        library = self.pool.library
+        for row, similarity in zip(rows, votes.similarity(distances).tolist()):
+            view_ids: tuple[str, ...] = ()
+            if self.by_case:
+                view_ids = tuple(library.id[self.pool.rows_by_mass[library.case[row]]])
+            yield Neighbour(
+                id=library.id[row],
+                similarity=similarity,
+                diagnosis=library.diagnosis[row],
+                margin=library.margin[row],
+                votes=bool(self.pool.voters[row]),
+                case=library.mass[row] or library.id[row],
+                views=view_ids,
+            )
 
 
 class Search:
@@ -75,7 +135,7 @@ class Search:
 
     def __init__(self, library: References) -> None:
         self.library = library
-        self._pools: dict[tuple[str, str, bool], Pool] = {}
+        self._pools: dict[tuple[str, str, bool], ReferencePool] = {}
         self._kinds = {kind: library.kind == kind for kind in set(library.kind)}
 
     @cached_property
@@ -87,29 +147,33 @@ class Search:
     @cached_property
     def _modality(self) -> str:
         """That of most references."""
-        rows = np.flatnonzero(~self.library.excluded)
-        sample = rows[:: len(rows) // 500 + 1]
+        sample = thinned(np.flatnonzero(~self.library.excluded), 500)
         modalities = Counter(_modality_of(self.library.modality[row], [self.library.patient[row]]) for row in sample)
         return max(modalities, key=modalities.__getitem__, default="")
 
     @cached_property
     def _holds_crops(self) -> bool:
-        return (
-            2 * (self.library.feature(ROOM_KEY)[self.library.voters] < _LEAST_ROOM_MM).sum() > self.library.voters.sum()
-        )
+        """Whether most of the voters are cropped closely round the mass."""
+        cropped = self.library.feature(ROOM_KEY)[self.library.voters] < _LEAST_ROOM_MM
+        return cropped.sum() > len(cropped) / 2
 
-    def pool(self, question: str = "malignancy", metric: str = "learned", *, sized: bool = True) -> Pool:
+    def pool(self, question: str = "malignancy", metric: str = "learned", *, sized: bool = True) -> ReferencePool:
         """For "malignancy" (against benign) or "mass" (against normal tissue)."""
         library = self.library
         basis = library.voters if library.voters.any() else ~library.excluded
-        if 2 * (basis & library.has_pixels).sum() < max(basis.sum(), 1):
+        mostly_shapes = (basis & library.has_pixels).sum() < max(basis.sum(), 1) / 2
+        if mostly_shapes:
             metric = "shape"
-        sized = sized or metric != "learned"
+        if metric != "learned":  # Only the learned metric can leave size out, so the others need one pool each.
+            sized = True
         if (question, metric, sized) not in self._pools:
-            voters, positive = library.voters, library.malignant
             if question == "mass":
-                voters, positive = library.voters | library.normal, library.voters
-            self._pools[question, metric, sized] = Pool(library, voters, positive, metric, sized=sized)
+                voters = library.voters | library.normal
+                positive = library.voters
+            else:
+                voters = library.voters
+                positive = library.malignant
+            self._pools[question, metric, sized] = ReferencePool(library, voters, positive, metric, sized=sized)
         return self._pools[question, metric, sized]
 
     def prepare(self, *, sized: bool = True, by_case: bool = False) -> None:
@@ -117,76 +181,72 @@ class Search:
         pool = self.pool(sized=sized)
         pool.space()
         pool.evidence()
-        self.library.own_rows(Query(np.empty(0), ("",), "-"))
+        # Any query that names a patient and an image builds the library's look-ups of both.
+        self.library.own_rows(Query(np.empty(0), patients=("",), image="-"))
         if pool.voters.any():
             pool.calibration(votes.K, by_case=by_case)
 
     def answer(self, views: Sequence[Query], options: Options | None = None, *, by_case: bool = False) -> Answer:
         """For one view, or `by_case` for all the views of one mass at once."""
         answer = self._answer(views, options or Options(), by_case or len(views) > 1)
-        return _with_what_the_views_show(views, answer)
+        return _checked_for_a_mass(views, answer)
 
     def _answer(self, views: Sequence[Query], options: Options, by_case: bool) -> Answer:
-        library = self.library
         features = np.stack([view.features for view in views])
         sized = bool(np.isfinite(features[:, COLUMN["area_mm2"]]).all())
         has_pixels = bool(np.isfinite(features[:, COLUMN["contrast"]]).all())
         pool = self.pool("malignancy", options.metric if has_pixels else "shape", sized=sized)
-        own = [row for view in views for row in library.own_rows(view)]
-        allowed = pool.usable & self._filter(options, features)
-        allowed[own] = False
-        if not len(library):
+        if not len(self.library):
             return Answer(doubt=Doubt.EMPTY_LIBRARY, metric=pool.metric)
+
+        # The query's own patient is never found, and nothing that was fitted on her is used.
+        own_rows = [row for view in views for row in self.library.own_rows(view)]
+        folds = pool.folds_of(own_rows)
+        allowed = pool.usable & self._filter(options, features)
+        allowed[own_rows] = False
         if not allowed.any():
             return Answer(doubt=Doubt.FILTERED_OUT if options.steered else Doubt.NO_OTHER_PATIENT, metric=pool.metric)
 
-        folds = pool.folds_of(own)
         space = pool.space(folds)
-        voters = allowed & pool.voters
         points = self._steered(space, space.metric(features), options.feedback)
-        rows, distances = pool.find(space, points, voters, options.k, by_case=by_case)
-        neighbours = list(self._neighbours(pool, rows, distances, by_case))
-        if len(rows) < options.k:  # Too few proven references: the rest are shown, and do not vote.
-            others = allowed & ~pool.voters & ~np.isin(library.case, library.case[rows] if by_case else [])
-            found = pool.find(space, points, others, options.k - len(rows), by_case=by_case)
-            neighbours += self._neighbours(pool, *found, by_case)
-        neighbours.sort(key=lambda neighbour: -neighbour.similarity)
-        notes = tuple(self._notes(views, own, sized, pool.metric != options.metric))
+        finder = _Finder(pool, space, points, by_case)
+        voters = allowed & pool.voters
+        rows, distances = finder.find(voters, options.k)
+        neighbours = finder.shown(rows, distances, allowed, options.k)
+        notes = tuple(self._notes(views, own_rows, sized=sized, by_shape=pool.metric != options.metric))
         if not len(rows):
-            return Answer(tuple(neighbours), doubt=Doubt.NONE_PROVEN, notes=notes, metric=pool.metric)
-
-        def nearest(side: Mask) -> Neighbour | None:
-            found = pool.find(space, points, voters & side, 1, by_case=by_case)
-            return next(self._neighbours(pool, *found, by_case), None)
-
-        def score_alone(view: Array) -> float:
-            return pool.score(view, *pool.find(space, space.metric(view), voters, options.k), folds)
+            return Answer(neighbours=neighbours, doubt=Doubt.NONE_PROVEN, notes=notes, metric=pool.metric)
 
         score = pool.score(features, rows, distances, folds)
-        view_scores = tuple(score_alone(view[None]) for view in features) if len(views) > 1 else ()
-        evidence = pool.evidence(folds)
-        is_strange = evidence is not None and evidence.strangeness(features).max() > _UNUSUAL_SDS
-        is_too_large = features[:, COLUMN["diameter_mm"]].mean() > self._largest_mm
-        best_distance = np.array(np.inf if is_strange or is_too_large else distances[0])
+        view_scores = _view_scores(pool, features, voters, options.k, folds) if len(views) > 1 else ()
+        best_distance = np.inf if self._is_outlier(pool, features, folds) else distances[0]
         calibration = pool.calibration(options.k, folds, by_case=by_case)
         doubt = self._doubt_of_the_question(views, options, pool)
-        doubt = doubt or calibration.doubt(score, float(pool.positive[rows].mean()), float(best_distance))
+        if doubt is None:
+            doubt = calibration.doubt(score, float(pool.positive[rows].mean()), float(best_distance))
         if disagree(view_scores) and doubt in (None, Doubt.LIKE_BOTH, Doubt.NOT_BENIGN_ENOUGH):
             doubt = Doubt.VIEWS_DISAGREE
         return Answer(
-            tuple(neighbours),
-            score,
-            float(calibration.reliability(score, best_distance)),
-            doubt,
-            calibration.record(score),
-            nearest_benign=nearest(~pool.positive),
-            nearest_malignant=nearest(pool.positive),
+            neighbours=neighbours,
+            malignancy=score,
+            reliability=float(calibration.reliability(score, np.array(best_distance))),
+            doubt=doubt,
+            record=calibration.record(score),
+            nearest_benign=finder.nearest(voters & ~pool.positive),
+            nearest_malignant=finder.nearest(voters & pool.positive),
             view_scores=view_scores,
             notes=notes,
             metric=pool.metric,
         )
 
-    def _doubt_of_the_question(self, views: Sequence[Query], options: Options, pool: Pool) -> Doubt | None:
+    def _is_outlier(self, pool: ReferencePool, features: Array, folds: Folds) -> bool:
+        """Too unusual or too large for the library to judge, however near its best match is."""
+        evidence = pool.evidence(folds)
+        if evidence is not None and evidence.strangeness(features).max() > _UNUSUAL_SDS:
+            return True
+        return features[:, COLUMN["diameter_mm"]].mean() > self._largest_mm
+
+    def _doubt_of_the_question(self, views: Sequence[Query], options: Options, pool: ReferencePool) -> Doubt | None:
         """What rules a verdict out, whatever the references say."""
         for view in views:
             if view.is_negative:
@@ -197,14 +257,20 @@ class Search:
                 return Doubt.PART_OF_A_MASS
             if view.features[COLUMN[ROOM_KEY]] < _LEAST_ROOM_MM and not self._holds_crops:
                 return Doubt.CROPPED
-            if view.kind in _KIND_DOUBTS and (self._kinds.get(view.kind, False) & pool.voters).sum() < FEWEST_TRIALS:
+            if view.kind in _KIND_DOUBTS and self._count_voters_of_kind(pool, view.kind) < FEWEST_HELD_OUT:
                 return _KIND_DOUBTS[view.kind]
             if not view.synthetic and (self.library.synthetic & pool.voters).any():
                 return Doubt.SYNTHETIC_LIBRARY
         return Doubt.STEERED if options.steered else None
 
+    def _count_voters_of_kind(self, pool: ReferencePool, kind: str) -> int:
+        if kind not in self._kinds:
+            return 0
+        return int((self._kinds[kind] & pool.voters).sum())
+
     def _filter(self, options: Options, features: Array) -> Mask:
-        library, kept = self.library, np.ones(len(self.library), bool)
+        library = self.library
+        kept = np.ones(len(library), bool)
         if options.margin:
             wanted = set(descriptor_words(options.margin))
             matching = [text for text in set(library.margin) if wanted <= set(descriptor_words(text))]
@@ -214,26 +280,23 @@ class Search:
         diameter = features[:, COLUMN["diameter_mm"]].mean()
         if options.size_within and np.isfinite(diameter):
             kept &= np.abs(np.log(library.feature("diameter_mm") / diameter)) <= np.log(options.size_within)
-        if rejected := [key for key, similar in options.feedback.items() if not similar]:
+        rejected = [key for key, similar in options.feedback.items() if not similar]
+        if rejected:
             kept &= ~np.isin(library.id, rejected)
         return kept
 
-    def _steered(self, space: Space, points: Array, feedback: dict[str, bool]) -> Array:
+    def _steered(self, space: FeatureSpace, points: Array, feedback: dict[str, bool]) -> Array:
         """Rocchio's rule: towards what the reader found similar, and a little away from what they did not."""
         for similar, pull in ((True, _TOWARDS_SIMILAR), (False, -_AWAY_FROM_OTHERS)):
             ids = [key for key, verdict in feedback.items() if verdict == similar]
-            if ids and (marked := np.isin(self.library.id, ids)).any():
+            if not ids:
+                continue
+            marked = np.isin(self.library.id, ids)
+            if marked.any():
                 points = points + pull * (space.points[marked].mean(axis=0) - points)
         return points
 
-    def _neighbours(self, pool: Pool, rows: Array, distances: Array, by_case: bool) -> Iterator[Neighbour]:
-        library = self.library
-        for row, similarity in zip(rows, votes.similarity(distances).tolist()):
-            views = tuple(library.id[pool.cases[library.case[row]]]) if by_case else ()
-            labels = library.diagnosis[row], library.margin[row], bool(pool.voters[row])
-            yield Neighbour(library.id[row], similarity, *labels, library.mass[row] or library.id[row], views)
-
-    def _notes(self, views: Sequence[Query], own: list[int], sized: bool, by_shape: bool) -> Iterator[str]:
+    def _notes(self, views: Sequence[Query], own_rows: list[int], *, sized: bool, by_shape: bool) -> Iterator[str]:
         modalities = {_modality_of(view.modality, view.patients) for view in views}
         if "digital" in modalities and self._modality == "film":
             yield "This digital image is judged against film, which looks different."
@@ -243,7 +306,7 @@ class Search:
             yield "The references are film. If this image is digital, they look different."
         elif "film" in modalities and self._modality == "digital":
             yield "This film is judged against digital images, which look different."
-        if not own and not any(view.patients for view in views):
+        if not own_rows and not any(view.patients for view in views):
             yield "No patient id: other images of this patient could be among the references."
         if by_shape:
             yield "Compared by shape alone, since this lesion or the library has no pixels."

@@ -5,19 +5,20 @@ import numpy as np
 from mammoview.model.arrays import Array, Mask
 
 K = 15
-_RANDOM_PAIR = 0.2
+_SIMILARITY_OF_RANDOM_PAIR = 0.2
 
 
 def nearest(distances: Array, k: int) -> Array:
     """The rows of the k least finite distances, least first; ties go to the earlier row."""
     limit = np.partition(distances, k - 1)[k - 1] if len(distances) > k else np.inf
-    rows = np.flatnonzero(distances <= min(limit, np.finfo(np.float32).max))
+    limit = min(limit, np.finfo(np.float32).max)  # An infinite distance marks a row that may not be found.
+    rows = np.flatnonzero(distances <= limit)
     return rows[np.argsort(distances[rows], kind="stable")[:k]]
 
 
 def similarity(distances: Array) -> Array:
     """1 for the same lesion and 0.2 for two taken at random, whatever else was found."""
-    return _RANDOM_PAIR ** (distances**2)
+    return _SIMILARITY_OF_RANDOM_PAIR ** (distances**2)
 
 
 def inverse_square(distances: Array) -> Array:

@@ -8,7 +8,7 @@ import numpy as np
 
 from mammoview.features import histology
 from mammoview.model.arrays import Array
-from mammoview.retrieval.two_tier import Fields
+from mammoview.retrieval.fields import Fields
 from mammoview.store.database import transaction
 from mammoview.store.library import Library
 
@@ -31,6 +31,7 @@ class Field:
 
 
 def as_columns(rows: Sequence[Sequence[object]], features: Sequence[Array]) -> Fields:
+    """Each row holds one field's labels, in the order of `labels_of`."""
     columns = {name: np.array([row[index] for row in rows], object) for index, name in enumerate(_COLUMNS)}
     return Fields(np.array(features), **columns)
 
@@ -41,25 +42,26 @@ def labels_of(one: Field) -> list[object]:
 
 def write_fields(library: Library, fields: Sequence[Field]) -> None:
     """A field that is there already takes the new labels."""
+    names = (*_COLUMNS, "version", "features")
+    placeholders = ", ".join("?" for _ in names)
+    write_field = f"REPLACE INTO fields ({', '.join(names)}) VALUES ({placeholders})"
     with library.connection() as database, transaction(database):
         for one in fields:
             vector = one.features.astype("<f4").tobytes()
-            database.execute(
-                f"REPLACE INTO fields ({', '.join(_COLUMNS)}, version, features) VALUES ({', '.join('?' * 9)})",
-                [*labels_of(one), histology.VERSION, vector],
-            )
-            database.execute(
-                "REPLACE INTO field_pictures VALUES (?, ?)",
-                [one.id, bytes(imagecodecs.png_encode(one.picture, level=1))],
-            )
+            png = bytes(imagecodecs.png_encode(one.picture, level=1))
+            database.execute(write_field, [*labels_of(one), histology.VERSION, vector])
+            database.execute("REPLACE INTO field_pictures VALUES (?, ?)", [one.id, png])
 
 
 def read_pictures(library: Library, ids: Iterable[str]) -> dict[str, Array]:
+    """By id. An id that is not in the library is left out."""
+    pictures = {}
     with library.connection() as database:
-        rows = (
-            (key, database.execute("SELECT picture FROM field_pictures WHERE id = ?", [key]).fetchone()) for key in ids
-        )
-        return {key: imagecodecs.png_decode(row[0]) for key, row in rows if row}
+        for key in ids:
+            row = database.execute("SELECT picture FROM field_pictures WHERE id = ?", [key]).fetchone()
+            if row:
+                pictures[key] = imagecodecs.png_decode(row[0])
+    return pictures
 
 
 def read_columns(library: Library) -> Fields:
@@ -67,11 +69,11 @@ def read_columns(library: Library) -> Fields:
     with library.connection() as database:
         rows = database.execute(f"SELECT {', '.join(_COLUMNS)}, version, features FROM fields ORDER BY id").fetchall()
 
-    def features(key: str, version: int, vector: bytes) -> Array:
-        return (
-            np.frombuffer(vector, "<f4")
-            if version == histology.VERSION
-            else histology.field_vector(read_pictures(library, [key])[key])
-        )
-
-    return as_columns(rows, [features(row[0], *row[-2:]) for row in rows])
+    features = []
+    for key, *_, version, vector in rows:
+        if version == histology.VERSION:
+            features.append(np.frombuffer(vector, "<f4"))
+        else:
+            picture = read_pictures(library, [key])[key]
+            features.append(histology.field_vector(picture))
+    return as_columns(rows, features)

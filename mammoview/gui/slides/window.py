@@ -1,14 +1,16 @@
 """Slides: drop in fields, and see the disease and the most similar slides. Everything works by mouse alone."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 from PySide6.QtCore import QModelIndex, Qt
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
-from PySide6.QtWidgets import QStackedWidget, QWidget
+from PySide6.QtWidgets import QBoxLayout, QPushButton, QStackedWidget, QWidget
 
 from mammoview.batch.outcome import Outcome
+from mammoview.batch.progress import Progress
 from mammoview.batch.running import Batch
 from mammoview.gui import theme
 from mammoview.gui.session import Session
@@ -17,12 +19,38 @@ from mammoview.gui.widgets.basic import button, choice, column, empty_state, lab
 from mammoview.gui.widgets.cards import Card, CardList, Picture
 from mammoview.gui.widgets.status import Banner, JobBar
 from mammoview.model.arrays import Array
-from mammoview.retrieval.two_tier import SlideAnswer, SlideSearch
+from mammoview.retrieval.answer import as_sentence_start
+from mammoview.retrieval.two_tier import RankedSlide, SlideAnswer, SlideSearch
 from mammoview.store.fields import Field, read_pictures
 from mammoview.store.library import Library
 from mammoview.studies.slides.library import add_fields, demo_slides, open_slides, read_fields
 
 _PICTURES = "Pictures (*.png *.jpg *.jpeg *.tif *.tiff *.bmp);;All files (*)"
+_CAUTION = (
+    "Tier 1 can only choose among the library's diseases; this is not a diagnosis. Slides are ranked by relevance, "
+    "and the bar is how alike their best fields are."
+)
+
+
+class _OpenLibrary(NamedTuple):
+    path: Path
+    search: SlideSearch
+
+    @property
+    def is_synthetic(self) -> bool:
+        return bool(self.search.library.synthetic.any())
+
+    @property
+    def summary(self) -> str:
+        fields = self.search.library
+        what = "SYNTHETIC fields" if self.is_synthetic else "fields"
+        return f"{self.path.name}: {len(fields):,} {what} on {len(set(fields.slide_key)):,} slides"
+
+
+class _Found(NamedTuple):
+    answer: SlideAnswer
+    pictures: dict[str, Array]
+    """Of the ranked slides' best fields, by id."""
 
 
 class SlidesWindow(QWidget):
@@ -31,107 +59,123 @@ class SlidesWindow(QWidget):
         self.setWindowTitle("Slides")
         self.setAcceptDrops(True)
         self._session = session
-        self._lane, self._searching = session.lane(owner=self), session.lane(owner=self)
-        self.library: tuple[Path, SlideSearch] | None = None
+        self._reading = session.lane(owner=self)
+        self._searching = session.lane(owner=self)
+        self.library: _OpenLibrary | None = None
         self.fields: list[Field] = []
         self.answer: SlideAnswer | None = None
         self._pictures: dict[str, Array] = {}
 
-        self.summary, self.headline, self.detail = (
-            label(role="dim", wrap=True),
-            label(role="title", wrap=True),
-            label(role="small", wrap=True),
-        )
+        self.summary = label(role="dim", wrap=True)
+        self.headline = label(role="title", wrap=True)
+        self.detail = label(role="small", wrap=True)
         self.disease = choice((), self.search, "Override tier 1: search this disease instead")
-        self.query, self.results = CardList(graded=False), CardList(124, across=3)
+        self.query = CardList(graded=False)
         self.query.setFixedHeight(150)
-        self.query.clicked.connect(lambda index: self._enlarge([self.fields[index.row()].picture]))
+        self.query.clicked.connect(self._enlarge_field)
+        self.results = CardList(124, across=3)
         self.results.clicked.connect(self._enlarge_slide)
-        files = (
-            button(
-                "Open library…",
-                partial(dialogs.choose_file, self, "Open a library of fields", dialogs.LIBRARIES, self.open_library),
-            ),
-            button(
-                "Add from folders…",
-                partial(dialogs.choose_folder, self, "Folders named disease/subtype/slide", self.add),
-            ),
-            button(
-                "Add from a table…",
-                partial(dialogs.choose_file, self, "A table with image and disease", dialogs.TABLES, self.add),
-            ),
-            button("Demo", self.open_demo, "Generated slides"),
+
+        self._empty_page = empty_state(
+            "Find similar slides",
+            "Open or build a library, or try the demo. Then drop one or more fields of a slide on this window.",
+            self._add_fields_button(),
         )
-        pick = partial(dialogs.choose_files, self, "Fields of one slide", _PICTURES, self.take)
+        self._answer_page = panel(self._answer_layout())
         self._pages = QStackedWidget()
-        self._pages.addWidget(
-            empty_state(
-                "Find similar slides",
-                "Open or build a library, or try the demo. Then drop one or more fields of a slide on this window.",
-                button("Add fields…", pick),
-            )
-        )
-        fields = row(label("Your fields", "heading"), None, button("Add fields…", pick), button("Clear", self.clear))
-        verdict = row((self.headline, 1), label("Search in", "dim"), self.disease)
-        self._pages.addWidget(panel(column(fields, self.query, verdict, self.detail, (self.results, 1))))
-        self.setLayout(
-            column(
-                row((self.summary, 1), *files),
-                (self._pages, 1),
-                JobBar(session.jobs),
-                margin=10,
-            )
-        )
+        self._pages.addWidget(self._empty_page)
+        self._pages.addWidget(self._answer_page)
+        self.setLayout(column(self._library_bar(), (self._pages, 1), JobBar(session.jobs), margin=10))
         self.resize(1200, min(690, self.screen().availableSize().height() - 60))
+
         self.banner = Banner(self)
-        session.message.connect(lambda *message: self.banner.say(*message) if self.isVisible() else None)
-        self._show(None)
+        session.message.connect(self._show_message)
+        self._show_no_answer()
         if remembered := session.setting("slides"):
             self.open_library(Path(remembered))
+
+    def _library_bar(self) -> QBoxLayout:
+        choose_library = partial(
+            dialogs.choose_file, self, "Open a library of fields", dialogs.LIBRARIES, self.open_library
+        )
+        choose_folder = partial(dialogs.choose_folder, self, "Folders named disease/subtype/slide", self.add)
+        choose_table = partial(dialogs.choose_file, self, "A table with image and disease", dialogs.TABLES, self.add)
+        return row(
+            (self.summary, 1),
+            button("Open library…", choose_library),
+            button("Add from folders…", choose_folder),
+            button("Add from a table…", choose_table),
+            button("Demo", self.open_demo, "Generated slides"),
+        )
+
+    def _answer_layout(self) -> QBoxLayout:
+        query_bar = row(label("Your fields", "heading"), None, self._add_fields_button(), button("Clear", self.clear))
+        answer_bar = row((self.headline, 1), label("Search in", "dim"), self.disease)
+        return column(query_bar, self.query, answer_bar, self.detail, (self.results, 1))
+
+    def _add_fields_button(self) -> QPushButton:
+        return button(
+            "Add fields…", partial(dialogs.choose_files, self, "Fields of one slide", _PICTURES, self.add_to_query)
+        )
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         event.setAccepted(event.mimeData().hasUrls())
 
     def dropEvent(self, event: QDropEvent) -> None:
-        self.take([Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()])
+        self.add_to_query([Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()])
 
     def open_library(self, path: Path) -> None:
-        def work() -> SlideSearch:
+        def work() -> _OpenLibrary:
             search = open_slides(path)
             search.prepare()
-            return search
+            return _OpenLibrary(path, search)
 
-        self._lane.add(work, partial(self._opened, path))
+        self._reading.add(work, self._opened)
+
+    def _opened(self, library: _OpenLibrary) -> None:
+        self.library = library
+        if not library.is_synthetic:
+            self._session.settings.setValue("slides", str(library.path.absolute()))
+        self.disease.clear()
+        self.disease.addItem("the predicted disease", "")
+        for name in library.search.diseases:
+            self.disease.addItem(name, name)
+        self.search()
 
     def open_demo(self) -> None:
         def show(made: tuple[Path, Path]) -> None:
+            library_path, query_folder = made
             self.clear()
-            self.open_library(made[0])
-            self.take([made[1]])
+            self.open_library(library_path)
+            self.add_to_query([query_folder])
 
         self._session.jobs.start("Generating slides", demo_slides, show)
 
     def add(self, source: Path) -> None:
-        def start(path: Path) -> None:
-            def done(outcome: Outcome) -> None:
-                self._session.tell(f"{outcome.done} fields added, {len(outcome.skipped)} skipped.", outcome.skipped)
-                self.open_library(path)
-
-            self._session.jobs.start(
-                "Adding fields", lambda progress: add_fields(path, source, Batch(progress=progress)), done
-            )
-
-        if self.library and not self.library[1].library.synthetic.any():
-            start(self.library[0])
+        """Add a table or folders of fields to the open library. Real fields never go into a synthetic one."""
+        if self.library and not self.library.is_synthetic:
+            self._add_to_library(source, self.library.path)
         else:
-            dialogs.choose_new_file(self, "Where to keep the library", "slides.mvlib", start, replaces=False)
+            chosen = partial(self._add_to_library, source)
+            dialogs.choose_new_file(self, "Where to keep the library", "slides.mvlib", chosen, replaces=False)
 
-    def take(self, paths: Sequence[Path]) -> None:
-        def taken(fields: list[Field]) -> None:
-            self.fields = list({one.id: one for one in (*self.fields, *fields)}.values())
+    def _add_to_library(self, source: Path, library_path: Path) -> None:
+        def work(progress: Progress) -> Outcome:
+            return add_fields(library_path, source, Batch(progress=progress))
+
+        def done(outcome: Outcome) -> None:
+            self._session.tell(f"{outcome.done} fields added, {len(outcome.skipped)} skipped.", outcome.skipped)
+            self.open_library(library_path)
+
+        self._session.jobs.start("Adding fields", work, done)
+
+    def add_to_query(self, paths: Sequence[Path]) -> None:
+        def done(fields: list[Field]) -> None:
+            by_id = {field.id: field for field in (*self.fields, *fields)}  # A field dropped twice counts once.
+            self.fields = list(by_id.values())
             self.search()
 
-        self._lane.add(partial(read_fields, paths), taken)
+        self._reading.add(partial(read_fields, paths), done)
 
     def clear(self) -> None:
         self.fields = []
@@ -139,84 +183,86 @@ class SlidesWindow(QWidget):
         self.search()
 
     def search(self) -> None:
-        self.query.show_cards(
-            [Card(one.id, [_square(one.picture)], f"Field {number}") for number, one in enumerate(self.fields, 1)]
-        )
+        cards = [
+            Card(field.id, [_square(field.picture)], f"Field {number}") for number, field in enumerate(self.fields, 1)
+        ]
+        self.query.show_cards(cards)
         self._searching.drop()
-        self._show(None)
+        self._show_no_answer()
         if self.library and self.fields:
-            (path, search), fields, disease = self.library, self.fields, self.disease.currentData() or ""
+            disease = self.disease.currentData() or ""
+            work = partial(_find_slides, self.library, self.fields, disease)
+            self._searching.add(work, self._show_answer, self._show_failure)
 
-            def work() -> tuple[SlideAnswer, dict[str, Array]]:
-                answer = search.answer([one.features for one in fields], [one.image for one in fields], disease=disease)
-                return answer, read_pictures(Library(path), (key for slide in answer.slides for key in slide.fields))
+    def _show_no_answer(self) -> None:
+        self.answer = None
+        self._pictures = {}
+        self.summary.setText(self.library.summary if self.library else "No library is open")
+        self._pages.setCurrentWidget(self._answer_page if self.fields else self._empty_page)
+        self.disease.setEnabled(self.library is not None)
+        self.headline.setText("Searching…" if self.library else "Open or build a library to search")
+        self.detail.clear()
+        self.results.show_cards([])
 
-            self._searching.add(work, self._show, lambda error: self.headline.setText(self._session.describe(error)))
+    def _show_answer(self, found: _Found) -> None:
+        self.answer = found.answer
+        self._pictures = found.pictures
+        self.headline.setText(as_sentence_start(found.answer.headline))
+        confidences = ", ".join(f"{name} {share:.0%}" for name, share in found.answer.confidence.items())
+        self.detail.setText(f"{confidences}. {_CAUTION}")
+        self.results.show_cards([self._slide_card(rank, slide) for rank, slide in enumerate(found.answer.slides, 1)])
 
-    def _opened(self, path: Path, search: SlideSearch) -> None:
-        self.library = path, search
-        if not search.library.synthetic.any():
-            self._session.settings.setValue("slides", str(path.absolute()))
-        self.disease.clear()
-        self.disease.addItem("the predicted disease", "")
-        for name in search.diseases:
-            self.disease.addItem(name, name)
-        self.search()
-
-    def _show(self, found: tuple[SlideAnswer, dict[str, Array]] | None) -> None:
-        self.answer, self._pictures = found or (None, {})
-        answer, fields = self.answer, self.library and self.library[1].library
-        synthetic = "SYNTHETIC " * bool(fields and fields.synthetic.any())
-        self.summary.setText(
-            f"{self.library[0].name}: {len(fields):,} {synthetic}fields on {len(set(fields.case)):,} slides"
-            if self.library and fields
-            else "No library is open"
-        )
-        self._pages.setCurrentIndex(int(bool(self.fields)))
-        self.disease.setEnabled(bool(self.library))
-        waiting = "Searching…" if self.library else "Open or build a library to search"
-        self.headline.setText(answer.headline[:1].upper() + answer.headline[1:] if answer else waiting)
-        shares = ", ".join(f"{name} {share:.0%}" for name, share in answer.confidence.items()) if answer else ""
-        self.detail.setText(
-            shares
-            and (
-                f"{shares}. Tier 1 can only choose among the library's diseases; this is not a diagnosis. Slides are "
-                "ranked by relevance, and the bar is how alike their best fields are."
-            )
-        )
-        slides = enumerate(answer.slides, 1) if answer else ()
-        self.results.show_cards(
-            [
-                Card(
-                    one.slide,
-                    [_square(self._pictures[key]) for key in one.fields],
-                    f"{rank}. {one.subtype or 'no subtype'}",
-                    theme.ACCENT,
-                    f"slide {one.slide}, relevance {one.relevance:.3f}",
-                    one.similarity,
-                    synthetic.strip().lower(),
-                    "Click to enlarge, beside your first field",
-                )
-                for rank, one in slides
-            ]
+    def _slide_card(self, rank: int, slide: RankedSlide) -> Card:
+        return Card(
+            key=slide.slide,
+            pictures=[_square(self._pictures[key]) for key in slide.fields],
+            word=f"{rank}. {slide.subtype or 'no subtype'}",
+            colour=theme.ACCENT,
+            caption=f"slide {slide.slide}, relevance {slide.relevance:.3f}",
+            similarity=slide.similarity,
+            badge="synthetic" if self.library and self.library.is_synthetic else "",
+            tip="Click to enlarge, beside your first field",
         )
 
-    def _enlarge_slide(self, index: QModelIndex) -> None:
+    def _show_failure(self, error: BaseException) -> None:
+        self.headline.setText(self._session.describe(error))
+
+    def _show_message(self, text: str, trouble: bool, details: list[str]) -> None:
+        if self.isVisible():
+            self.banner.say(text, trouble, details)
+
+    def _enlarge_field(self, clicked: QModelIndex) -> None:
+        self._enlarge({"Your field": self.fields[clicked.row()].picture})
+
+    def _enlarge_slide(self, clicked: QModelIndex) -> None:
         if self.answer:
-            self._enlarge([self.fields[0].picture, self._pictures[self.answer.slides[index.row()].fields[0]]])
+            best_field = self.answer.slides[clicked.row()].fields[0]
+            self._enlarge({"Your field": self.fields[0].picture, "The slide's best match": self._pictures[best_field]})
 
-    def _enlarge(self, pictures: Sequence[Array]) -> None:
-        dialog, cards = dialogs.Dialog(self, "Fields"), CardList(graded=False)
-        cards.show_cards(
-            [Card("", [_square(one)], name) for one, name in zip(pictures, ("Your field", "The slide's best match"))]
-        )
+    def _enlarge(self, pictures: Mapping[str, Array]) -> None:
+        """`pictures` are by their labels."""
+        cards = CardList(graded=False)
+        cards.show_cards([Card("", [_square(rgb)], name) for name, rgb in pictures.items()])
+        dialog = dialogs.Dialog(self, "Fields")
         dialog.setLayout(column(cards, row(None, button("Close", dialog.accept)), margin=8))
         dialog.resize(470 * len(pictures) + 24, 560)
         dialog.open()
 
 
+def _find_slides(library: _OpenLibrary, fields: Sequence[Field], disease: str) -> _Found:
+    """Runs on a worker thread."""
+    answer = library.search.answer(
+        features=[field.features for field in fields],
+        images=[field.image for field in fields],
+        disease=disease,
+    )
+    shown = [key for slide in answer.slides for key in slide.fields]
+    return _Found(answer, read_pictures(Library(library.path), shown))
+
+
 def _square(rgb: Array) -> Picture:
     """The middle of a field, so that it is not squeezed."""
     side = min(rgb.shape[:2])
-    top, left = (rgb.shape[0] - side) // 2, (rgb.shape[1] - side) // 2
+    top = (rgb.shape[0] - side) // 2
+    left = (rgb.shape[1] - side) // 2
     return Picture(picture(rgb[top : top + side, left : left + side]))

@@ -1,23 +1,21 @@
-"""A study's report in the window. A point or a row that stands for a case opens it."""
+"""A study's report in the window. A point or a row that stands for a lesion or a pair opens it."""
 
 import time
 from functools import partial
 from pathlib import Path
 
-import numpy as np
-import pyqtgraph as pg
 from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtWidgets import QBoxLayout, QGridLayout, QListWidget, QWidget
 
 from mammoview.exchange.report import Chart, Report, Sheet
-from mammoview.gui import theme
 from mammoview.gui.session import Session
 from mammoview.gui.widgets import dialogs
 from mammoview.gui.widgets.basic import button, column, label, panel, row, scrolling
-from mammoview.gui.widgets.plots import plot
+from mammoview.gui.widgets.chart_view import chart_view
 from mammoview.gui.widgets.table import Table
 
-_CHART_WIDTH, _CHART_HEIGHT, _MOST_ROWS = 380, 280, 300
+_CHART_WIDTH = 380
+_MOST_ROWS = 300
 
 
 class ReportView(QWidget):
@@ -27,20 +25,18 @@ class ReportView(QWidget):
         super().__init__()
         self._session = session
         self.report: Report | None = None
-        self.contents, self.notes = QListWidget(), label(role="small", wrap=True)
+        self.notes = label(role="small", wrap=True)
+        self.contents = QListWidget()
         self.contents.setProperty("role", "flat")
         self.contents.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.contents.currentRowChanged.connect(self._show_section)
         self._page = scrolling(QWidget())
-        self._charts: list[Chart] = []
+        self._waiting_charts: list[Chart] = []
         self._grid = QGridLayout()
         self._next_chart = QTimer(self, singleShot=True, interval=0)
         self._next_chart.timeout.connect(self._add_chart)
-        export = button(
-            "Export report…",
-            partial(dialogs.choose_folder, self, "Export into a new folder inside", self.export),
-            role="main",
-        )
+        choose_folder = partial(dialogs.choose_folder, self, "Export into a new folder inside", self.export)
+        export = button("Export report…", choose_folder, role="main")
         side = panel(column(self.contents, self.notes, export, margin=8))
         side.setFixedWidth(240)
         self.setLayout(row(side, (self._page, 1), spacing=0))
@@ -65,15 +61,12 @@ class ReportView(QWidget):
         if not self.report or index < 0:
             return
         section = self.report.sections[index]
-        warning = [
-            label(note, "warning", wrap=True)
-            for note in self.report.notes
-            if note.startswith(("SYNTHETIC", "SIMULATED"))
-        ]
-        self._grid, self._charts = QGridLayout(), list(section.charts)
-        page = column(
-            label(section.title, "title"), *warning, label(section.text, "dim", wrap=True), margin=12, spacing=8
-        )
+        self._grid = QGridLayout()
+        self._waiting_charts = list(section.charts)
+        title = label(section.title, "title")
+        warnings = [label(note, "warning", wrap=True) for note in self.report.warnings]
+        page = column(title, *warnings, label(section.text, "dim", wrap=True), margin=12, spacing=8)
+        # The charts stand between the first table and the rest.
         for sheet in section.sheets[:1]:
             self._add_sheet(page, sheet)
         page.addLayout(self._grid)
@@ -87,62 +80,28 @@ class ReportView(QWidget):
         table = Table()
         table.fill(sheet.columns, sheet.texts[:_MOST_ROWS])
         table.fit_height(14)
-        table.cellClicked.connect(lambda line, _: self.picked.emit(sheet.keys[line]) if sheet.keys else None)
-        more = f" The first {_MOST_ROWS} are listed; the export has all." * (len(sheet.rows) > _MOST_ROWS)
-        page.addLayout(
-            row(
-                label(sheet.title, "heading"), label("Click a row to open it." * bool(sheet.keys) + more, "small"), None
-            )
-        )
+        hint = ""
+        if sheet.keys:
+            table.cellClicked.connect(lambda line, _: self.picked.emit(sheet.keys[line]))
+            hint = "Click a row to open it."
+        if len(sheet.rows) > _MOST_ROWS:
+            hint += f" The first {_MOST_ROWS} are listed; the export has all."
+        page.addLayout(row(label(sheet.title, "heading"), label(hint, "small"), None))
         page.addWidget(table)
 
     def _add_chart(self) -> None:
         """One at a time, so that a page of sixteen does not hold up the window."""
-        if self._charts:
-            chart, across = self._charts.pop(0), 2 if self._page.width() > 2 * _CHART_WIDTH else 1
-            hint = "Click a point to open it." * any(series.keys for series in chart.series)
-            framed = panel(
-                column(row(label(chart.title, "heading"), None, label(hint, "small")), self._drawn(chart), spacing=2)
-            )
-            self._grid.addWidget(framed, *divmod(self._grid.count(), across), 1, across if chart.captions else 1)
-            for place in range(across):
-                self._grid.setColumnStretch(place, 1)
-            self._next_chart.start()
+        if not self._waiting_charts:
+            return
+        chart = self._waiting_charts.pop(0)
+        hint = "Click a point to open it." if any(series.keys for series in chart.series) else ""
+        heading = row(label(chart.title, "heading"), None, label(hint, "small"))
+        framed = panel(column(heading, chart_view(chart, self.picked.emit), spacing=2))
 
-    def _drawn(self, chart: Chart) -> pg.PlotWidget:
-        view = plot(chart.x_label, chart.y_label)
-        view.setFixedHeight(90 * len({y for _, y, _ in chart.captions}) or _CHART_HEIGHT)
-        view.addLegend(offset=(-4, -4), labelTextColor=theme.DIM, labelTextSize="8pt", verSpacing=-6)
-        for series in chart.series:
-            colour, x, y = chart.colour_of(series), np.asarray(series.x, float), np.asarray(series.y, float)
-            name = series.name.replace("<", "‹") or None  # The legend would read markup.
-            if series.style == "points":
-                hidden = bool(chart.captions)
-                points = pg.ScatterPlotItem(
-                    x,
-                    y,
-                    size=44 if hidden else 6,
-                    pen=None,
-                    brush=None if hidden else colour,
-                    data=list(series.keys) or None,
-                    name=name,
-                )
-                points.sigClicked.connect(lambda _, hit: self.picked.emit(hit[0].data()) if hit[0].data() else None)
-                view.addItem(points)
-            elif np.isfinite(y).any():
-                pen = pg.mkPen(colour, style=Qt.PenStyle.DashLine if series.style == "guide" else Qt.PenStyle.SolidLine)
-                dots = (
-                    {"symbol": "o", "symbolSize": 5, "symbolBrush": colour, "symbolPen": None}
-                    if series.style == "both"
-                    else {}
-                )
-                view.plot(x, y, pen=pen, name=name, connect="finite", antialias=True, **dots)
-        for *place, text in chart.captions:
-            caption = pg.TextItem(text, theme.DIM, anchor=(0.5, 0.5))
-            caption.setPos(*place)
-            view.addItem(caption)
-        if chart.captions:
-            view.setAspectLocked()
-            view.hideAxis("left")
-            view.hideAxis("bottom")
-        return view
+        columns = 2 if self._page.width() > 2 * _CHART_WIDTH else 1
+        grid_row, grid_column = divmod(self._grid.count(), columns)
+        column_span = columns if chart.captions else 1
+        self._grid.addWidget(framed, grid_row, grid_column, 1, column_span)
+        for index in range(columns):
+            self._grid.setColumnStretch(index, 1)
+        self._next_chart.start()

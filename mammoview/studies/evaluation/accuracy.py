@@ -1,25 +1,41 @@
-"""How well each metric's vote separates two classes, and how alike its neighbours are."""
+"""How well each metric's score separates two classes."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from mammoview.exchange.report import Chart, Section, Series, Sheet, diagonal
+from mammoview.exchange.report import Chart, Series, Sheet, Style, diagonal
 from mammoview.model.arrays import Array
 from mammoview.retrieval.metrics import METRICS
-from mammoview.retrieval.pool import Pool
+from mammoview.retrieval.pool import ReferencePool
 from mammoview.retrieval.references import References
-from mammoview.retrieval.reliability import Trials
-from mammoview.stats.intervals import Estimate, auc_interval, mean_of
-from mammoview.stats.roc import auc, binormal, roc_curve
+from mammoview.retrieval.reliability import HeldOutAnswers
+from mammoview.stats.binormal import binormal
+from mammoview.stats.intervals import auc_interval
+from mammoview.stats.roc import auc, roc_curve
+from mammoview.stats.sampling import thinned
 
-_SHARES = (1 / 16, 1 / 8, 1 / 4, 1 / 2)
+VIEWS_JOINED = "by_lesion"
+"""Stands beside the metrics' names, for the default metric given all the views of a mass at once."""
+_TITLES = METRICS | {VIEWS_JOINED: "Default, views joined"}
+_SHARES_OF_PATIENTS = (1 / 16, 1 / 8, 1 / 4, 1 / 2)
 _FEWEST_REFERENCES = 20
+_MOST_QUERIES = 1500
 
 
-def auc_of(library: References, trials: Trials) -> Estimate:
-    return auc_interval(trials.truth, trials.score, library.owner[trials.rows])
+@dataclass(frozen=True)
+class Question:
+    """Two classes to tell apart. `name` is the one that `Search.pool` takes."""
+
+    name: str
+    negatives: str
+    positives: str
+
+    @property
+    def title(self) -> str:
+        return f"{self.positives.capitalize()} against {self.negatives}"
 
 
 def roc_chart(name: str, title: str, curves: Mapping[str, tuple[Array, Array]]) -> Chart:
@@ -28,81 +44,47 @@ def roc_chart(name: str, title: str, curves: Mapping[str, tuple[Array, Array]]) 
     return Chart(name, title, "False-positive fraction", "True-positive fraction", [*series, diagonal()])
 
 
-def separation(name: str, library: References, answers: Mapping[str, Trials]) -> tuple[Sheet, Chart, dict[str, Any]]:
-    rows, summary = [], {}
-    for metric, trials in answers.items():
-        area, fit = auc_of(library, trials), binormal(trials.truth, trials.score)
-        rows.append([METRICS.get(metric, metric), len(trials.rows), area, fit and fit.az, fit and fit.error])
-        summary[metric] = {
-            "queries": len(trials.rows),
-            "auc": area,
-            "az": fit and fit.az,
-            "az_error": fit and fit.error,
-        }
-    sheet = Sheet(
-        f"{name}_auc", "Area under the ROC curve", ("Metric", "Queries", "Empirical AUC", "Binormal Az", "Its SE"), rows
-    )
-    curves = {METRICS.get(metric, metric): (trials.truth, trials.score) for metric, trials in answers.items()}
+def separation(
+    name: str, library: References, answers: Mapping[str, HeldOutAnswers]
+) -> tuple[Sheet, Chart, dict[str, Any]]:
+    """The areas, the ROC curves and the summary. `answers` is by metric."""
+    rows = []
+    curves = {}
+    summary = {}
+    for metric, held_out in answers.items():
+        area = auc_interval(held_out.truth, held_out.score, library.owner[held_out.rows])
+        fit = binormal(held_out.truth, held_out.score)
+        az = fit.az if fit else None
+        az_error = fit.error if fit else None
+        rows.append([_TITLES[metric], len(held_out), area, az, az_error])
+        curves[_TITLES[metric]] = (held_out.truth, held_out.score)
+        summary[metric] = {"queries": len(held_out), "auc": area, "az": az, "az_error": az_error}
+    columns = ("Metric", "Queries", "Empirical AUC", "Binormal Az", "Its SE")
+    sheet = Sheet(f"{name}_auc", "Area under the ROC curve", columns, rows)
     return sheet, roc_chart(f"{name}_roc", "ROC of the vote", curves), summary
 
 
-def by_library_size(name: str, pools: Mapping[str, Pool], answers: Mapping[str, Trials], k: int) -> Chart:
+def by_library_size(name: str, pools: Sequence[ReferencePool], answers: Mapping[str, HeldOutAnswers], k: int) -> Chart:
     """The same queries, answered from libraries of fewer patients, each with a metric fitted on it alone."""
-    series = []
-    for metric, pool in pools.items():
-        library, trials = pool.library, answers[metric]
-        owners, owner = np.unique(library.owner, return_inverse=True)
-        luck, queries = (
-            np.random.default_rng(0).permutation(len(owners))[owner] / len(owners),
-            trials.rows[:: len(trials.rows) // 1500 + 1],
-        )
-        points = []
-        for part in (pool.voters & (luck < share) for share in _SHARES):
-            if part.sum() >= _FEWEST_REFERENCES:
-                smaller = Pool(library, part, pool.positive, metric).trials(queries, k)
-                points.append((part.sum(), auc(smaller.truth, smaller.score)))
-        points.append((pool.voters.sum(), auc(trials.truth, trials.score)))
-        series.append(Series(METRICS[metric], [size for size, _ in points], [area for _, area in points], "both"))
+    series = [_size_curve(pool, answers[pool.metric], k) for pool in pools]
     return Chart(f"{name}_library_size", "Accuracy against library size", "References", "AUC", series)
 
 
-def likeness(library: References, voters: Array, answers: Mapping[str, Trials]) -> tuple[Section, dict[str, Any]]:
-    """Precision and recall at k, where a neighbour is relevant if it shares the query's diagnosis, or its margin."""
-    rows, charts, summary = [], [], dict[str, Any]()
-    for what, words in (("diagnosis", library.diagnosis), ("margin", library.first_words("margin"))):
-        names, code = np.unique(words, return_inverse=True)
-        owner = np.unique(library.owner, return_inverse=True)[1]
-        held = np.zeros((owner.max() + 1, len(names)))
-        np.add.at(held, (owner[voters], code[voters]), 1)
-        curves = []
-        for metric, trials in answers.items():
-            known = trials.where(words[trials.rows] != "")
-            if not len(known.rows):
-                continue
-            relevant = (held.sum(axis=0) - held)[owner[known.rows], code[known.rows]]
-            hits = np.cumsum((code[known.neighbours] == code[known.rows, None]) & (known.neighbours >= 0), axis=1)
-            ranks, patients = np.arange(1, hits.shape[1] + 1), library.owner[known.rows]
-            precision, recall = hits / ranks, hits / np.maximum(relevant, 1)[:, None]
-            chance = float((relevant / np.maximum(voters.sum() - held.sum(axis=1)[owner[known.rows]], 1)).mean())
-            curves.append(Series(METRICS[metric], ranks, precision.mean(axis=0), "both"))
-            for k in sorted({min(k, len(ranks)) for k in (1, 5, 10, len(ranks))}):
-                found = {
-                    "precision": mean_of(precision[:, k - 1], patients),
-                    "recall": float(recall[:, k - 1].mean()),
-                    "chance": chance,
-                }
-                summary.setdefault(what, {}).setdefault(metric, {})[k] = found
-                rows.append([what, METRICS[metric], k, *found.values()])
-        if curves:
-            guide = Series("chance", [1, ranks[-1]], [chance, chance], "guide")
-            charts.append(
-                Chart(f"precision_{what}", f"Neighbours that share the {what}", "k", "Precision at k", [*curves, guide])
-            )
-    sheet = Sheet(
-        "precision_recall",
-        "Precision and recall at k",
-        ("Shares the", "Metric", "k", "Precision", "Recall", "Chance"),
-        rows,
-    )
-    text = "Do the references look alike? A margin counts as shared if its first word is the same."
-    return Section("Likeness", text, [sheet], charts), summary
+def _size_curve(pool: ReferencePool, from_all: HeldOutAnswers, k: int) -> Series:
+    # Each patient draws a place from 0 to 1, so that every smaller library lies within the larger ones.
+    owners, owner = np.unique(pool.library.owner, return_inverse=True)
+    place = np.random.default_rng(0).permutation(len(owners))[owner] / len(owners)
+    queries = thinned(from_all.rows, _MOST_QUERIES)
+    sizes = []
+    areas = []
+    for share in _SHARES_OF_PATIENTS:
+        voters = pool.voters & (place < share)
+        if voters.sum() < _FEWEST_REFERENCES:
+            continue
+        smaller = ReferencePool(pool.library, voters, pool.positive, pool.metric)
+        held_out = smaller.answer_held_out(queries, k)
+        sizes.append(voters.sum())
+        areas.append(auc(held_out.truth, held_out.score))
+    sizes.append(pool.voters.sum())
+    areas.append(auc(from_all.truth, from_all.score))
+    return Series(METRICS[pool.metric], sizes, areas, Style.LINE_AND_POINTS)

@@ -24,7 +24,9 @@ from mammoview.phantoms.specks import with_specks
 from mammoview.review.demo import demo_folder, made_whole
 
 _DEMO_PAIRS = 6
-_TRUTH = tuple(f"true_{row}{column}" for row in "xy" for column in "xy1")
+_PHANTOM_PIXEL_MM = 0.1
+_MATRIX_COLUMNS = ("true_xx", "true_xy", "true_x1", "true_yx", "true_yy", "true_y1")
+"""The true matrix from film to FFDM, row by row."""
 
 
 @dataclass(frozen=True)
@@ -32,6 +34,7 @@ class _Job:
     where: str
     number: int
     source: Path | None
+    """None for a phantom."""
     subject: int
 
 
@@ -43,15 +46,21 @@ def simulate_pairs(
     batch: Batch | None = None,
 ) -> Outcome:
     """Write the pairs, their true marks and `pairs.csv`, taking `images` in turn or, with none, phantoms."""
-    folder, outcome = Path(folder).absolute(), Outcome()
+    folder = Path(folder).absolute()
     if (folder / "pairs.csv").exists():
         raise FileError(folder, "holds a pairs.csv already; choose another folder")
     make_folder(folder)
-    sources: list[Path | None] = [image.absolute() for image in as_paths(images)] or [None] * count
-    jobs = [_Job(f"pair {n + 1}", n, sources[n % len(sources)], n % len(sources)) for n in range(count)]
+    sources = [image.absolute() for image in as_paths(images)]
+    jobs = []
+    for number in range(count):
+        subject = number % len(sources) if sources else number  # Pairs made from one image are of one subject.
+        source = sources[subject] if sources else None
+        jobs.append(_Job(where=f"pair {number + 1}", number=number, source=source, subject=subject))
     rows = (batch or Batch()).run(partial(_simulate, folder=folder, pixel_mm=pixel_mm), jobs, count, cost=30)
-    if made := list(outcome.good(rows)):
-        write_table(folder / "pairs.csv", ("id", "film", "ffdm", "subject", "marks", *_TRUTH), made)
+    outcome = Outcome()
+    made = list(outcome.good(rows))
+    if made:
+        write_table(folder / "pairs.csv", ("id", "film", "ffdm", "subject", "marks", *_MATRIX_COLUMNS), made)
     return outcome
 
 
@@ -64,13 +73,18 @@ def demo_pairs(batch: Batch | None = None) -> Path:
 
 
 def _simulate(job: _Job, folder: Path, pixel_mm: float | None) -> list[Any]:
-    rng, name = np.random.default_rng([7, job.number]), f"simulated-{job.number + 1:02}"
+    """Write one pair's files, and return its row of the table."""
+    rng = np.random.default_rng([7, job.number])
+    name = f"simulated-{job.number + 1:02}"
     if job.source:
         source = read_image(job.source, 0, Spacing(pixel_mm, pixel_mm) if pixel_mm else None)
         if not source.spacing.known:
             raise FileError(job.source, "its pixel size is unknown; give it with --spacing")
     else:
-        source = make_view(rng, Anatomy.random(rng), *POSITIONS[job.number % 4], [PlantedMass.random(rng)], 0.1).image()
+        side, view = POSITIONS[job.number % len(POSITIONS)]
+        anatomy = Anatomy.random(rng)
+        masses = [PlantedMass.random(rng)]
+        source = make_view(rng, anatomy, side, view, masses, _PHANTOM_PIXEL_MM).image()
     ffdm, specks = with_specks(rng, source)
     film, matrix = Film.random(rng).expose(rng, ffdm)
     _write_tiff(folder / "film" / f"{name}.tif", film, Spacing(FILM_PIXEL_MM, FILM_PIXEL_MM))

@@ -24,7 +24,10 @@ from mammoview.store.fields import Field, read_columns, write_fields
 from mammoview.store.library import Library
 
 MOST_QUERY_FIELDS = 200
-_DEMO_SLIDES, _DEMO_FIELDS = 4, 5
+_FIELDS_A_TRANSACTION = 32
+_DEMO_SLIDES_A_SUBTYPE = 4
+_DEMO_FIELDS_A_SLIDE = 5
+_DEMO_LIBRARY = "synthetic-slides.mvlib"
 
 
 def measured_fields(source: Path | str, batch: Batch | None = None) -> Iterator[Field | Skipped]:
@@ -37,7 +40,7 @@ def add_fields(library: Path | str, source: Path | str, batch: Batch | None = No
     outcome = Outcome()
     fields = outcome.good(measured_fields(source, batch))
     store = Library(library, create=True)
-    while some := list(itertools.islice(fields, 32)):
+    while some := list(itertools.islice(fields, _FIELDS_A_TRANSACTION)):
         write_fields(store, some)
     return outcome
 
@@ -49,11 +52,12 @@ def open_slides(library: Path | str) -> SlideSearch:
 
 def read_fields(paths: Sequence[Path]) -> list[Field]:
     """From files and folders."""
-    files = [
-        file
-        for path in paths
-        for file in ((f for f in files_under(path) if f.suffix.lower() in SUFFIXES) if path.is_dir() else [path])
-    ]
+    files: list[Path] = []
+    for path in paths:
+        if path.is_dir():
+            files += [file for file in files_under(path) if file.suffix.lower() in SUFFIXES]
+        else:
+            files.append(path)
     if not 0 < len(files) <= MOST_QUERY_FIELDS:
         raise MammoviewError(f"a query needs 1 to {MOST_QUERY_FIELDS} fields, not {len(files)}")
     return [_field(read_colour(file)) for file in files]
@@ -64,36 +68,35 @@ def demo_slides(progress: Progress = silent) -> tuple[Path, Path]:
     folder = demo_folder() / "slides"
     if not folder.exists():
         with made_whole(folder) as draft:
-            rng, store = np.random.default_rng(3), Library(draft / "synthetic-slides.mvlib", create=True)
-            slides = [
-                (disease, *subtype, n + 1)
-                for disease, kinds in PATTERNS.items()
-                for subtype in kinds.items()
-                for n in range(_DEMO_SLIDES)
-            ]
-            for done, (disease, subtype, pattern, number) in enumerate(slides):
-                progress(done, len(slides))
-                fields = map(_field, make_slide(rng, pattern, _DEMO_FIELDS))
-                write_fields(
-                    store,
-                    [
-                        replace(f, disease=disease, subtype=subtype, slide=f"{subtype} {number}", synthetic=True)
-                        for f in fields
-                    ],
-                )
-            for number, picture in enumerate(make_slide(rng, PATTERNS["synthetic glandular"]["tubular"], 4), 1):
-                write_png(draft / "query" / f"field-{number}.png", picture)
-    return folder / "synthetic-slides.mvlib", folder / "query"
+            _make_demo(draft, progress)
+    return folder / _DEMO_LIBRARY, folder / "query"
+
+
+def _make_demo(folder: Path, progress: Progress) -> None:
+    rng = np.random.default_rng(3)
+    store = Library(folder / _DEMO_LIBRARY, create=True)
+    subtypes = [(disease, subtype) for disease in PATTERNS for subtype in PATTERNS[disease]]
+    slides = list(itertools.product(subtypes, range(1, _DEMO_SLIDES_A_SUBTYPE + 1)))
+    for done, ((disease, subtype), number) in enumerate(slides):
+        progress(done, len(slides))
+        fields = [
+            replace(_field(picture), disease=disease, subtype=subtype, slide=f"{subtype} {number}", synthetic=True)
+            for picture in make_slide(rng, PATTERNS[disease][subtype], _DEMO_FIELDS_A_SLIDE)
+        ]
+        write_fields(store, fields)
+
+    query = make_slide(rng, PATTERNS["synthetic glandular"]["tubular"], 4)
+    for number, picture in enumerate(query, 1):
+        write_png(folder / "query" / f"field-{number}.png", picture)
 
 
 def _field(rgb: Array) -> Field:
-    identity, picture = pixel_hash(rgb), shrunk(rgb)
-    return Field(identity, identity, picture, field_vector(picture))
+    identity = pixel_hash(rgb)
+    picture = shrunk(rgb)
+    return Field(id=identity, image=identity, picture=picture, features=field_vector(picture))
 
 
 def _from_record(record: FieldRecord) -> Field:
-    """A field with no slide named is a slide of its own."""
-    one = _field(read_colour(record.image))
-    return replace(
-        one, disease=record.disease, subtype=record.subtype, slide=record.slide or one.id[:8], patient=record.patient
-    )
+    field = _field(read_colour(record.image))
+    slide = record.slide or field.id[:8]  # A field with no slide named is a slide of its own.
+    return replace(field, disease=record.disease, subtype=record.subtype, slide=slide, patient=record.patient)
