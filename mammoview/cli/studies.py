@@ -1,6 +1,7 @@
 """Commands on film and FFDM pairs, and on microscopy slides."""
 
 import json
+from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
@@ -12,6 +13,11 @@ commands = typer.Typer()
 slide_commands = typer.Typer(help="Search and evaluate libraries of microscopy fields.", no_args_is_help=True)
 commands.add_typer(slide_commands, name="slides")
 Fields = Annotated[Path, typer.Argument(help="A table of fields, or folders named disease/subtype/slide.")]
+
+
+class Index(StrEnum):
+    brute_force = "brute-force"
+    ss_tree = "ss-tree"
 
 
 @commands.command()
@@ -33,7 +39,9 @@ def compare(
     with running("Comparing", jobs, scheduler) as batch:
         report, skipped = compare_pairs(pairs, Cooccurrence(distance, angle, levels), batch)
         report.write(out)
-    finish("\n".join((*report.notes, report.sections[0].text, f"The report is {out / 'report.html'}")), skipped)
+    registration = report.sections[0]
+    lines = [*report.notes, registration.text, f"The report is {out / 'report.html'}"]
+    finish("\n".join(lines), skipped)
 
 
 @commands.command()
@@ -69,6 +77,9 @@ def query(
     out: OutFile,
     disease: Annotated[str, typer.Option(help="Search this disease, whatever tier 1 says.")] = "",
     patient: Annotated[str, typer.Option(help="Leave this patient's slides out.")] = "",
+    index: Annotated[
+        Index, typer.Option(help="How similar fields are found; the answer is the same.")
+    ] = Index.brute_force,
 ) -> None:
     """Write JSON: the disease with its confidence, and ranked slides."""
     from dataclasses import asdict
@@ -79,7 +90,11 @@ def query(
     refuse_to_overwrite(out, library, *fields)
     found = read_fields(fields)
     answer = open_slides(library).answer(
-        [one.features for one in found], [one.image for one in found], patient, disease
+        features=[field.features for field in found],
+        images=[field.image for field in found],
+        patient=patient,
+        disease=disease,
+        index=index.value,
     )
     with replacing(out) as draft:
         draft.write_text(json.dumps(asdict(answer), indent=1), "utf-8")

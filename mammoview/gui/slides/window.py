@@ -26,6 +26,8 @@ from mammoview.store.library import Library
 from mammoview.studies.slides.library import add_fields, demo_slides, open_slides, read_fields
 
 _PICTURES = "Pictures (*.png *.jpg *.jpeg *.tif *.tiff *.bmp);;All files (*)"
+_INDEX_NAMES = {"brute-force": "Brute force", "ss-tree": "SS-tree"}
+_INDEX_TIP = "How similar fields are found. Both give the same answer; brute force is usually faster"
 _CAUTION = (
     "Tier 1 can only choose among the library's diseases; this is not a diagnosis. Slides are ranked by relevance, "
     "and the bar is how alike their best fields are."
@@ -70,6 +72,7 @@ class SlidesWindow(QWidget):
         self.headline = label(role="title", wrap=True)
         self.detail = label(role="small", wrap=True)
         self.disease = choice((), self.search, "Override tier 1: search this disease instead")
+        self.index = choice(_INDEX_NAMES, self.search, _INDEX_TIP)
         self.query = CardList(graded=False)
         self.query.setFixedHeight(150)
         self.query.clicked.connect(self._enlarge_field)
@@ -110,7 +113,7 @@ class SlidesWindow(QWidget):
 
     def _answer_layout(self) -> QBoxLayout:
         query_bar = row(label("Your fields", "heading"), None, self._add_fields_button(), button("Clear", self.clear))
-        answer_bar = row((self.headline, 1), label("Search in", "dim"), self.disease)
+        answer_bar = row((self.headline, 1), label("Search in", "dim"), self.disease, label("Index", "dim"), self.index)
         return column(query_bar, self.query, answer_bar, self.detail, (self.results, 1))
 
     def _add_fields_button(self) -> QPushButton:
@@ -191,7 +194,7 @@ class SlidesWindow(QWidget):
         self._show_no_answer()
         if self.library and self.fields:
             disease = self.disease.currentData() or ""
-            work = partial(_find_slides, self.library, self.fields, disease)
+            work = partial(_find_slides, self.library, self.fields, disease, self.index.currentData())
             self._searching.add(work, self._show_answer, self._show_failure)
 
     def _show_no_answer(self) -> None:
@@ -200,6 +203,7 @@ class SlidesWindow(QWidget):
         self.summary.setText(self.library.summary if self.library else "No library is open")
         self._pages.setCurrentWidget(self._answer_page if self.fields else self._empty_page)
         self.disease.setEnabled(self.library is not None)
+        self.index.setEnabled(self.library is not None)
         self.headline.setText("Searching…" if self.library else "Open or build a library to search")
         self.detail.clear()
         self.results.show_cards([])
@@ -249,12 +253,13 @@ class SlidesWindow(QWidget):
         dialog.open()
 
 
-def _find_slides(library: _OpenLibrary, fields: Sequence[Field], disease: str) -> _Found:
+def _find_slides(library: _OpenLibrary, fields: Sequence[Field], disease: str, index: str) -> _Found:
     """Runs on a worker thread."""
     answer = library.search.answer(
         features=[field.features for field in fields],
         images=[field.image for field in fields],
         disease=disease,
+        index=index,
     )
     shown = [key for slide in answer.slides for key in slide.fields]
     return _Found(answer, read_pictures(Library(library.path), shown))
