@@ -1,0 +1,77 @@
+import json
+
+import cv2
+import numpy as np
+
+from mammoview.batch.running import Batch
+from mammoview.exchange.outputs import write_png
+from mammoview.exchange.pair_table import Pair, pairs_of
+from mammoview.imaging import affine
+from mammoview.model.spacing import Spacing
+from mammoview.studies.film.study import compare_pairs
+from tests import making
+from tests.making import read_rows, write_rows
+
+
+def test_the_study_is_whole_and_labelled_simulated(simulated, tmp_path, command):
+    status, _, _ = command("compare", simulated / "pairs.csv", "-o", tmp_path, "--jobs", 1)
+    assert status == 0
+    summary = json.loads((tmp_path / "summary.json").read_text())
+    for pair, row in zip(summary["pairs"], read_rows(simulated / "pairs.csv"), strict=True):
+        truth = np.array([value for name, value in row.items() if name.startswith("true_")], float).reshape(2, 3)
+        error = affine.apply(np.array(pair["film_to_ffdm"]) - truth, np.array([1500, 2000]))
+        assert np.abs(error).max() < 1
+    assert summary["simulated"] is True
+    assert "left_out" not in summary
+    assert "SIMULATED" in (tmp_path / "report.html").read_text("utf-8")
+    assert len(summary["texture"]["features"]) == 12
+    assert len(summary["calcifications"]["features"]) == 6
+    assert summary["calcifications"]["features"]["VOLU"]["correlation"] > 0.6
+    froc = summary["froc"]
+    assert froc["default"]["ffdm"]["sensitivity_at_20"] > froc["paper"]["film"]["sensitivity_at_20"]
+    assert summary["svm"]["tested_on_film"]["trained_on_ffdm"]["auc"]["value"] > 0.6
+
+
+def test_an_image_with_itself_shows_no_difference_and_a_planted_one_is_found(tmp_path):
+    spacing = Spacing(0.25, 0.25)
+    same = []
+    blurred = []
+    for seed in range(7):
+        pixels = making.phantom(seed).pixels
+        sharp = tmp_path / f"{seed}.png"
+        soft = tmp_path / f"{seed}-soft.png"
+        write_png(sharp, pixels)
+        write_png(soft, cv2.GaussianBlur(pixels, (0, 0), 1.0))
+        same.append(Pair(sharp.name, sharp.name, sharp, sharp, spacing, spacing))
+        blurred.append(Pair(soft.name, soft.name, soft, sharp, spacing, spacing))
+
+    equal, _ = compare_pairs(same, batch=Batch(jobs=1))
+    features = equal.summary["texture"]["features"].values()
+    assert {feature["p"] for feature in features} == {1}
+    assert {round(feature["bias"], 2) for feature in features} == {0}
+    assert "FROC" in equal.summary["left_out"][0]
+
+    planted, _ = compare_pairs(blurred, batch=Batch(jobs=1))
+    assert planted.summary["texture"]["features"]["COR"]["p"] < 0.05
+
+
+def test_bad_and_unmatched_pairs_are_reported_and_the_rest_go_on(table, tmp_path, command):
+    rows = [
+        {"film": table.parent / film, "ffdm": table.parent / "1.png", "film_mm": 0.25, "ffdm_mm": 0.25}
+        for film in ("1.png", "3.png", "gone.png")
+    ]
+    status, _, errors = command("compare", write_rows(tmp_path / "p.csv", rows), "-o", tmp_path / "out", "--jobs", 1)
+    pairs = json.loads((tmp_path / "out" / "summary.json").read_text())["pairs"]
+    assert [pair["film_to_ffdm"] for pair in pairs] == [[[1, 0, 0], [0, 1, 0]], None, None]
+    assert status == 1
+    assert "row 4" in errors
+    assert len(errors.splitlines()) == 1
+
+
+def test_two_folders_pair_by_name(tmp_path):
+    for name in ("a/Case1_film.png", "a/case2.png", "b/case1-FFDM.png"):
+        write_png(tmp_path / name, making.ramp())
+    pair, alone = pairs_of(tmp_path / "a", tmp_path / "b")
+    assert pair.film.name == "Case1_film.png"
+    assert pair.ffdm.name == "case1-FFDM.png"
+    assert "no partner" in alone.cause
