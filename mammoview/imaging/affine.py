@@ -3,14 +3,19 @@
 import numpy as np
 
 from mammoview.model.arrays import Array
+from mammoview.model.errors import MammoviewError
 
 
 def apply(matrix: Array, points: Array) -> Array:
     return points @ matrix[:, :2].T + matrix[:, 2]
 
 
-def compose(outer: Array, inner: Array) -> Array:
-    return outer @ np.vstack([inner, (0, 0, 1)])
+def compose(*matrices: Array) -> Array:
+    """As in a product of matrices, the last is applied first."""
+    composed = matrices[-1]
+    for outer in reversed(matrices[:-1]):
+        composed = outer @ np.vstack([composed, (0, 0, 1)])
+    return composed
 
 
 def invert(matrix: Array) -> Array:
@@ -21,14 +26,24 @@ def scaling(factors: Array, shift: Array | tuple[float, float] = (0, 0)) -> Arra
     return np.column_stack([np.diag(factors), shift])
 
 
-def fit_similarity(source: Array, target: Array, *, mirrored: bool) -> Array:
+def shrinking(step: Array) -> Array:
+    """From a grid whose pixels are `step` stored pixels wide, and which starts at the image's corner, to stored."""
+    return scaling(step, step / 2 - 0.5)
+
+
+def fit_similarity(source: Array, target: Array, *, mirrored: bool = False) -> Array:
     """The shift, rotation and scale, after a mirroring or none, that best takes one set of points to another."""
-    flip = np.array([-1.0 if mirrored else 1.0, 1.0])
-    a, b = (source * flip) @ [1, 1j], target @ [1, 1j]
-    turn = np.vdot(a - a.mean(), b - b.mean()) / max(np.vdot(a - a.mean(), a - a.mean()).real, 1e-12)
-    shift = b.mean() - turn * a.mean()
-    return np.array([[turn.real * flip[0], -turn.imag, shift.real], [turn.imag * flip[0], turn.real, shift.imag]])
+    from skimage.transform import SimilarityTransform
+
+    flip = scaling(np.array([-1.0 if mirrored else 1.0, 1.0]))
+    similarity = SimilarityTransform.from_estimate(apply(flip, source), target)
+    if not similarity:
+        raise MammoviewError("no shift, rotation and scale takes the one set of points to the other")
+    return compose(similarity.params[:2], flip)
 
 
 def fit_affine(source: Array, target: Array) -> Array:
-    return np.linalg.lstsq(np.column_stack([source, np.ones(len(source))]), target, rcond=None)[0].T
+    """By ordinary least squares."""
+    homogeneous = np.column_stack([source, np.ones(len(source))])
+    solution, *_ = np.linalg.lstsq(homogeneous, target, rcond=None)
+    return solution.T

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from mammoview.imaging import affine
 from mammoview.imaging.pyramid import Pyramid
 from mammoview.model.arrays import Array, Mask
 from mammoview.model.cached import cached_property
@@ -13,7 +14,7 @@ from mammoview.model.contour import Box
 from mammoview.model.spacing import Spacing
 
 OVERVIEW_MM = 0.8
-_LONGEST_OVERVIEW = 1024
+_LONGEST_OVERVIEW = 8192
 _SKIN_ALLOWANCE_MM = 5.0
 
 
@@ -26,8 +27,8 @@ class Breast:
     @classmethod
     def find(cls, pyramid: Pyramid, spacing: Spacing) -> "Breast":
         step = OVERVIEW_MM / spacing.xy
-        width, height = np.clip(np.round(pyramid.size / step), 1, 8 * _LONGEST_OVERVIEW).astype(int)
-        levels = pyramid.sample(np.column_stack([np.diag(step), step / 2 - 0.5]), width, height, extend=True)
+        width, height = np.clip(np.round(pyramid.size / step), 1, _LONGEST_OVERVIEW).astype(int)
+        levels = pyramid.sample(affine.shrinking(step), width, height, extend=True)
         return cls(levels * _breast_mask(levels))
 
     @cached_property
@@ -50,8 +51,14 @@ class Breast:
         """The breast and a rim beyond it, since the skin line of a film is too dark to find."""
         return cv2.dilate(self.mask.astype(np.uint8), _disc(_SKIN_ALLOWANCE_MM)) > 0
 
+    def depth_mm(self) -> Array:
+        """For each pixel of the overview, the distance to the skin or to the image's edge."""
+        padded = np.pad(self.mask, 1).view(np.uint8)
+        return cv2.distanceTransform(padded, cv2.DIST_L2, 3)[1:-1, 1:-1] * OVERVIEW_MM
+
     def touches(self, box_mm: Box) -> bool:
-        (x0, y0), (x1, y1) = np.maximum([box_mm.low / OVERVIEW_MM - 1, box_mm.high / OVERVIEW_MM + 1], 0).astype(int)
+        x0, y0 = np.maximum(box_mm.low / OVERVIEW_MM - 1, 0).astype(int)
+        x1, y1 = np.maximum(box_mm.high / OVERVIEW_MM + 1, 0).astype(int)
         return bool(self.surroundings[y0:y1, x0:x1].any())
 
     @cached_property
@@ -60,8 +67,11 @@ class Breast:
         heights = self.mask.sum(axis=0)
         heights = heights[heights > 0]
         third = max(len(heights) // 3, 1)
-        left, right = int(heights[:third].sum()), int(heights[-third:].sum())
-        return "" if abs(left - right) <= 0.04 * (left + right) else "left" if left > right else "right"
+        left = int(heights[:third].sum())
+        right = int(heights[-third:].sum())
+        if abs(left - right) <= 0.04 * (left + right):
+            return ""
+        return "left" if left > right else "right"
 
     @cached_property
     def pose(self) -> Array:
@@ -85,7 +95,8 @@ def _breast_mask(levels: Array) -> Mask:
     if present.mean() < 0.95:
         # Padding stands for air. Pixels that average the two would count as very dark tissue.
         core = cv2.erode(present.astype(np.uint8), np.ones((3, 3), np.uint8)) > 0
-        present = core if core.any() else present
+        if core.any():
+            present = core
         air, bright = np.percentile(levels[present], [1, 99])
     if bright <= air:
         return np.zeros_like(present)
@@ -98,8 +109,9 @@ def _breast_mask(levels: Array) -> Mask:
     if count < 2:
         return tissue
     # Labels and unexposed film are as bright as the image gets; a breast mostly is not.
-    weight = np.bincount(parts.ravel(), np.where(levels < air + 0.9 * (bright - air), 1, 0.05).ravel())
-    weight[0] = 0
+    pixel_weights = np.where(levels < air + 0.9 * (bright - air), 1, 0.05)
+    weight = np.bincount(parts.ravel(), pixel_weights.ravel())
+    weight[0] = 0  # The background.
     kept = (weight >= 0.4 * weight.max())[parts].astype(np.uint8)
     outlines, _ = cv2.findContours(kept, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
     return present & (cv2.drawContours(kept, outlines, -1, 1, cv2.FILLED) > 0)

@@ -10,6 +10,7 @@ import cv2
 import numpy as np
 
 from mammoview.model.arrays import Array
+from mammoview.model.maths import logistic
 
 TOP_LEVEL = 65535
 _LEVELS = np.arange(TOP_LEVEL + 1, dtype=np.float32)
@@ -33,12 +34,17 @@ class Voi:
     def __call__(self, values: Array) -> Array:
         """Modality values as brightness from 0 to 1."""
         if self.function == "SIGMOID":
-            return 0.5 + 0.5 * np.tanh((values - self.centre) * (2 / self.width))
-        centre, width = self.centre, self.width
+            return logistic((values - self.centre) * (4 / self.width))
+        centre = self.centre
+        width = self.width
         if self.function == "LINEAR":
-            centre, width = centre - 0.5, max(width - 1, 1e-6)
+            centre = centre - 0.5
+            width = max(width - 1, 1e-6)
         ramp = np.clip((values - centre) / width + 0.5, 0, 1)
-        return ramp if self.table is None else self.table.take((ramp * (len(self.table) - 1) + 0.5).astype(np.int32))
+        if self.table is None:
+            return ramp
+        nearest_entry = (ramp * (len(self.table) - 1) + 0.5).astype(np.int32)
+        return self.table.take(nearest_entry)
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,9 +62,13 @@ class Grey:
     ) -> "Grey":
         """From the modality value of each code, and a flag for each code that is padding."""
         density = -values if inverted else values
-        low, steps = float(density.min()), np.abs(np.diff(density))
+        low = float(density.min())
+        steps = np.abs(np.diff(density))
         # A linear table keeps one level for each code, so that nothing is rounded.
-        step = float(steps[0] if np.ptp(steps) < 1e-6 * steps[0] else np.ptp(density) / (TOP_LEVEL - 1)) or 1.0
+        is_linear = np.ptp(steps) < 1e-6 * steps[0]
+        step = float(steps[0] if is_linear else np.ptp(density) / (TOP_LEVEL - 1))
+        if step == 0:
+            step = 1.0
         levels = np.minimum(np.rint((density - low) / step) + 1, TOP_LEVEL).astype(np.uint16)
         if padding is not None:
             levels[padding] = 0
@@ -68,8 +78,9 @@ class Grey:
     @classmethod
     def plain(cls, pixels: Array, *, inverted: bool = False) -> "Grey":
         """For a picture with no grey tags. An 8-bit one was windowed by its maker, so it is shown as it is."""
-        codes = np.arange(1 << 8 * pixels.itemsize, dtype=float)
-        return cls.of(codes, inverted=inverted, vois=(Voi.spanning("As stored", 0, 255),) * (pixels.itemsize == 1))
+        codes = np.arange(256**pixels.itemsize, dtype=float)
+        vois = (Voi.spanning("As stored", 0, 255),) if pixels.itemsize == 1 else ()
+        return cls.of(codes, inverted=inverted, vois=vois)
 
     @classmethod
     def of_levels(cls) -> "Grey":

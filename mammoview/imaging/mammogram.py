@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 import cv2
 import numpy as np
 
+from mammoview.imaging import affine
 from mammoview.imaging.breast import OVERVIEW_MM, Breast
 from mammoview.imaging.grey import Grey, Voi
 from mammoview.imaging.header import Header
@@ -17,7 +18,7 @@ from mammoview.model.contour import Box
 from mammoview.model.errors import MammoviewError
 from mammoview.model.spacing import Spacing
 
-_GLANCE = 48
+_THUMBNAIL_SIDE = 48
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,16 +59,19 @@ class Mammogram:
     @cached_property
     def looks_negative(self) -> bool:
         """Air is flat and fills much of a mammogram. Here much of it is flat and bright, and little flat and dark."""
-        step = self.pyramid.size / _GLANCE
-        levels = self.pyramid.sample(np.column_stack([np.diag(step), step / 2 - 0.5]), _GLANCE, _GLANCE, extend=True)
+        step = self.pyramid.size / _THUMBNAIL_SIDE
+        levels = self.pyramid.sample(affine.shrinking(step), _THUMBNAIL_SIDE, _THUMBNAIL_SIDE, extend=True)
         dark, bright = np.percentile(levels, [2, 98])
         flat = 0.05 * (bright - dark)
         bright_share = float((levels > bright - flat).mean())
-        return bright_share > 0.15 and bright_share > 2 * float((levels < dark + flat).mean())
+        dark_share = float((levels < dark + flat).mean())
+        return bright_share > 0.15 and bright_share > 2 * dark_share
 
     def with_header(self, header: Header) -> "Mammogram":
         """The same pixels, keeping what was worked out from them and still holds."""
-        kept = ("identity", "pyramid", *(("breast",) if header.spacing == self.spacing else ()))
+        kept = ["identity", "pyramid"]
+        if header.spacing == self.spacing:
+            kept.append("breast")
         image = replace(self, header=header)
         vars(image).update({name: value for name, value in vars(self).items() if name in kept})
         return image
@@ -91,5 +95,8 @@ class Mammogram:
 
     def render(self, voi: Voi | None = None) -> Array:
         """8-bit grey at stored size and orientation, by default in the first window."""
-        table = self.grey.screen_table(voi or (self.grey.vois or self.windows)[0])
+        if voi is None:
+            # The presets need the breast to be found, which a file with its own window is spared.
+            voi = self.grey.vois[0] if self.grey.vois else self.windows[0]
+        table = self.grey.screen_table(voi)
         return cv2.LUT(self.pixels, np.take(table, self.grey.levels))

@@ -18,13 +18,20 @@ def fill(contour: Contour, shape: tuple[int, ...]) -> Mask:
     right, bottom = np.clip(np.ceil(contour.box.high) + 1, 0, shape[::-1]).astype(int)
     start = contour.points - (left + _NUDGE, top + _NUDGE)
     end = np.roll(start, -1, axis=0)
-    first, last = (np.clip(np.ceil(y), 0, bottom - top).astype(int) for y in (start[:, 1], end[:, 1]))
+    start_row = np.clip(np.ceil(start[:, 1]), 0, bottom - top).astype(int)
+    end_row = np.clip(np.ceil(end[:, 1]), 0, bottom - top).astype(int)
+
     # One crossing for each edge and each row of pixel centres that it spans.
-    counts = np.abs(last - first)
+    counts = np.abs(end_row - start_row)
     edge = np.repeat(np.arange(len(start)), counts)
-    y = np.minimum(first, last)[edge] + np.arange(len(edge)) - np.repeat(np.cumsum(counts) - counts, counts)
-    (x0, y0), (dx, dy) = start[edge].T, (end - start)[edge].T
+    first_crossing = np.cumsum(counts) - counts
+    rows_down_edge = np.arange(len(edge)) - first_crossing[edge]
+    y = np.minimum(start_row, end_row)[edge] + rows_down_edge
+    x0, y0 = start[edge].T
+    dx, dy = (end - start)[edge].T
     x = np.clip(np.ceil(x0 + (y - y0) * dx / dy), 0, right - left).astype(int)
+
+    # Along a row, each crossing raises or lowers the winding number.
     winding = np.zeros((bottom - top, right - left + 1), np.int16)
     np.add.at(winding, (y, x), np.sign(dy).astype(np.int16))
     mask[top:bottom, left:right] = np.cumsum(winding[:, :-1], axis=1, dtype=np.int16) != 0
@@ -36,7 +43,8 @@ def trace(mask: Array) -> Contour:
     left, top, width, height = cv2.boundingRect(mask.astype(np.uint8))
     if not width:
         raise MammoviewError("the mask is empty")
-    return Contour(isoline(mask[top : top + height, left : left + width].astype(np.float32)).points + (left, top))
+    cropped = mask[top : top + height, left : left + width].astype(np.float32)
+    return Contour(isoline(cropped).points + (left, top))
 
 
 def isoline(inside: Array) -> Contour:

@@ -39,7 +39,8 @@ def clipped(contour: Contour, bounds: Box) -> Contour:
 
 def overlap(first: Contour, second: Contour) -> float:
     """Dice's coefficient of the two areas."""
-    one, other = area_of(first.points), area_of(second.points)
+    one = area_of(first.points)
+    other = area_of(second.points)
     return float(2 * (one & other).area / (one.area + other.area))
 
 

@@ -19,7 +19,9 @@ class Pyramid:
     """
 
     def __init__(self, pixels: Array, grey: Grey, reduction: int = 1, origin: tuple[int, int] = (0, 0)) -> None:
-        self.pixels, self.grey, self.reduction = pixels, grey, reduction
+        self.pixels = pixels
+        self.grey = grey
+        self.reduction = reduction
         self.origin = np.array(origin)
         self.size = np.array(pixels.shape[::-1]) * reduction
         # The full-size levels are looked up as needed, which halves the memory held.
@@ -40,18 +42,19 @@ class Pyramid:
         """
         steps = np.hypot(*to_stored[:, :2]) / self.reduction
         depth = int(np.clip(math.floor(math.log2(steps.min()) + 1e-6), 0, len(self._halvings)))
-        shrink = self.reduction << depth
+        shrink = self.reduction * 2**depth
         # Interpolating at a finer grid and averaging it gives every pixel its share, wherever it falls.
-        finer = np.clip(np.ceil(steps / (1 << depth) - 1e-6), 1, _MOST_SUPERSAMPLING).astype(int)
+        finer = np.clip(np.ceil(steps / 2**depth - 1e-6), 1, _MOST_SUPERSAMPLING).astype(int)
         linear = to_stored[:, :2] / finer / shrink
         start = (to_stored[:, 2] - self.origin + 0.5) / shrink - 0.5 - linear @ ((finer - 1) / 2)
         size = (int(width * finer[0]), int(height * finer[1]))
 
+        # Only the part that the grid covers is turned into levels and warped.
         source = self._halvings[depth - 1] if depth else self.pixels
-        ends = np.array([[0, 0], [size[0], 0], [0, size[1]], size]) @ linear.T + start
+        corners = np.array([[0, 0], [size[0], 0], [0, size[1]], size]) @ linear.T + start
         limit = np.array(source.shape[::-1])
-        low = np.clip(np.floor(ends.min(axis=0)) - 1, 0, limit - 1).astype(int)
-        high = np.clip(np.ceil(ends.max(axis=0)) + 2, low + 1, limit).astype(int)
+        low = np.clip(np.floor(corners.min(axis=0)) - 1, 0, limit - 1).astype(int)
+        high = np.clip(np.ceil(corners.max(axis=0)) + 2, low + 1, limit).astype(int)
         part = source[low[1] : high[1], low[0] : high[0]]
         fine = cv2.warpAffine(
             part if depth else self.grey.to_levels(part),

@@ -4,6 +4,7 @@ From a rough fit, patches across the breast are matched to a fraction of a pixel
 it: it only counts if most of them agree with it.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import cv2
@@ -17,9 +18,12 @@ from mammoview.model.errors import MammoviewError
 
 _PASSES = ((0.4, 8), (0.15, 5))
 """The pixel size in mm, and how many pixels a patch may move."""
-_PATCH, _MOST_PATCHES = 48, 140
-_LIKENESS, _AGREES_MM = 0.3, 0.25
-_FEWEST_PATCHES, _LEAST_SHARE = 8, 0.6
+_PATCH_SIDE = 48
+_MOST_PATCHES = 140
+_LEAST_CORRELATION = 0.3
+_AGREES_MM = 0.25
+_FEWEST_PATCHES = 8
+_LEAST_SHARE = 0.6
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,126 +50,171 @@ class Fit:
 
     @property
     def quality(self) -> str:
+        agreement = f"{self.agreeing} of {self.patches} patches agree"
         if not self.matched:
-            return "Not matching" + f": {self.agreeing} of {self.patches} patches agree" * bool(self.patches)
-        turned = f"turned {self.degrees:.1f}°" + ", mirrored" * self.mirrored + ", negative" * self.negative
-        return f"Aligned: {self.agreeing} of {self.patches} patches agree to {self.residual_mm:.3f} mm; film {turned}"
+            return f"Not matching: {agreement}" if self.patches else "Not matching"
+        pose = [f"turned {self.degrees:.1f}°"]
+        if self.mirrored:
+            pose.append("mirrored")
+        if self.negative:
+            pose.append("negative")
+        return f"Aligned: {agreement} to {self.residual_mm:.3f} mm; film {', '.join(pose)}"
+
+
+@dataclass(frozen=True, eq=False)
+class _Matches:
+    """The patches that were found on both images. Positions are stored FFDM pixels."""
+
+    on_ffdm: Array
+    on_film: Array
+    """Where the fit so far puts the film's copy of each."""
+    tried: int
 
 
 def register(film: Mammogram, ffdm: Mammogram) -> Fit:
     """If nothing matches, the fit only brings the two to one scale, centre and polarity."""
-    negative, best = looks_negative(film), None
-    for start, flipped in rough_fits(film, ffdm, negative):
-        fit = refine(film, ffdm, start, flipped)
+    likely_negative = looks_negative(film)
+    failures = []
+    for start, negative in rough_fits(film, ffdm, likely_negative):
+        fit = refine(film, ffdm, start, negative)
         if fit.matched:
             return fit
-        best = max(best or fit, fit, key=lambda one: one.agreeing)
+        failures.append(fit)
+
     scale = film.spacing.xy / ffdm.spacing.xy
-    walls = {film.breast.chest_wall, ffdm.breast.chest_wall}
-    scale = scale * (-1 if walls == {"left", "right"} and not negative else 1, 1)
+    face_opposite_ways = {film.breast.chest_wall, ffdm.breast.chest_wall} == {"left", "right"}
+    if face_opposite_ways and not likely_negative:
+        scale = scale * (-1, 1)
     centred = affine.scaling(scale, ffdm.breast_box.centre - scale * film.breast_box.centre)
-    return Fit(centred, negative, *((best.agreeing, best.patches) if best else ()))
+    best = max(failures, key=lambda fit: fit.agreeing)
+    return Fit(centred, likely_negative, agreeing=best.agreeing, patches=best.patches)
 
 
 def from_landmarks(film: Mammogram, ffdm: Mammogram, on_film: Array, on_ffdm: Array, current: Fit) -> Fit:
     """From two or more pairs of points. The patches still decide what is aligned, so a slip cannot spoil a good fit."""
-    source, target = on_film * film.spacing.xy, on_ffdm * ffdm.spacing.xy
+    source = on_film * film.spacing.xy
+    target = on_ffdm * ffdm.spacing.xy
     if min(np.ptp(points, axis=0).max() for points in (source, target)) < 3:
         raise MammoviewError("the landmarks are too close together; spread them over the breast")
+
+    def worst_error_mm(guess: Array) -> float:
+        # Rounded, since two pairs fit mirrored or not, and the current choice should then stay first.
+        return round(float(np.abs(affine.apply(guess, source) - target).max()), 3)
+
     guesses = [
-        affine.fit_similarity(source, target, mirrored=side) for side in (current.mirrored, not current.mirrored)
+        affine.fit_similarity(source, target, mirrored=mirrored)
+        for mirrored in (current.mirrored, not current.mirrored)
     ]
-    guesses.sort(key=lambda guess: round(float(np.abs(affine.apply(guess, source) - target).max()), 3))
-    starts = [
-        affine.compose(affine.scaling(1 / ffdm.spacing.xy), affine.compose(g, affine.scaling(film.spacing.xy)))
-        for g in guesses
-    ]
-    fits = [
-        refine(film, ffdm, start, negative) for start in starts for negative in (current.negative, not current.negative)
-    ]
-    by_hand = Fit(starts[0], current.negative, fits[0].agreeing, fits[0].patches)
-    return next((fit for fit in (*fits, current) if fit.matched), by_hand)
+    guesses.sort(key=worst_error_mm)
+    film_to_mm = affine.scaling(film.spacing.xy)
+    mm_to_ffdm = affine.scaling(1 / ffdm.spacing.xy)
+    starts = [affine.compose(mm_to_ffdm, guess, film_to_mm) for guess in guesses]
+    polarities = (current.negative, not current.negative)
+    fits = [refine(film, ffdm, start, negative) for start in starts for negative in polarities]
+    for fit in (*fits, current):
+        if fit.matched:
+            return fit
+    return Fit(starts[0], current.negative, agreeing=fits[0].agreeing, patches=fits[0].patches)
 
 
 def refine(film: Mammogram, ffdm: Mammogram, matrix: Array, negative: bool) -> Fit:
-    fit, to_mm = Fit(matrix, negative), ffdm.spacing.xy
+    fit = Fit(matrix, negative)
+    to_mm = ffdm.spacing.xy
     for pixel_mm, reach in _PASSES:
         pixel_mm = max(pixel_mm, float(to_mm.max()))
-        target, moved, tried = _patch_matches(film, ffdm, matrix, negative, pixel_mm, reach)
-        if tried < 3 * _FEWEST_PATCHES and pixel_mm / 2 >= to_mm.max():  # Little overlap: smaller patches fit into it.
-            target, moved, tried = _patch_matches(film, ffdm, matrix, negative, pixel_mm / 2, 2 * reach)
-        if len(target) < _FEWEST_PATCHES:
-            return Fit(matrix, negative, 0, tried)
-        correction, errors = _robust_fit(moved * to_mm, target * to_mm)
-        matrix = affine.compose(
-            affine.scaling(1 / to_mm), affine.compose(correction, affine.compose(affine.scaling(to_mm), matrix))
-        )
-        close = errors[errors < max(_AGREES_MM, 0.7 * pixel_mm)]
-        fit = Fit(
-            _snapped(matrix, film),
-            negative,
-            len(close),
-            tried,
-            float(np.sqrt((close**2).mean())) if len(close) else np.nan,
-        )
+        matches = _patch_matches(film, ffdm, matrix, negative, pixel_mm, reach)
+        if matches.tried < 3 * _FEWEST_PATCHES and pixel_mm / 2 >= to_mm.max():
+            # Little overlap: smaller patches fit into it.
+            matches = _patch_matches(film, ffdm, matrix, negative, pixel_mm / 2, 2 * reach)
+        if len(matches.on_ffdm) < _FEWEST_PATCHES:
+            return Fit(matrix, negative, agreeing=0, patches=matches.tried)
+
+        correction, errors_mm = _correction(matches.on_film * to_mm, matches.on_ffdm * to_mm)
+        matrix = affine.compose(affine.scaling(1 / to_mm), correction, affine.scaling(to_mm), matrix)
+        close = errors_mm[errors_mm < max(_AGREES_MM, 0.7 * pixel_mm)]
+        residual_mm = float(np.sqrt((close**2).mean())) if len(close) else np.nan
+        fit = Fit(_snapped(matrix, film), negative, agreeing=len(close), patches=matches.tried, residual_mm=residual_mm)
     return fit
 
 
 def _snapped(matrix: Array, film: Mammogram) -> Array:
     """A copy that differs by whole pixels is exactly that, and is not blurred by resampling."""
     corners = np.array([[0, 0], [1, 0], [0, 1], [1, 1]]) * film.pyramid.size
-    whole = np.round(matrix) + 0.0
+    whole = np.round(matrix) + 0.0  # Adding zero turns -0.0 into 0.0.
     return whole if np.abs(affine.apply(matrix - whole, corners)).max() < 0.15 else matrix
 
 
-def _robust_fit(source: Array, target: Array) -> tuple[Array, Array]:
+def _correction(source: Array, target: Array) -> tuple[Array, Array]:
     """A similarity, unless the pixels of one image are clearly not the shape they were taken for."""
-    fits = []
-    for fit in (lambda a, b: affine.fit_similarity(a, b, mirrored=False), affine.fit_affine):
-        errors = np.hypot(*(target - source - np.median(target - source, axis=0)).T)
-        for _ in range(5):
-            kept = errors <= 2.5 * np.median(errors) + 1e-4
-            matrix = fit(source[kept], target[kept])
-            errors = np.hypot(*(affine.apply(matrix, source) - target).T)
-        fits.append((matrix, errors))
-    return fits[bool(len(source) >= 30 and np.median(fits[1][1]) < 0.6 * np.median(fits[0][1]))]
+    similarity, similarity_errors = _robust_fit(affine.fit_similarity, source, target)
+    stretched, stretched_errors = _robust_fit(affine.fit_affine, source, target)
+    if len(source) >= 30 and np.median(stretched_errors) < 0.6 * np.median(similarity_errors):
+        return stretched, stretched_errors
+    return similarity, similarity_errors
+
+
+def _robust_fit(fit: Callable[[Array, Array], Array], source: Array, target: Array) -> tuple[Array, Array]:
+    """The matrix, fitted again and again without the outliers, and each pair's distance from it."""
+    shifts = target - source
+    errors = np.hypot(*(shifts - np.median(shifts, axis=0)).T)
+    for _ in range(5):
+        kept = errors <= 2.5 * np.median(errors) + 1e-4
+        matrix = fit(source[kept], target[kept])
+        errors = np.hypot(*(affine.apply(matrix, source) - target).T)
+    return matrix, errors
 
 
 def _patch_matches(
     film: Mammogram, ffdm: Mammogram, matrix: Array, negative: bool, pixel_mm: float, reach: int
-) -> tuple[Array, Array, int]:
-    """Patch centres on the FFDM, where the film now has each, and how many were tried. FFDM pixels."""
-    box, step = ffdm.breast_box, pixel_mm / ffdm.spacing.xy
-    grid, (width, height) = affine.scaling(step, box.low + 0.5), np.maximum(box.size / step, 1).astype(int)
+) -> _Matches:
+    """Both images are laid on one grid of `pixel_mm`, on which each patch is sought within `reach` pixels."""
+    box = ffdm.breast_box
+    step = pixel_mm / ffdm.spacing.xy
+    grid = affine.scaling(step, box.low + 0.5)
+    width, height = np.maximum(box.size / step, 1).astype(int)
     fixed = ffdm.pyramid.sample(grid, width, height)
     moving = film.pyramid.sample(affine.compose(affine.invert(matrix), grid), width, height)
+
     # Patches lie wholly in tissue: any two breasts have much the same skin line.
     breast = ffdm.tissue.region(box, 1.0)
-    tissue = cv2.resize(
-        (breast.valid & (breast.values > -0.1)).view(np.uint8), (width, height), interpolation=cv2.INTER_NEAREST
-    )
-    margin = _PATCH // 2 + reach
-    usable = cv2.erode(tissue & (moving > 0) & (fixed > 0), np.ones((2 * margin + 5,) * 2, np.uint8), borderValue=0)
-    stride = max(int(np.sqrt(usable.sum() / _MOST_PATCHES)), _PATCH // 2)
+    is_tissue = (breast.valid & (breast.values > -0.1)).view(np.uint8)
+    is_tissue = cv2.resize(is_tissue, (width, height), interpolation=cv2.INTER_NEAREST)
+    half = _PATCH_SIDE // 2
+    margin = half + reach
+    footprint = np.ones((2 * margin + 5, 2 * margin + 5), np.uint8)
+    usable = cv2.erode(is_tissue & (moving > 0) & (fixed > 0), footprint, borderValue=0)
+    stride = max(int(np.sqrt(usable.sum() / _MOST_PATCHES)), half)
     centres = np.argwhere(usable[::stride, ::stride]) * stride
-    fixed, moving = detail_of(fixed), detail_of(moving) * (-1 if negative else 1)
-    found, half = [], _PATCH // 2
+
+    fixed_detail = detail_of(fixed)
+    moving_detail = -detail_of(moving) if negative else detail_of(moving)
+    on_ffdm = []
+    on_film = []
     for y, x in centres:
-        window, patch = (
-            moving[y - margin : y + margin, x - margin : x + margin],
-            fixed[y - half : y + half, x - half : x + half],
-        )
-        likeness = cv2.matchTemplate(window, patch, cv2.TM_CCOEFF_NORMED)
-        _, peak, _, (across, down) = cv2.minMaxLoc(likeness)
-        if peak > _LIKENESS and min(across, down) > 0 and max(across, down) < 2 * reach:
-            shift = (
-                across - reach + _vertex(likeness[down, across - 1 : across + 2]),
-                down - reach + _vertex(likeness[down - 1 : down + 2, across]),
-            )
-            found.append((x, y, x + shift[0], y + shift[1]))
-    pairs = np.reshape(found, (-1, 4))
-    return affine.apply(grid, pairs[:, :2]), affine.apply(grid, pairs[:, 2:]), len(centres)
+        patch = fixed_detail[y - half : y + half, x - half : x + half]
+        window = moving_detail[y - margin : y + margin, x - margin : x + margin]
+        shift = _shift_of(patch, window, reach)
+        if shift is not None:
+            on_ffdm.append((x, y))
+            on_film.append(shift + (x, y))
+    return _Matches(
+        on_ffdm=affine.apply(grid, np.reshape(on_ffdm, (-1, 2))),
+        on_film=affine.apply(grid, np.reshape(on_film, (-1, 2))),
+        tried=len(centres),
+    )
 
 
-def _vertex(three: Array) -> float:
-    return float((three[0] - three[2]) / min(2 * (three[0] - 2 * three[1] + three[2]), -1e-9))
+def _shift_of(patch: Array, window: Array, reach: int) -> Array | None:
+    """How far from the window's middle the patch lies. None if the best match is weak, or at the limit of `reach`."""
+    correlation = cv2.matchTemplate(window, patch, cv2.TM_CCOEFF_NORMED)
+    _, peak, _, (x, y) = cv2.minMaxLoc(correlation)
+    if not (peak > _LEAST_CORRELATION and 0 < x < 2 * reach and 0 < y < 2 * reach):
+        return None
+    across = x - reach + _peak_offset(*correlation[y, x - 1 : x + 2])
+    down = y - reach + _peak_offset(*correlation[y - 1 : y + 2, x])
+    return np.array([across, down])
+
+
+def _peak_offset(before: float, peak: float, after: float) -> float:
+    """From the middle one of three samples to the top of the parabola through them."""
+    return float((before - after) / min(2 * (before - 2 * peak + after), -1e-9))

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import cv2
 import numpy as np
 
+from mammoview.imaging import affine
 from mammoview.imaging.breast import OVERVIEW_MM, Breast
 from mammoview.imaging.tissue import CROP_MARGIN_MM, Tissue
 from mammoview.model.arrays import Array
@@ -37,17 +38,20 @@ def tile_of(tissue: Tissue | None, contour: Contour, spacing: Spacing, side: int
     corner = contour.box.centre - step * side / 2
     pixels = np.zeros((side, side), np.uint8)
     if tissue:
-        levels = tissue.pyramid.sample(np.column_stack([np.diag(step), corner + step / 2]), side, side)
+        levels = tissue.pyramid.sample(affine.scaling(step, corner + step / 2), side, side)
         low, high = tile_window(levels[::3, ::3], tissue.breast)
-        pixels = (np.clip((levels.astype(np.float32) - low) / (high - low), 0, 1) * 255 * (levels > 0)).astype(np.uint8)
+        brightness = np.clip((levels.astype(np.float32) - low) / (high - low), 0, 1)
+        pixels = (brightness * 255 * (levels > 0)).astype(np.uint8)  # Padding stays black.
     return Tile(pixels, (contour.points - corner) / step / side, field_mm, spacing.known)
 
 
 def preview_of(tissue: Tissue, contour: Contour) -> bytes:
     """A tile of all that a library keeps of a lesion, as JPEG, from which any other tile is quick to make."""
     field_mm = _preview_field(contour, tissue.spacing)
-    pixels = tile_of(tissue, contour, tissue.spacing, min(round(field_mm / _PREVIEW_MM), 400), field_mm).pixels
-    return cv2.imencode(".jpg", pixels, [cv2.IMWRITE_JPEG_QUALITY, 92])[1].tobytes()
+    side = min(round(field_mm / _PREVIEW_MM), 400)
+    tile = tile_of(tissue, contour, tissue.spacing, side, field_mm)
+    _, jpeg = cv2.imencode(".jpg", tile.pixels, [cv2.IMWRITE_JPEG_QUALITY, 92])
+    return jpeg.tobytes()
 
 
 def tile_from(preview: bytes, contour: Contour, spacing: Spacing, side: int, field_mm: float = 0) -> Tile:
@@ -57,12 +61,11 @@ def tile_from(preview: bytes, contour: Contour, spacing: Spacing, side: int, fie
         return blank
     stored = cv2.imdecode(np.frombuffer(preview, np.uint8), cv2.IMREAD_GRAYSCALE)
     width = max(round(side * _preview_field(contour, spacing) / blank.field_mm), 1)
-    scaled = cv2.resize(
-        stored, (width, width), interpolation=cv2.INTER_AREA if width < 0.7 * len(stored) else cv2.INTER_LINEAR
-    )
-    return replace(
-        blank, pixels=cv2.warpAffine(scaled, np.column_stack([np.eye(2), [(side - width) / 2] * 2]), (side, side))
-    )
+    interpolation = cv2.INTER_AREA if width < 0.7 * len(stored) else cv2.INTER_LINEAR
+    scaled = cv2.resize(stored, (width, width), interpolation=interpolation)
+    inset = (side - width) / 2
+    centring = np.array([[1, 0, inset], [0, 1, inset]])
+    return replace(blank, pixels=cv2.warpAffine(scaled, centring, (side, side)))
 
 
 def _preview_field(contour: Contour, spacing: Spacing) -> float:
@@ -71,7 +74,8 @@ def _preview_field(contour: Contour, spacing: Spacing) -> float:
 
 def whole_breast(tissue: Tissue, contour: Contour) -> Tile:
     """The small whole-breast image, with the lesion's place on it."""
-    overview, (low, high) = tissue.breast.overview, tissue.breast.percentiles([0.5, 99.9])
+    overview = tissue.breast.overview
+    low, high = tissue.breast.percentiles([0.5, 99.9])
     left, top, width, height = cv2.boundingRect(tissue.breast.mask.view(np.uint8))
     side = max(width, height, 1) + 4
     corner = np.array([left + (width - side) // 2, top + (height - side) // 2])

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from mammoview.imaging import affine
 from mammoview.imaging.breast import OVERVIEW_MM, Breast
 from mammoview.imaging.grey import Grey
 from mammoview.imaging.masks import fill
@@ -69,24 +70,30 @@ class Tissue:
     @cached_property
     def exposed(self) -> Box:
         """`bounds`, less any blank band behind the chest wall, such as pads a film to a square."""
-        bounds, heights = self.bounds, self.breast.mask.sum(axis=0)
+        bounds = self.bounds
+        heights = self.breast.mask.sum(axis=0)
         columns = np.flatnonzero(heights)
         if len(columns) < 6:
             return bounds
         # A breast ends abruptly at the chest wall, and tapers at the nipple.
-        left, right = heights[columns[[2, -3]]] * OVERVIEW_MM > _SHORTEST_WALL_MM
-        x0, x1 = np.array([columns[0] + 1, columns[-1]]) * OVERVIEW_MM / self.spacing.column_mm - 0.5
-        x0 = x0 if left and columns[0] > 1 and bounds.x0 < x0 < bounds.x1 else bounds.x0
-        x1 = x1 if right and columns[-1] < len(heights) - 2 and x0 < x1 < bounds.x1 else bounds.x1
-        return Box(float(x0), bounds.y0, float(x1), bounds.y1)
+        wall_on_left, wall_on_right = heights[columns[[2, -3]]] * OVERVIEW_MM > _SHORTEST_WALL_MM
+        band_on_left = wall_on_left and columns[0] > 1
+        band_on_right = wall_on_right and columns[-1] < len(heights) - 2
+        left, right = np.array([columns[0] + 1, columns[-1]]) * OVERVIEW_MM / self.spacing.column_mm - 0.5
+        if not (band_on_left and bounds.x0 < left < bounds.x1):
+            left = bounds.x0
+        if not (band_on_right and left < right < bounds.x1):
+            right = bounds.x1
+        return Box(float(left), bounds.y0, float(right), bounds.y1)
 
     def region(self, box: Box, pixel_mm: float, margin_mm: float = 0) -> Region:
         step = pixel_mm / self.spacing.xy
         box = box.grown(margin_mm / self.spacing.xy)
         width, height = np.ceil(box.size / step).astype(int) + 1
-        levels = self.pyramid.sample(np.column_stack([np.diag(step), box.low]), width, height, extend=True)
+        levels = self.pyramid.sample(affine.scaling(step, box.low), width, height, extend=True)
         low, high = self.breast.range
-        x, y = box.x0 + step[0] * np.arange(width), box.y0 + step[1] * np.arange(height)
+        x = box.x0 + step[0] * np.arange(width)
+        y = box.y0 + step[1] * np.arange(height)
         bounds = self.bounds
         valid = levels > 0
         if not valid.all():  # Interpolation mixes padding into its neighbours.
@@ -97,7 +104,8 @@ class Tissue:
 
     def crop(self, contour: Contour) -> "Tissue":
         """The lesion with its margin at full depth. What lies clear of breast and lesion, such as a label, is blank."""
-        pyramid, box = self.pyramid, contour.box.grown(CROP_MARGIN_MM / self.spacing.xy)
+        pyramid = self.pyramid
+        box = contour.box.grown(CROP_MARGIN_MM / self.spacing.xy)
         # On the pyramid's own grid, so that the crop is shrunk exactly as the whole image was.
         low = np.clip((box.low - pyramid.origin) // 16 * 16, 0, pyramid.size - 1).astype(int)
         high = np.clip(np.ceil(box.high) - pyramid.origin + 1, low + 1, pyramid.size).astype(int)
@@ -108,6 +116,8 @@ class Tissue:
         overview_columns = np.minimum((x * self.spacing.column_mm / OVERVIEW_MM).astype(int), columns - 1)
         kept = self.breast.surroundings.take(overview_columns, axis=1).take(overview_rows, axis=0)
         near = contour.box.grown(_KEPT_ROUND_LESION_MM / self.spacing.xy)
-        kept[slice(*np.searchsorted(y, [near.y0, near.y1])), slice(*np.searchsorted(x, [near.x0, near.x1]))] = True
+        top, bottom = np.searchsorted(y, [near.y0, near.y1])
+        left, right = np.searchsorted(x, [near.x0, near.x1])
+        kept[top:bottom, left:right] = True
         origin = int(x[0]), int(y[0])
         return Tissue.of_crop(cv2.copyTo(levels, kept.view(np.uint8)), origin, self.spacing, self.breast.overview)

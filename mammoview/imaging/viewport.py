@@ -10,10 +10,11 @@ from mammoview.imaging.pyramid import Pyramid
 from mammoview.model.arrays import Array, Point
 from mammoview.model.cached import cached_property
 from mammoview.model.contour import Box
+from mammoview.model.maths import ceil_div
 from mammoview.model.spacing import Spacing
 
-_OPPOSITE = dict(zip("APLRHF", "PARLFH"))
-_LOCAL_MM, _LOCAL_GAIN = 4.0, 1.3
+_LOCAL_MM = 4.0
+_LOCAL_GAIN = 1.3
 
 
 @dataclass(frozen=True)
@@ -34,16 +35,23 @@ class Orientation:
         """With the chest wall of a right breast on the right, and the head or the lateral side up."""
         if not header.side:
             return cls()
+        is_right = header.side == "R"
+        # DICOM's directions: anterior or posterior, left or right, head or foot.
         directions = [direction[0] for direction in header.orientation]
-        if not {"A", "P"} & set(directions):
-            return cls(flip_x=chest_wall == {"R": "left", "L": "right"}[header.side])
+        if "A" not in directions and "P" not in directions:
+            wrong_wall = "left" if is_right else "right"
+            return cls(flip_x=chest_wall == wrong_wall)
+
         transposed = directions[1] in "AP"
-        across, down = directions[::-1] if transposed else directions
-        # An oblique view names two directions, such as FL, in either order: foot or head decides.
-        named = header.orientation[0 if transposed else 1]
-        down = next((letter for letter in named if letter in "HF" and header.view not in ("CC", "FB")), down)
-        wanted = "F" if down in "HF" else _OPPOSITE[header.side]
-        return cls(transposed, across != {"R": "P", "L": "A"}[header.side], down != wanted)
+        across, downwards = header.orientation[::-1] if transposed else header.orientation
+        down = downwards[0]
+        if header.view not in ("CC", "FB"):
+            # An oblique view names two directions, such as FL, in either order: foot or head decides.
+            down = next((letter for letter in downwards if letter in "HF"), down)
+        wanted_across = "P" if is_right else "A"
+        medial = "L" if is_right else "R"
+        wanted_down = "F" if down in "HF" else medial
+        return cls(transposed=transposed, flip_x=across[0] != wanted_across, flip_y=down != wanted_down)
 
 
 @dataclass(frozen=True)
@@ -108,4 +116,4 @@ class Viewport:
 
     def _sampled(self, pyramid: Pyramid, cell: int) -> Array:
         to_stored = np.column_stack([np.linalg.inv(self.linear) * cell, self.to_stored(np.full(2, cell / 2))])
-        return pyramid.sample(to_stored, -(-self.width // cell), -(-self.height // cell))
+        return pyramid.sample(to_stored, ceil_div(self.width, cell), ceil_div(self.height, cell))

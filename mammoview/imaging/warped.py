@@ -18,14 +18,18 @@ _RANKS = np.linspace(0.5, 99.8, 40)
 
 class WarpedPyramid(Pyramid):
     def __init__(self, source: Pyramid, to_source: Array, size: Array, tone: Array | None = None) -> None:
-        self._source, self._to_source, self._tone = source, to_source, tone
-        self.size, self.origin, self.reduction = size, np.zeros(2, int), 1
+        self._source = source
+        self._to_source = to_source
+        self._tone = tone
+        self.size = size
+        self.origin = np.zeros(2, int)
+        self.reduction = 1
 
     def sample(self, to_stored: Array, width: int, height: int, *, extend: bool = False) -> Array:
-        levels = self._source.sample(
-            affine.compose(self._to_source, to_stored), width, height, extend=extend and self._tone is not None
-        )
-        return levels if self._tone is None else cv2.LUT(levels, self._tone)
+        to_source = affine.compose(self._to_source, to_stored)
+        if self._tone is None:  # For measuring, so what the source does not cover stays padding.
+            return self._source.sample(to_source, width, height)
+        return cv2.LUT(self._source.sample(to_source, width, height, extend=extend), self._tone)
 
 
 def positive(image: Mammogram) -> Mammogram:
@@ -33,15 +37,15 @@ def positive(image: Mammogram) -> Mammogram:
     levels = image.grey.levels
     top = int(levels[image.pixels[::8, ::8]].max())
     flipped = np.where(levels > 0, np.maximum(top + 1 - levels.astype(int), 1), 0).astype(np.uint16)
-    grey = replace(
-        image.grey, levels=flipped, offset=image.grey.offset + image.grey.slope * (top + 1), slope=-image.grey.slope
-    )
+    offset = image.grey.offset + image.grey.slope * (top + 1)
+    grey = replace(image.grey, levels=flipped, offset=offset, slope=-image.grey.slope)
     return replace(image, grey=grey)
 
 
 def seen_on(image: Mammogram, other: Mammogram, matrix: Array) -> Mammogram:
     """`image` where `matrix` puts it on `other`. It is shown in the other's tones, but measured in its own."""
-    back, size = affine.invert(matrix), other.pyramid.size
+    back = affine.invert(matrix)
+    size = other.pyramid.size
     own = WarpedPyramid(image.pyramid, back, size)
     breast = Breast.find(own, other.spacing)
     header = replace(
@@ -55,18 +59,25 @@ def seen_on(image: Mammogram, other: Mammogram, matrix: Array) -> Mammogram:
     )
     seen = replace(other, header=header, identify=lambda: f"{image.identity}@{other.identity}")
     shown = WarpedPyramid(image.pyramid, back, size, _matching_tones(image.breast, other.breast))
-    shared = {name: getattr(other, name) for name in ("breast", "breast_box", "windows")}
-    vars(seen).update(shared, pyramid=shown, tissue=Tissue(own, other.spacing, breast))
+    # These fill its cached properties, which would otherwise be worked out from the other's pixels.
+    vars(seen).update(
+        breast=other.breast,
+        breast_box=other.breast_box,
+        windows=other.windows,
+        pyramid=shown,
+        tissue=Tissue(own, other.spacing, breast),
+    )
     return seen
 
 
 def _matching_tones(own: Breast, other: Breast) -> Array:
     """The table that gives one breast the other's histogram, and carries on straight beyond it."""
     source, target = (np.array(breast.percentiles(_RANKS.tolist())) for breast in (own, other))
-    source += np.arange(len(source)) * 1e-3
-    spans = source[-1] - source[0], target[-1] - target[0]
-    source = np.concatenate([[source[0] - 0.15 * spans[0]], source, [source[-1] + spans[0]]])
-    target = np.concatenate([[0], target, [target[-1] + spans[1]]])
+    source += np.arange(len(source)) * 1e-3  # Interpolation needs them strictly rising.
+    source_span = source[-1] - source[0]
+    target_span = target[-1] - target[0]
+    source = np.concatenate([[source[0] - 0.15 * source_span], source, [source[-1] + source_span]])
+    target = np.concatenate([[0], target, [target[-1] + target_span]])
     table = np.clip(np.interp(np.arange(TOP_LEVEL + 1), source, target), 0, TOP_LEVEL).round().astype(np.uint16)
     table[0] = 0
     return table

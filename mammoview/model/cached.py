@@ -28,4 +28,6 @@ class computed_once(cached_property[T]):
             return self  # type: ignore[return-value]
         name = self._compute.__name__
         with vars(instance).setdefault(f"_{name}_lock", threading.Lock()):
-            return vars(instance)[name] if name in vars(instance) else super().__get__(instance, owner)
+            if name in vars(instance):  # Another thread computed it while this one waited.
+                return vars(instance)[name]
+            return super().__get__(instance, owner)

@@ -57,7 +57,8 @@ class Contour:
             raise MammoviewError(f"a contour may have at most {MOST_POINTS:,} points")
         if not (np.abs(given) < 1e6).all():
             raise MammoviewError("a contour has a coordinate that is not a pixel position")
-        self.points: Array = given[(given != _following(given)).any(axis=1)]
+        differs_from_next = (given != _following(given)).any(axis=1)
+        self.points: Array = given[differs_from_next]
         self.points.flags.writeable = False
         if len(self.points) < 3 or self.area < 1e-9:
             raise MammoviewError("a contour needs at least three points that enclose an area")
@@ -75,14 +76,15 @@ class Contour:
         return f"Contour({len(self)} points in {self.box})"
 
     @cached_property
-    def _crosses(self) -> Array:
+    def _cross_products(self) -> Array:
+        """Of each point with the next: the terms of the shoelace formula."""
         x, y = (self.points - self.points[0]).T
         return x * _following(y) - _following(x) * y
 
     @cached_property
     def signed_area(self) -> float:
         """Positive if the points run clockwise on screen, where y grows downwards."""
-        return float(self._crosses.sum() / 2)
+        return float(self._cross_products.sum() / 2)
 
     @property
     def area(self) -> float:
@@ -101,7 +103,7 @@ class Contour:
     @cached_property
     def centroid(self) -> Array:
         local = self.points - self.points[0]
-        return self.points[0] + self._crosses @ (local + _following(local)) / (6 * self.signed_area)
+        return self.points[0] + self._cross_products @ (local + _following(local)) / (6 * self.signed_area)
 
     @cached_property
     def box(self) -> Box:
@@ -116,9 +118,12 @@ class Contour:
         return np.column_stack([np.interp(along, self.arc, np.append(axis, axis[0])) for axis in self.points.T])
 
     def contains(self, point: Point | Array) -> bool:
-        (x, y), (x_next, y_next) = (self.points - point).T, (_following(self.points) - point).T
-        crossing = ((y > 0) != (y_next > 0)) & ((x * y_next - x_next * y > 0) == (y_next > y))
-        return bool(crossing.sum() % 2)
+        """A ray from a point inside crosses the outline an odd number of times."""
+        x, y = (self.points - point).T
+        x_next, y_next = (_following(self.points) - point).T
+        straddles = (y > 0) != (y_next > 0)
+        to_the_right = (x * y_next - x_next * y > 0) == (y_next > y)
+        return bool((straddles & to_the_right).sum() % 2)
 
 
 def _following(ring: Array) -> Array:

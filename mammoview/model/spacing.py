@@ -8,7 +8,8 @@ import numpy as np
 from mammoview.model.arrays import Array
 from mammoview.model.errors import MammoviewError
 
-SMALLEST_MM, LARGEST_MM = 0.005, 2.0
+SMALLEST_MM = 0.005
+LARGEST_MM = 2.0
 TYPICAL_FIELD_MM = 260.0
 
 

@@ -13,7 +13,7 @@ from PIL import Image
 from pydicom import uid
 
 from mammoview.imaging.files import ImageFile, read_image
-from mammoview.imaging.formats import codestream
+from mammoview.imaging.formats import jpeg2000
 from mammoview.imaging.header import position_in_name
 from mammoview.model.errors import FileError, MammoviewError
 from tests.making import dicom, item, ramp
@@ -218,5 +218,5 @@ def test_a_preview_is_pillows_own_reduced_decode_or_nothing(phantom, progression
     oracle = Image.open(stream)
     oracle.reduce = 2
     oracle.load()
-    preview = codestream.decode_reduced(stream.getvalue(), pixels.shape)
+    preview = jpeg2000.decode_reduced(stream.getvalue(), pixels.shape)
     assert preview is None if progression == "PCRL" and "precinct_size" in options else np.array_equal(preview, oracle)

@@ -50,8 +50,11 @@ def as_codes(pixels: Array) -> tuple[Array, Array]:
         pixels = pixels.astype(np.uint8) * 255
     if pixels.dtype.kind in "ui" and pixels.itemsize <= 2:
         unsigned = np.dtype(f"u{pixels.itemsize}")
-        lowest, highest = np.iinfo(pixels.dtype).min, np.iinfo(pixels.dtype).max
-        codes = pixels.view(unsigned) ^ unsigned.type(-lowest) if lowest else pixels
+        lowest = np.iinfo(pixels.dtype).min
+        highest = np.iinfo(pixels.dtype).max
+        codes = pixels
+        if lowest < 0:  # Flipping the sign bit shifts signed values up by half their range.
+            codes = pixels.view(unsigned) ^ unsigned.type(-lowest)
         return codes, np.arange(lowest, highest + 1, dtype=float)
     finite = pixels[np.isfinite(pixels)]
     low, high = (float(finite.min()), float(finite.max())) if finite.size else (0.0, 0.0)

@@ -1,5 +1,7 @@
 """The grey pipeline that a data set's tags describe."""
 
+from dataclasses import dataclass
+
 import numpy as np
 from pydicom import Dataset
 
@@ -8,6 +10,13 @@ from mammoview.imaging.grey import Grey, Voi
 from mammoview.model.arrays import Array
 
 _LOG_SCALE = 1000.0
+
+
+@dataclass(frozen=True, eq=False)
+class _Lut:
+    first_mapped: int
+    entries: Array
+    bits: int
 
 
 def grey_of(dataset: Dataset, frame: int, stored: Array, for_processing: bool) -> Grey:
@@ -33,14 +42,15 @@ def grey_of(dataset: Dataset, frame: int, stored: Array, for_processing: bool) -
 def _modality_values(dataset: Dataset, frame: int, stored: Array, signed: bool) -> Array:
     for item in values(dataset, "ModalityLUTSequence"):
         if lut := _lut(item, signed):
-            first, entries, _ = lut
-            return entries[np.clip(stored - first, 0, len(entries) - 1).astype(int)].astype(float)
+            index = np.clip(stored - lut.first_mapped, 0, len(lut.entries) - 1).astype(int)
+            return lut.entries[index].astype(float)
     source = functional_group(dataset, "PixelValueTransformationSequence", frame)
     return stored * (number(source, "RescaleSlope", 1) or 1) + number(source, "RescaleIntercept", 0)
 
 
 def _padding(dataset: Dataset, stored: Array, signed: bool) -> Array | None:
-    if not (value := numbers(dataset, "PixelPaddingValue")):
+    value = numbers(dataset, "PixelPaddingValue")
+    if not value:
         return None
     ends = [_as_short(end, signed) for end in value + numbers(dataset, "PixelPaddingRangeLimit")]
     return (stored >= min(ends)) & (stored <= max(ends))
@@ -48,35 +58,40 @@ def _padding(dataset: Dataset, stored: Array, signed: bool) -> Array | None:
 
 def _vois(source: Dataset, signed: bool) -> tuple[Voi, ...]:
     function = text(source, "VOILUTFunction")
-    function = function if function in ("SIGMOID", "LINEAR_EXACT") else "LINEAR"
+    if function not in ("SIGMOID", "LINEAR_EXACT"):
+        function = "LINEAR"
     names = dict(enumerate(values(source, "WindowCenterWidthExplanation")))
-    vois = [
-        Voi(str(names.get(index) or f"Window {index + 1}"), centre, width, function)
-        for index, (centre, width) in enumerate(zip(numbers(source, "WindowCenter"), numbers(source, "WindowWidth")))
-        if width > 0
-    ]
+    windows = zip(numbers(source, "WindowCenter"), numbers(source, "WindowWidth"))
+    vois = []
+    for index, (centre, width) in enumerate(windows):
+        if width > 0:
+            name = str(names.get(index) or f"Window {index + 1}")
+            vois.append(Voi(name, centre, width, function))
     for index, item in enumerate(values(source, "VOILUTSequence")):
         if lut := _lut(item, signed):
-            first, entries, bits = lut
-            curve = (entries / max((1 << bits) - 1, entries.max())).astype(np.float32)
+            curve = (lut.entries / max((1 << lut.bits) - 1, lut.entries.max())).astype(np.float32)
             name = f"{text(item, 'LUTExplanation') or index + 1} (table)"
-            vois.append(Voi.spanning(name, first, first + len(entries) - 1, curve))
+            last_mapped = lut.first_mapped + len(lut.entries) - 1
+            vois.append(Voi.spanning(name, lut.first_mapped, last_mapped, curve))
     return tuple(vois)
 
 
-def _lut(item: Dataset, signed: bool) -> tuple[int, Array, int] | None:
-    """The first value mapped, the entries and their depth (PS3.3 C.11.1.1.1)."""
-    descriptor, data = numbers(item, "LUTDescriptor"), values(item, "LUTData")
+def _lut(item: Dataset, signed: bool) -> _Lut | None:
+    """As PS3.3 C.11.1.1.1 describes it."""
+    descriptor = numbers(item, "LUTDescriptor")
+    data = values(item, "LUTData")
     if len(descriptor) != 3 or not data:
         return None
-    count = int(descriptor[0]) % 65536 or 65536
+    stated_count, first_mapped, bits = descriptor
+    count = _as_short(stated_count, signed=False) or 65536  # A full table's length does not fit, and is written as 0.
     if isinstance(data[0], bytes):
-        packed = descriptor[2] <= 8 and len(data[0]) < 2 * count
-        order = ">" if item.original_encoding[1] is False else "<"
-        entries = np.frombuffer(data[0], "u1" if packed else f"{order}u2")
+        one_byte_each = bits <= 8 and len(data[0]) < 2 * count
+        _, little_endian = item.original_encoding
+        order = ">" if little_endian is False else "<"
+        entries = np.frombuffer(data[0], "u1" if one_byte_each else f"{order}u2")
     else:
         entries = np.array(data) % 65536
-    return _as_short(descriptor[1], signed), entries[:count], int(descriptor[2])
+    return _Lut(_as_short(first_mapped, signed), entries[:count], int(bits))
 
 
 def _as_short(value: float, signed: bool) -> int:

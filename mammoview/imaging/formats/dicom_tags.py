@@ -19,7 +19,8 @@ def values(dataset: Dataset, keyword: str) -> list[Any]:
 
 
 def text(dataset: Dataset, keyword: str) -> str:
-    return "".join(str(value).strip() for value in values(dataset, keyword)[:1])
+    found = values(dataset, keyword)
+    return str(found[0]).strip() if found else ""
 
 
 def numbers(dataset: Dataset, keyword: str) -> list[float]:
@@ -31,15 +32,16 @@ def numbers(dataset: Dataset, keyword: str) -> list[float]:
 
 
 def number(dataset: Dataset, keyword: str, default: float) -> float:
-    return next(iter(numbers(dataset, keyword)), default)
+    found = numbers(dataset, keyword)
+    return found[0] if found else default
 
 
 def functional_group(dataset: Dataset, keyword: str, frame: int = 0) -> Dataset:
     """Where a slice's attributes are: in its own functional group, in the shared one, or at the top level."""
     own = values(dataset, "PerFrameFunctionalGroupsSequence")[frame : frame + 1]
     for group in own + values(dataset, "SharedFunctionalGroupsSequence"):
-        for item in values(group, keyword):
-            return item
+        if items := values(group, keyword):
+            return items[0]
     return dataset
 
 

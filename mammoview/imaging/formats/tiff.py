@@ -23,7 +23,7 @@ class Tiff(Reader):
             if not file.pages:
                 raise MammoviewError("the file is cut off before its first image")
             page = file.pages.first
-            notes = ("Only the first page of this TIFF is shown",) * file.pages.is_multipage
+            notes = ("Only the first page of this TIFF is shown",) if file.pages.is_multipage else ()
             lossy = page.compression in _JPEG
             synthetic = page.software == PHANTOM_MAKER
             self.header = untagged_header(
@@ -45,9 +45,11 @@ class Tiff(Reader):
 
 
 def _spacing(page: tifffile.TiffPage) -> Spacing | None:
-    unit = _MM_PER_UNIT.get(tifffile.RESUNIT(page.resolutionunit))
+    unit_mm = _MM_PER_UNIT.get(tifffile.RESUNIT(page.resolutionunit))
     across, down = page.resolution
-    if not (unit and across and down) or round(across * 25.4 / unit) in _SCREEN_DPI:
+    if not (unit_mm and across and down):
         return None
-    sizes = unit / down, unit / across
+    if round(across * 25.4 / unit_mm) in _SCREEN_DPI:  # A paint program's default says nothing about the film.
+        return None
+    sizes = unit_mm / down, unit_mm / across
     return Spacing(*sizes, "TIFF resolution") if Spacing.plausible(*sizes) else None
