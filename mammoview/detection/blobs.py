@@ -7,7 +7,7 @@ from functools import cache
 import cv2
 import numpy as np
 
-from mammoview.imaging.breast import OVERVIEW_MM
+from mammoview.imaging.breast import OVERVIEW_MM, Breast
 from mammoview.imaging.tissue import Tissue
 from mammoview.model.arrays import Array, Point
 from mammoview.model.contour import Box
@@ -27,42 +27,60 @@ def find_blobs(
     tissue: Tissue, count: int, avoid: Sequence[Box] = (), radii_mm: Sequence[float] = USUAL_RADII_MM
 ) -> list[Blob]:
     """The best `count`, best first, none of which overlaps another or comes near a box to `avoid`."""
-    breast = tissue.breast
+    scores = _scores(tissue.breast, radii_mm)
+    best = np.max(scores, axis=0)
+    best_radius = np.argmax(scores, axis=0)
+    is_peak = (best == cv2.dilate(best, np.ones((5, 5), np.uint8))) & (best > 0)
+    peaks = np.argwhere(is_peak)[np.argsort(-best[is_peak], kind="stable")]
+
+    xy = tissue.spacing.xy
+    taken = [(box.centre * xy, float((box.size * xy).max()) / 2 + 10) for box in avoid]
+    found: list[Blob] = []
+    for y, x in peaks:
+        centre_mm = (np.array([x, y]) + 0.5) * OVERVIEW_MM
+        radius_mm = radii_mm[best_radius[y, x]]
+        if len(found) < count and all(np.hypot(*(centre_mm - other)) > radius_mm + reach for other, reach in taken):
+            taken.append((centre_mm, radius_mm))
+            centre = centre_mm / xy - 0.5
+            found.append(Blob((float(centre[0]), float(centre[1])), radius_mm))
+    return found
+
+
+def _scores(breast: Breast, radii_mm: Sequence[float]) -> list[Array]:
+    """For each radius, how much each pixel of the overview looks like the middle of such a blob."""
     low, high = breast.range
     inside = breast.mask.astype(np.float32)
     values = np.maximum((breast.overview.astype(np.float32) - low) / (high - low), -0.1) * inside
-    depth = cv2.distanceTransform(np.pad(breast.mask, 1).view(np.uint8), cv2.DIST_L2, 3)[1:-1, 1:-1] * OVERVIEW_MM
+    depth_mm = breast.depth_mm()
 
     def blur(sigma_mm: float) -> Array:  # Of tissue only, so that the skin line is no edge.
-        top, bottom = (cv2.GaussianBlur(plane, (0, 0), sigma_mm / OVERVIEW_MM) for plane in (values, inside))
-        return top / (bottom + 1e-4)
+        sigma = sigma_mm / OVERVIEW_MM
+        return cv2.GaussianBlur(values, (0, 0), sigma) / (cv2.GaussianBlur(inside, (0, 0), sigma) + 1e-4)
 
     detail = blur(1.0) - blur(14.0)
-    dx, dy = cv2.Sobel(detail, cv2.CV_32F, 1, 0) / 8, cv2.Sobel(detail, cv2.CV_32F, 0, 1) / 8
+    dx = cv2.Sobel(detail, cv2.CV_32F, 1, 0) / 8
+    dy = cv2.Sobel(detail, cv2.CV_32F, 0, 1) / 8
     length = cv2.magnitude(dx, dy) + 0.002
-    scores = []
-    for radius in radii_mm:
-        smooth, scale = blur(0.6 * radius), (0.6 * radius / OVERVIEW_MM) ** 2
-        xx, yy = (cv2.Sobel(smooth, cv2.CV_32F, *order, ksize=1) for order in ((2, 0), (0, 2)))
-        xy = cv2.Sobel(smooth, cv2.CV_32F, 1, 1) / 4
-        dome = np.maximum(-(xx + yy) / 2 - 0.5 * cv2.magnitude((xx - yy) / 2, xy), 0) * scale
-        across, down = _ring(radius)
-        converging = -(cv2.filter2D(dx / length * inside, -1, across) + cv2.filter2D(dy / length * inside, -1, down))
-        usable = depth > max(_CLEAR_OF_SKIN_MM, 0.8 * radius)
-        scores.append(np.sqrt(dome) * np.maximum(converging, 0) ** 2 * usable)
-    best, which = np.max(scores, axis=0), np.argmax(scores, axis=0)
-    peaks = np.argwhere((best == cv2.dilate(best, np.ones((5, 5), np.uint8))) & (best > 0))
+    uphill_x = dx / length * inside
+    uphill_y = dy / length * inside
 
-    xy_mm = tissue.spacing.xy
-    taken = [(box.centre * xy_mm, float((box.size * xy_mm).max()) / 2 + 10) for box in avoid]
-    found: list[Blob] = []
-    for y, x in peaks[np.argsort(-best[tuple(peaks.T)], kind="stable")]:
-        at, radius = (np.array([x, y]) + 0.5) * OVERVIEW_MM, radii_mm[which[y, x]]
-        if len(found) < count and all(np.hypot(*(at - other)) > radius + reach for other, reach in taken):
-            taken.append((at, radius))
-            centre = at / xy_mm - 0.5
-            found.append(Blob((float(centre[0]), float(centre[1])), radius))
-    return found
+    scores = []
+    for radius_mm in radii_mm:
+        sigma_mm = 0.6 * radius_mm
+        dome = _dome(blur(sigma_mm)) * (sigma_mm / OVERVIEW_MM) ** 2  # Scaled, so that radii can be compared.
+        outward_x, outward_y = _ring(radius_mm)
+        converging = -(cv2.filter2D(uphill_x, -1, outward_x) + cv2.filter2D(uphill_y, -1, outward_y))
+        usable = depth_mm > max(_CLEAR_OF_SKIN_MM, 0.8 * radius_mm)
+        scores.append(np.sqrt(dome) * np.maximum(converging, 0) ** 2 * usable)
+    return scores
+
+
+def _dome(values: Array) -> Array:
+    """How strongly the grey curves down, less a share of how unevenly it does, so that a ridge counts for less."""
+    xx = cv2.Sobel(values, cv2.CV_32F, 2, 0, ksize=1)
+    yy = cv2.Sobel(values, cv2.CV_32F, 0, 2, ksize=1)
+    xy = cv2.Sobel(values, cv2.CV_32F, 1, 1) / 4
+    return np.maximum(-(xx + yy) / 2 - 0.5 * cv2.magnitude((xx - yy) / 2, xy), 0)
 
 
 @cache

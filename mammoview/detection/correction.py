@@ -13,7 +13,8 @@ from mammoview.model.contour import Box, Contour, smoothed
 from mammoview.model.errors import MammoviewError
 from mammoview.model.spacing import Spacing
 
-_STATIONS, _OFFSETS = 41, 41
+_STATIONS = 41
+_OFFSETS = 41
 _SPICULE_STATIONS = 8
 _SPICULE_ROOT_MM = 0.7
 _SPICULE_GRAB_MM = 1.5
@@ -37,12 +38,14 @@ def redrawn(contour: Contour, stroke: Array, spacing: Spacing) -> Contour:
     first, last = (int(np.hypot(*((ring - end) * spacing.xy).T).argmin()) for end in stroke[[0, -1]])
     if len(stroke) < 2 or first == last:
         raise MammoviewError("start the new stretch on the contour and end it further along")
-    ring, first = np.roll(ring, -last, axis=0), (first - last) % len(ring)
-    kept = ring[: first + 1], np.vstack([ring[:1], ring[: first - 1 : -1]])
-    areas = [area_of(np.vstack([stroke, stretch])) for stretch in kept]
-    return max(
-        (contour_of(area) for area in areas if area.area), key=lambda new: overlap(new, contour), default=contour
-    )
+    # With the ring starting where the stroke ends, there are two ways round to where the stroke begins.
+    ring = np.roll(ring, -last, axis=0)
+    first = (first - last) % len(ring)
+    forwards = ring[: first + 1]
+    backwards = np.vstack([ring[:1], ring[: first - 1 : -1]])
+    areas = [area_of(np.vstack([stroke, stretch])) for stretch in (forwards, backwards)]
+    options = [contour_of(area) for area in areas if area.area]
+    return max(options, key=lambda option: overlap(option, contour), default=contour)
 
 
 def dragged(contour: Contour, vertex: int, to: Array, reach_mm: float, spacing: Spacing) -> Contour:
@@ -50,7 +53,8 @@ def dragged(contour: Contour, vertex: int, to: Array, reach_mm: float, spacing: 
     arc = contour.scaled(spacing.xy).arc
     apart = np.abs(arc[:-1] - arc[vertex])
     share = np.clip(1 - np.minimum(apart, arc[-1] - apart) / max(reach_mm, 1e-9), 0, 1)
-    return Contour(contour.points + (share**2 * (3 - 2 * share))[:, None] * (to - contour.points[vertex]))
+    eased = share**2 * (3 - 2 * share)
+    return Contour(contour.points + eased[:, None] * (to - contour.points[vertex]))
 
 
 def smoother(contour: Contour, spacing: Spacing) -> Contour:
@@ -65,10 +69,11 @@ def with_spicule(contour: Contour, stroke: Array, spacing: Spacing) -> Contour:
     path = stroke * spacing.xy
     if area.distance(shapely.Point(path[0])) > area.distance(shapely.Point(path[-1])):
         path = path[::-1]
-    outside = ~shapely.contains_xy(area, *path.T)
-    if not outside[-1]:
+    inside = shapely.contains_xy(area, *path.T)
+    if inside[-1]:
         raise MammoviewError("drag from the contour outwards, to the spicule's tip")
-    path = path[np.flatnonzero(np.append(True, ~outside))[-1] :]
+    if inside.any():  # The spicule starts where the stroke last leaves the mass.
+        path = path[np.flatnonzero(inside)[-1] + 1 :]
     root = shapely.shortest_line(area, shapely.Point(path[0])).coords[0]
     along = np.linspace(0, 1, _SPICULE_STATIONS)
     spine = shapely.line_interpolate_point(shapely.LineString([root, *path]), along, normalized=True)
@@ -102,26 +107,34 @@ def spicules_toggled(tissue: Tissue, contour: Contour) -> Contour:
 
 def toggled(tissue: Tissue, contour: Contour, point: Array) -> Contour:
     """Take in a point that lies outside, or leave out one that lies inside, along the best edge just beyond it."""
-    xy, add = tissue.spacing.xy, not contour.contains(point)
-    ring, target = shapely.LinearRing(contour.points * xy), point * xy
+    xy = tissue.spacing.xy
+    add = not contour.contains(point)
+    ring = shapely.LinearRing(contour.points * xy)
+    target = point * xy
     at = ring.project(shapely.Point(target))
     nearest = np.array(ring.interpolate(at).coords[0])
     gap = max(float(np.hypot(*(target - nearest))), 1e-3)
-    way, beyond = (target - nearest) / gap, gap + max(0.25, 0.75 * float(xy.max()))
-    half = min(1.4 * gap + 1.5, ring.length / 4)
+    direction = (target - nearest) / gap
+    beyond = gap + max(0.25, 0.75 * float(xy.max()))
+
+    # A stretch of the outline round the nearest point is to move. Each station on it chooses how far.
+    half_length = min(1.4 * gap + 1.5, ring.length / 4)
     along = np.linspace(-1, 1, _STATIONS)
-    stretch = shapely.get_coordinates(shapely.line_interpolate_point(ring, (at + half * along) % ring.length))
-
+    stretch = shapely.get_coordinates(shapely.line_interpolate_point(ring, (at + half_length * along) % ring.length))
     offsets = np.linspace(0, beyond + min(0.6 * gap + 0.8, 3), _OFFSETS)
-    points = (stretch[:, None] + offsets[:, None] * way) / xy
-    region = tissue.region(Box.around(points.reshape(-1, 2)), max(0.3, gap / 30), 1.0)
-    fall = -np.gradient(region.at(region.from_stored(points)), axis=1) * (1 if add else -1)
-    expected = beyond * np.abs(np.cos(along * np.pi / 2))[:, None] ** 1.3
-    cost = 5 * ((offsets - expected) / offsets[-1]) ** 2 - fall / (np.abs(fall).max() + 1e-9)
-    cost[_STATIONS // 2, offsets < beyond] = cost[0, 1:] = cost[-1, 1:] = np.inf
-    edge = stretch + offsets[cheapest_path(cost, 0.03)][:, None] * way
+    points = (stretch[:, None] + offsets[:, None] * direction) / xy
 
-    patch = area_of(np.vstack([edge, stretch[::-1] - 0.05 * way]))
+    # It is cheap to lie where the grey falls away from the mass, and near a smooth bulge that just passes the point.
+    region = tissue.region(Box.around(points.reshape(-1, 2)), max(0.3, gap / 30), 1.0)
+    rise = np.gradient(region.at(region.from_stored(points)), axis=1)
+    fall = -rise if add else rise
+    bulge = beyond * np.abs(np.cos(along * np.pi / 2))[:, None] ** 1.3
+    cost = 5 * ((offsets - bulge) / offsets[-1]) ** 2 - fall / (np.abs(fall).max() + 1e-9)
+    cost[_STATIONS // 2, offsets < beyond] = np.inf  # The middle must pass the point.
+    cost[[0, -1], 1:] = np.inf  # The ends stay on the outline.
+    edge = stretch + offsets[cheapest_path(cost, 0.03)][:, None] * direction
+
+    patch = area_of(np.vstack([edge, stretch[::-1] - 0.05 * direction]))
     patch |= shapely.LineString([nearest, target]).buffer(beyond - gap)
     patch = shapely.transform(patch, lambda points: points / xy)
     area = area_of(contour.points)

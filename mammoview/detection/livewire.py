@@ -18,9 +18,8 @@ class Livewire:
         self.anchor = anchor
         self._region = tissue.region(Box(*anchor, *anchor), _PIXEL_MM, _REACH_MM)
         # Opening takes out the ligaments and vessels that would lead the path astray.
-        without_lines = cv2.morphologyEx(
-            self._region.values, cv2.MORPH_OPEN, cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (7, 7))
-        )
+        disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (7, 7))
+        without_lines = cv2.morphologyEx(self._region.values, cv2.MORPH_OPEN, disc)
         values = cv2.GaussianBlur(without_lines, (0, 0), 2.0)
         gradient = np.dstack([cv2.Sobel(values, cv2.CV_32F, 1, 0), cv2.Sobel(values, cv2.CV_32F, 0, 1)])
         slope = np.hypot(gradient[..., 0], gradient[..., 1]) + np.float32(1e-9)

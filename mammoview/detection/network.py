@@ -31,6 +31,7 @@ from mammoview.imaging.tissue import Tissue
 from mammoview.model.arrays import Array, Point
 from mammoview.model.cached import cached_property
 from mammoview.model.contour import Box, Contour, smoothed
+from mammoview.model.maths import logistic
 
 _CLOSE_LOOKS = 2
 _CLICK_SHARE = 0.25
@@ -40,7 +41,8 @@ _MASS_LOGIT = -1.2
 """Where the networks' answer is called one half: about 96 in 100 held-out masses lie above it."""
 _SPECIALIST_SHARE = 0.7
 _PARTIAL_SIZE = 0.58
-_SMALLEST_MM, _LARGEST_MM = 2.0, 140.0
+_SMALLEST_MM = 2.0
+_LARGEST_MM = 140.0
 _OTHER_SIZES = (0.7, 1.4, 0.5, 2.0, 0.35, 2.8)
 _SAME_DICE = 0.9
 _CONTOUR_POINTS = 192
@@ -91,12 +93,13 @@ class _Look:
         # Where the network doubts that there is anything, its likeliest part still gets an outline.
         peak = float((self.logits + np.log(nearness + 1e-9)).max())
         lifted = self.logits + np.float32(max(1.5 - peak, 0))
-        likely = 0.5 + 0.5 * np.tanh(lifted / 2)
-        return _flooded(np.minimum(likely, 2 * nearness.astype(np.float32)), likely)
+        likely = logistic(lifted)
+        return _reconstructed(np.minimum(likely, 2 * nearness.astype(np.float32)), likely)
 
     @cached_property
     def extent(self) -> _Extent:
-        moments = cv2.moments(self.inside**2 * (3 - 2 * self.inside))
+        sharpened = self.inside**2 * (3 - 2 * self.inside)
+        moments = cv2.moments(sharpened)
         centre = np.array([moments["m10"], moments["m01"]]) / moments["m00"]
         return _Extent.of_area(self.patch.to_stored(centre), moments["m00"] * self.patch.pixel_mm**2)
 
@@ -114,12 +117,12 @@ class ContourNetwork:
 
     def from_click(self, tissue: Tissue, click: Point) -> Iterator[Contour]:
         clicked = np.array(click)
-        extent = self._look(tissue, clicked, WIDE_FIELD_MM, 0, click=clicked).extent
+        extent = self._look(tissue, clicked, WIDE_FIELD_MM, turns=0, click=clicked).extent
         looks = []
-        for number in range(1, _CLOSE_LOOKS + 1):
+        for turns in range(1, _CLOSE_LOOKS + 1):
             # The click is drawn most of the way to the mass's middle, so where on the mass it fell hardly counts.
             drawn_in = extent.centre + _CLICK_SHARE * (clicked - extent.centre)
-            looks.append(self._look(tissue, extent.centre, close_field(extent.diameter_mm), number, click=drawn_in))
+            looks.append(self._look(tissue, extent.centre, close_field(extent.diameter_mm), turns, click=drawn_in))
             extent = extent.halfway_to(looks[-1].extent)
         best = _contour_of(looks)
         yield best
@@ -135,12 +138,12 @@ class ContourNetwork:
     def own_mass_logit(self, tissue: Tissue, core: Contour) -> float:
         """The contour network's opinion alone."""
         extent = _Extent.of_contour(tissue, core)
-        return self._look(tissue, extent.centre, close_field(extent.diameter_mm), 0).mass_logit
+        return self._look(tissue, extent.centre, close_field(extent.diameter_mm), turns=0).mass_logit
 
     def check(self, tissue: Tissue, core: Contour) -> MassCheck:
         """It does not matter how the contour was made."""
         extent = _Extent.of_contour(tissue, core)
-        look = self._look(tissue, extent.centre, _MASS_CONTEXT * context_field(extent.diameter_mm), 0)
+        look = self._look(tissue, extent.centre, _MASS_CONTEXT * context_field(extent.diameter_mm), turns=0)
         specialist = self._mass_network(look.planes)[0]
         logit = _SPECIALIST_SHARE * specialist + (1 - _SPECIALIST_SHARE) * look.mass_logit - _MASS_LOGIT
         # Unprompted, the network overrates small masses. So its first sight only says when a click is worth trying.
@@ -148,16 +151,16 @@ class ContourNetwork:
         if is_partial:
             clicked = next(self.from_click(tissue, (extent.centre[0], extent.centre[1])))
             is_partial = core.area < _PARTIAL_SIZE**2 * clicked.area
-        return MassCheck(float(0.5 + 0.5 * np.tanh(logit / 2)), is_partial)
+        return MassCheck(float(logistic(logit)), is_partial)
 
     def _in_box(self, tissue: Tissue, box: Box) -> Contour:
         box_mm = box.size * tissue.spacing.xy
         expected_mm = max(float(np.sqrt(box_mm.prod())), 0.75 * float(box_mm.max())) / USUAL_BOX_SIZE
-        looks = [self._look(tissue, box.centre, close_field(expected_mm), 0, box=box)]
-        for number in range(1, _CLOSE_LOOKS):
+        looks = [self._look(tissue, box.centre, close_field(expected_mm), turns=0, box=box)]
+        for turns in range(1, _CLOSE_LOOKS):
             found = looks[-1].extent
             field_mm = close_field(np.sqrt(found.diameter_mm * expected_mm))
-            looks.append(self._look(tissue, found.centre, field_mm, number, box=box))
+            looks.append(self._look(tissue, found.centre, field_mm, turns, box=box))
         return _contour_of(looks)
 
     def _other_sizes(self, tissue: Tissue, best: Contour, anchor: Array, largest_mm: float) -> Iterator[Contour]:
@@ -178,7 +181,7 @@ class ContourNetwork:
         tissue: Tissue,
         centre: Array,
         field_mm: float,
-        number: int,
+        turns: int,
         click: Array | None = None,
         box: Box | None = None,
     ) -> _Look:
@@ -186,7 +189,7 @@ class ContourNetwork:
         pose = tissue.breast.pose
         if box is not None:  # The network knows only upright boxes.
             pose = _nearest_upright(pose)
-        patch = Patch.of(tissue, centre, field_mm, SIDE, turned(pose, number))
+        patch = Patch.of(tissue, centre, field_mm, SIDE, turned(pose, turns))
         clicked = None if click is None else patch.from_stored(click)
         boxed = None if box is None else Box.around(patch.from_stored(np.array([box.low, box.high])))
         planes = input_planes(patch.values, patch.pixel_mm, clicked, boxed)
@@ -203,7 +206,7 @@ def _nearest_upright(pose: Array) -> Array:
     return np.sign(pose) * kept
 
 
-def _flooded(seeds: Array, limit: Array) -> Array:
+def _reconstructed(seeds: Array, limit: Array) -> Array:
     """Grey-level reconstruction: each pixel gets the lowest `limit` on its best path from the seeds."""
     square = np.ones((3, 3), np.uint8)
     for _ in range(SIDE // 2):

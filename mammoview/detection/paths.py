@@ -9,7 +9,8 @@ def cheapest_path(cost: Array, stiffness: float) -> Array:
     """One column for each row, where moving sideways costs the square of the step."""
     columns = np.arange(cost.shape[1])
     moves = stiffness * (columns[:, None] - columns) ** 2
-    total, came_from = cost[0], []
+    total = cost[0]
+    came_from = []
     for row in cost[1:]:
         options = total + moves
         came_from.append(options.argmin(axis=1))

@@ -17,7 +17,8 @@ USUAL_BOX_SIZE = 1.25
 """In diameters of the mass."""
 
 _AXIS = np.arange(SIDE, dtype=np.float32)
-_MIDDLE_WEIGHT = np.outer(*[np.exp(-0.5 * ((_AXIS - _AXIS.mean()) / (0.35 * SIDE)) ** 2)] * 2)
+_BELL = np.exp(-0.5 * ((_AXIS - _AXIS.mean()) / (0.35 * SIDE)) ** 2)
+_MIDDLE_WEIGHT = np.outer(_BELL, _BELL)
 _DETAIL_SIGMA = 3.0
 _CLICK_SIGMA = 7.0
 _USUAL_PIXEL_MM = 0.5

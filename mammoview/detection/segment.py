@@ -48,16 +48,25 @@ def mass_likeness(tissue: Tissue, contour: Contour) -> float:
 
 
 def _checked(tissue: Tissue, prompt: Prompt) -> Prompt:
-    word, box = ("box", prompt) if isinstance(prompt, Box) else ("click", Box(*prompt, *prompt))
+    """The prompt, cut to the image."""
+    if isinstance(prompt, Box):
+        box = _on_breast(tissue, prompt, "box")
+        if box.size.min() < _SMALLEST_BOX:
+            raise MammoviewError(f"the box is too small: it needs at least {_SMALLEST_BOX + 1} pixels a side")
+        return box
+    click = _on_breast(tissue, Box(*prompt, *prompt), "click")
+    return click.x0, click.y0
+
+
+def _on_breast(tissue: Tissue, box: Box, name: str) -> Box:
+    """The part of the box that is on the image. `name` is what an error calls it."""
     bounds = tissue.bounds
     if not ((box.high >= bounds.low) & (box.low <= bounds.high)).all():
-        raise MammoviewError(f"the {word} lies outside the image")
+        raise MammoviewError(f"the {name} lies outside the image")
     box = Box.around(np.clip([box.low, box.high], bounds.low + 0.5, bounds.high - 0.5))
     if not tissue.breast.touches(Box.around([box.low * tissue.spacing.xy, box.high * tissue.spacing.xy])):
-        raise MammoviewError(f"the {word} is on air, outside the breast")
-    if word == "box" and box.size.min() < _SMALLEST_BOX:
-        raise MammoviewError(f"the box is too small: it needs at least {_SMALLEST_BOX + 1} pixels a side")
-    return box if word == "box" else (box.x0, box.y0)
+        raise MammoviewError(f"the {name} is on air, outside the breast")
+    return box
 
 
 def _limits(tissue: Tissue, click: Point) -> Box:

@@ -7,6 +7,7 @@ import numpy as np
 
 from mammoview.model.arrays import Array
 from mammoview.model.contour import Contour
+from mammoview.model.maths import as_complex
 
 _STATIONS = 201
 _MOST_HULL_POINTS = 1500
@@ -21,21 +22,26 @@ class Calipers:
 
     @property
     def lengths(self) -> tuple[float, float]:
-        return float(np.hypot(*np.subtract(*self.longest))), float(np.hypot(*np.subtract(*self.perpendicular)))
+        return length_of(self.longest), length_of(self.perpendicular)
+
+
+def length_of(ends: Array) -> float:
+    return float(np.hypot(*(ends[1] - ends[0])))
 
 
 def longest_diameter(contour: Contour) -> Array:
     local = (contour.points - contour.points[0]).astype(np.float32)
     hull = contour.points[cv2.convexHull(local, returnPoints=False).ravel()]
     hull = hull[:: len(hull) // _MOST_HULL_POINTS + 1]
-    spots = hull[:, 0] + 1j * hull[:, 1]
-    ends = np.unravel_index(np.abs(spots[:, None] - spots).argmax(), (len(hull),) * 2)
-    return hull[list(ends)]
+    corners = as_complex(hull)
+    distances = np.abs(corners[:, None] - corners)
+    first, second = np.unravel_index(distances.argmax(), distances.shape)
+    return hull[[first, second]]
 
 
 def axes_of(diameter: Array) -> Array:
     """Unit vectors along and across a diameter, as rows."""
-    along = (diameter[1] - diameter[0]) / np.hypot(*(diameter[1] - diameter[0]))
+    along = (diameter[1] - diameter[0]) / length_of(diameter)
     return np.array([along, [-along[1], along[0]]])
 
 
@@ -44,15 +50,25 @@ def calipers(contour: Contour) -> Calipers:
     longest = longest_diameter(contour)
     axes = axes_of(longest)
     points = contour.points if len(contour) <= 1024 else contour.resampled(1024)
-    u, v = ((points - longest[0]) @ axes.T).T
-    u_next, v_next = np.roll(u, -1), np.roll(v, -1)
+    along, across = ((points - longest[0]) @ axes.T).T
+    next_along = np.roll(along, -1)
+    next_across = np.roll(across, -1)
+
     # The widest place is at a vertex. With few vertices all are tried; with many, even stations come as close.
-    stations = np.concatenate([u - 1e-9, u + 1e-9]) if len(u) <= _STATIONS else np.linspace(0, u.max(), _STATIONS)
-    station, edge = np.nonzero((u <= stations[:, None]) != (u_next <= stations[:, None]))
-    height = v[edge] + (stations[station] - u[edge]) * (v_next - v)[edge] / (u_next - u)[edge]
-    low, high = np.full(len(stations), np.inf), np.full(len(stations), -np.inf)
+    if len(points) <= _STATIONS:
+        stations = np.concatenate([along - 1e-9, along + 1e-9])
+    else:
+        stations = np.linspace(0, along.max(), _STATIONS)
+    station, edge = np.nonzero((along <= stations[:, None]) != (next_along <= stations[:, None]))
+    rise = (next_across - across)[edge]
+    run = (next_along - along)[edge]
+    height = across[edge] + (stations[station] - along[edge]) * rise / run
+
+    # A station's chord runs from the lowest edge that crosses it to the highest.
+    low = np.full(len(stations), np.inf)
+    high = np.full(len(stations), -np.inf)
     np.minimum.at(low, station, height)
     np.maximum.at(high, station, height)
     widest = np.argmax(high - low)
-    across = np.array([[stations[widest], low[widest]], [stations[widest], high[widest]]])
-    return Calipers(longest, across @ axes + longest[0])
+    chord = np.array([[stations[widest], low[widest]], [stations[widest], high[widest]]])
+    return Calipers(longest, chord @ axes + longest[0])

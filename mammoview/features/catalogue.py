@@ -5,8 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from mammoview.features.bands import BANDS, OUTER_BANDS
 from mammoview.features.likeness_planes import VECTOR_SIZE
-from mammoview.features.margin import BANDS, SCALES_MM
+from mammoview.features.margin import SCALES_MM
 from mammoview.features.spicules import SPICULE_THRESHOLDS
 from mammoview.model.arrays import Array
 from mammoview.model.labels import MARGINS, SHAPES
@@ -29,7 +30,16 @@ class Feature:
 
 
 def _group(name: str, *rows: tuple[str, ...]) -> list[Feature]:
+    """Each row is a key, a label, a meaning and perhaps a unit."""
     return [Feature(key, label, meaning, name, *unit) for key, label, meaning, *unit in rows]
+
+
+def _bands_with(measure: str) -> tuple[str, ...]:
+    if measure == "slope":  # It is relative to the far band.
+        return BANDS[:-1]
+    if measure.startswith("radiating"):
+        return OUTER_BANDS
+    return BANDS
 
 
 def _margin_rows() -> Iterator[tuple[str, str, str]]:
@@ -63,7 +73,7 @@ def _margin_rows() -> Iterator[tuple[str, str, str]]:
             ("coherence", "Coherence", "How far the fine structure locally keeps to one direction"),
             ("detail_skew", "Detail skew", "Above 0 if the fine detail is bright on dark, below if dark on bright"),
         ):
-            for band in BANDS[:-1] if key == "slope" else BANDS[2:] if key.startswith("radiating") else BANDS:
+            for band in _bands_with(key):
                 yield f"{key}_{band}_{scale}", f"{label}, {band}, {scale}", meaning
         for key, label, meaning in (
             ("parallel_lines", "Parallel lines", "How far the surrounding lines all run one way"),

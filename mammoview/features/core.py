@@ -27,7 +27,8 @@ def core_of(contour: Contour, spacing: Spacing) -> Contour:
         return plain.buffer(-ball_mm).buffer(ball_mm + 3 * _TOLERANCE * size_mm) & area
 
     reached = reached_by(radius_mm)
-    if radius_mm > _THICK_MM / 2 and np.abs(np.subtract(area.bounds, reached.bounds)).max() > 1.5 * radius_mm:
+    longest_arm_mm = np.abs(np.subtract(area.bounds, reached.bounds)).max()
+    if radius_mm > _THICK_MM / 2 and longest_arm_mm > 1.5 * radius_mm:
         thick = reached_by(_THICK_MM / 2)
         if not reached.buffer(2 * radius_mm).contains(thick):
             reached = thick

@@ -23,8 +23,10 @@ _ORIENTATIONS = 4
 
 def shrunk(rgb: Array) -> Array:
     factor = LONGEST_SIDE / max(rgb.shape[:2])
-    size = tuple(max(round(side * factor), 1) for side in rgb.shape[1::-1])
-    return cv2.resize(rgb, size, interpolation=cv2.INTER_AREA) if factor < 1 else rgb
+    if factor >= 1:
+        return rgb
+    rows, columns = (max(round(side * factor), 1) for side in rgb.shape[:2])
+    return cv2.resize(rgb, (columns, rows), interpolation=cv2.INTER_AREA)
 
 
 def field_features(rgb: Array) -> dict[str, Array]:
@@ -32,21 +34,25 @@ def field_features(rgb: Array) -> dict[str, Array]:
     white = np.maximum(np.percentile(rgb.reshape(-1, 3)[::7], 99.5, axis=0), 1)
     density = np.maximum(-np.log((rgb.astype(np.float32) + 1) / (white + 1)), 0).astype(np.float32)
     amounts = density @ np.linalg.pinv(_STAINS).astype(np.float32)
-    planes = [amounts[..., 0], density.sum(axis=2)]
-    planes = [plane / np.float32(max(np.percentile(plane[::2, ::2], 99), 1e-3)) for plane in planes]
+    haematoxylin = _scaled_to_strong_staining(amounts[..., 0])
+    planes = [haematoxylin, _scaled_to_strong_staining(density.sum(axis=2))]
     families = {
         "colour": _colour(rgb, density, planes),
         "co-occurrence": (value for plane in planes for value in _cooccurrence(plane)),
-        "Gabor": _gabor(planes[0]),
+        "Gabor": _gabor(haematoxylin),
         "Fourier": (value for plane in planes for value in _spectrum(plane)),
         "wavelet": (value for plane in planes for value in _wavelet(plane)),
-        "nuclei": _nuclei(planes[0]),
+        "nuclei": _nuclei(haematoxylin),
     }
     return {name: np.nan_to_num(np.fromiter(values, np.float32)) for name, values in families.items()}
 
 
 def field_vector(rgb: Array) -> Array:
     return np.concatenate(list(field_features(rgb).values()))
+
+
+def _scaled_to_strong_staining(plane: Array) -> Array:
+    return plane / np.float32(max(np.percentile(plane[::2, ::2], 99), 1e-3))
 
 
 def _colour(rgb: Array, density: Array, planes: list[Array]) -> Iterator[float]:
@@ -57,7 +63,8 @@ def _colour(rgb: Array, density: Array, planes: list[Array]) -> Iterator[float]:
     yield from np.average(shares, axis=0, weights=weight)[:2]
     yield from shares[dark].std(axis=0)[:2]
     for space in (cv2.COLOR_RGB2LAB, cv2.COLOR_RGB2HSV):
-        yield from np.log(cv2.meanStdDev(cv2.cvtColor(rgb, space))[1].ravel()[1:] / (rgb.std() + 1) + 0.01)
+        _, sds = cv2.meanStdDev(cv2.cvtColor(rgb, space))
+        yield from np.log(sds.ravel()[1:] / (rgb.std() + 1) + 0.01)
     for plane in planes:
         yield from np.percentile(plane[::2, ::2], [10, 30, 50, 70, 90])
 
@@ -65,7 +72,8 @@ def _colour(rgb: Array, density: Array, planes: list[Array]) -> Iterator[float]:
 def _cooccurrence(plane: Array) -> Iterator[float]:
     grey = np.clip((plane - plane.mean()) / (plane.std() + 1e-6) * 4 + 12, 0, 31).astype(np.uint8)
     for distance in (1, 4):
-        found = texture_features(np.mean([Cooccurrence(distance, angle, 32).matrix(grey) for angle in (0, 90)], axis=0))
+        matrices = [Cooccurrence(distance, angle, levels=32).matrix(grey) for angle in (0, 90)]
+        found = texture_features(np.mean(matrices, axis=0))
         yield from (found[key] for key in ("DFAV", "INVD", "ENTR", "COR", "ICO1"))
 
 
@@ -85,11 +93,15 @@ def _gabor(plane: Array) -> Iterator[float]:
     from scipy import fft
 
     plane = plane[: len(plane) // 16 * 16, : plane.shape[1] // 16 * 16]
-    energy = np.abs(fft.ifft2(fft.fft2((plane - plane.mean()) / (plane.std() + 1e-6)) * _gabor_bank(*plane.shape)))
+    spectrum = fft.fft2((plane - plane.mean()) / (plane.std() + 1e-6))
+    energy = np.abs(fft.ifft2(spectrum * _gabor_bank(*plane.shape)))
     for wavelength, by_direction in zip(_WAVELENGTHS, energy):
-        local = np.array([cv2.blur(one, (3 * wavelength,) * 2) for one in by_direction])
+        window = (3 * wavelength, 3 * wavelength)
+        local = np.array([cv2.blur(direction, window) for direction in by_direction])
         total = local.mean(axis=0) + 1e-6
-        yield from (np.log(total.mean()), total.std() / total.mean(), (local.std(axis=0) / total).mean())
+        yield np.log(total.mean())
+        yield total.std() / total.mean()
+        yield (local.std(axis=0) / total).mean()
 
 
 def _spectrum(plane: Array) -> Iterator[float]:
@@ -105,9 +117,17 @@ def _wavelet(plane: Array) -> Iterator[float]:
     approximation = plane / (plane.std() + 1e-6)
     for _ in range(4):
         even = approximation[: len(approximation) // 2 * 2, : approximation.shape[1] // 2 * 2]
-        a, b, c, d = even[::2, ::2], even[::2, 1::2], even[1::2, ::2], even[1::2, 1::2]
-        detail, approximation = np.abs([a + b - c - d, a - b + c - d, a - b - c + d]) / 4 + 1e-6, (a + b + c + d) / 4
-        yield from (np.log(detail.mean()), detail.mean() / np.sqrt((detail**2).mean()))
+        top_left = even[::2, ::2]
+        top_right = even[::2, 1::2]
+        bottom_left = even[1::2, ::2]
+        bottom_right = even[1::2, 1::2]
+        horizontal = top_left + top_right - bottom_left - bottom_right
+        vertical = top_left - top_right + bottom_left - bottom_right
+        diagonal = top_left - top_right - bottom_left + bottom_right
+        detail = np.abs([horizontal, vertical, diagonal]) / 4 + 1e-6
+        yield np.log(detail.mean())
+        yield detail.mean() / np.sqrt((detail**2).mean())
+        approximation = (top_left + top_right + bottom_left + bottom_right) / 4
 
 
 def _nuclei(haematoxylin: Array) -> Iterator[float]:
@@ -116,8 +136,6 @@ def _nuclei(haematoxylin: Array) -> Iterator[float]:
         band = cv2.GaussianBlur(haematoxylin, (0, 0), sigma) - cv2.GaussianBlur(haematoxylin, (0, 0), 1.8 * sigma)
         peaks = ((band == cv2.dilate(band, np.ones((5, 5), np.uint8))) & (band > 0.07)).astype(np.float32)
         counts = cv2.resize(peaks, (8, 6), interpolation=cv2.INTER_AREA) + 1e-5
-        yield from (
-            np.log(counts.mean() + 1e-4),
-            counts.std() / counts.mean(),
-            (band**3).mean() / (band.std() + 1e-6) ** 3,
-        )
+        yield np.log(counts.mean() + 1e-4)
+        yield counts.std() / counts.mean()
+        yield (band**3).mean() / (band.std() + 1e-6) ** 3

@@ -34,8 +34,8 @@ def likeness(crop: Tissue, core: Contour, patient_ids: Iterable[str]) -> dict[st
     looks = [read(np.ascontiguousarray(np.rot90(planes, turns, (1, 2)))) for turns, read in enumerate(readers)]
 
     outputs: Array = np.mean(looks, axis=0)
-    vector = outputs[-len(VECTOR_KEYS) :]
-    vector /= np.linalg.norm(vector)
+    vector = slice(-len(VECTOR_KEYS), None)
+    outputs[vector] /= np.linalg.norm(outputs[vector])  # A mean of unit vectors is shorter than they are.
     return dict(zip(LIKENESS_KEYS, outputs.tolist(), strict=True)) | {ROOM_KEY: _room_mm(crop, core)}
 
 

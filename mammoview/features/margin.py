@@ -5,128 +5,98 @@ what drew it. Every image is read at 0.3 mm, so finer pixels add nothing. Most v
 """
 
 from collections.abc import Iterator
+from itertools import chain, pairwise
 
 import cv2
 import numpy as np
 
+from mammoview.features.bands import BANDS, OUTER_BANDS, REACH_MM, Bands
 from mammoview.features.fractal import grey_dimension
 from mammoview.imaging.breast import OVERVIEW_MM
 from mammoview.imaging.tissue import Region, Tissue
 from mammoview.model.arrays import Array
-from mammoview.model.contour import Contour, smoothed
+from mammoview.model.contour import Contour
 
 PIXEL_MM = 0.3
-REACH_MM = 13.0
 SCALES_MM = {"fine": 0.32, "medium": 0.65, "coarse": 1.3}
-BANDS = ("core", "rim", "edge", "near", "far")
 _LONGEST_MASS = 160
-_SECTORS, _WEDGES = 96, 12
+"""In pixels. A larger mass is read more coarsely."""
 _TINY = 1e-5
-
-
-class _Bands:
-    """Rings from the middle of the mass outwards, with the outward direction at every pixel."""
-
-    def __init__(self, region: Region, contour: Contour) -> None:
-        self.ring = smoothed(Contour(region.from_stored(contour.points)).resampled(_SECTORS), 3.0)
-        outline = Contour(self.ring)
-        self.radius = float(np.sqrt(outline.area / np.pi))
-        self.inside = region.mask_of(Contour(region.to_stored(self.ring)))
-        self.inside[tuple(np.clip(outline.centroid[::-1].astype(int), 0, np.array(self.inside.shape) - 1))] = True
-        mass = self.inside.view(np.uint8)
-        distance = cv2.distanceTransform(1 - mass, cv2.DIST_L2, 5) - cv2.distanceTransform(mass, cv2.DIST_L2, 5)
-        half = float(np.clip(0.22 * self.radius, 1.0 / region.pixel_mm, 2.5 / region.pixel_mm))
-        limits = [-0.55 * self.radius - 0.5, -half, half, half + 4 / region.pixel_mm, REACH_MM / region.pixel_mm]
-        # The last label is for what is beyond the bands, or is not tissue.
-        self.label = np.searchsorted(np.maximum.accumulate(np.sort(limits)), distance).ravel()
-        self.label[~(region.valid & (self.inside | (region.values > -0.08))).ravel()] = len(BANDS)
-        self._members = (self.label == np.arange(len(BANDS))[:, None]).astype(np.float32)
-        self._members /= np.maximum(self._members.sum(axis=1, keepdims=True), 1)
-
-        y, x = np.indices(distance.shape, np.float32)
-        x, y = x - np.float32(outline.centroid[0]), y - np.float32(outline.centroid[1])
-        length = cv2.magnitude(x, y) + _TINY
-        self.cos, self.sin = x / length, y / length
-        steps = np.roll(self.ring, -1, axis=0) - np.roll(self.ring, 1, axis=0)
-        self.normals = steps[:, ::-1] * (1, -1) * np.sign(outline.signed_area) / (np.hypot(*steps.T)[:, None] + _TINY)
-        self.half = half
-        self.cos2, self.sin2 = self.cos**2 - self.sin**2, 2 * self.cos * self.sin
-        sector = (cv2.phase(x, y).ravel() * (_WEDGES / (2 * np.pi))).astype(int) % _WEDGES
-        self._cell = self.label * _WEDGES + sector
-        self._cell_sizes = np.bincount(self._cell, minlength=(len(BANDS) + 1) * _WEDGES)
-
-    def mean(self, values: Array) -> Array:
-        return self._members @ values.ravel()
-
-    def by_wedge(self, values: Array) -> list[Array]:
-        """For each band, the sorted means of those of its wedges that hold tissue."""
-        means = np.bincount(self._cell, values.ravel(), len(self._cell_sizes)) / np.maximum(self._cell_sizes, 1)
-        held = (self._cell_sizes > 5).reshape(-1, _WEDGES)
-        return [
-            np.sort(band[kept]) if kept.any() else np.zeros(1) for band, kept in zip(means.reshape(-1, _WEDGES), held)
-        ]
 
 
 def margin_features(tissue: Tissue, contour: Contour) -> dict[str, float]:
     longest_mm = float((contour.box.size * tissue.spacing.xy).max())
     region = tissue.region(contour.box, max(PIXEL_MM, longest_mm / _LONGEST_MASS), REACH_MM)
-    bands = _Bands(region, contour)
+    bands = Bands(region, contour)
     found = dict(_brightness(region, bands)) | dict(_context(tissue, contour))
     for scale, sigma_mm in SCALES_MM.items():
-        values = cv2.GaussianBlur(region.values, (0, 0), sigma_mm / PIXEL_MM)
-        found |= {
-            f"{name}_{scale}": value
-            for name, value in (
-                *_bands(values, bands),
-                *_edge(region, values, bands),
-                *_grain(values, sigma_mm / PIXEL_MM, bands),
-            )
-        }
+        sigma = sigma_mm / PIXEL_MM
+        values = cv2.GaussianBlur(region.values, (0, 0), sigma)
+        at_scale = chain(
+            _gradients_and_lines(values, bands), _edge(region, values, bands), _grain(values, sigma, bands)
+        )
+        found |= {f"{name}_{scale}": value for name, value in at_scale}
     found["fd_grey"] = grey_dimension(cv2.GaussianBlur(region.values, (0, 0), 0.7), bands.inside)
     return {name: float(value) for name, value in found.items()}
 
 
-def _brightness(region: Region, bands: _Bands) -> Iterator[tuple[str, float]]:
-    level = bands.mean(region.values)
-    spread = np.sqrt(np.maximum(bands.mean(region.values**2) - level**2, 0)) + 0.002
-    span = np.ptp(level) + 0.01
-    yield "core_level", level[0]
-    yield "contrast", (level[0] + level[1]) / 2 - level[3]
-    yield "contrast_to_clutter", np.arcsinh(((level[0] + level[1]) / 2 - level[3]) / spread[3])
-    yield "far_level", level[4]
-    for inner in range(len(BANDS) - 1):
-        yield f"fall_{BANDS[inner]}", (level[inner] - level[inner + 1]) / span
-    for band, value in zip(BANDS, spread):
-        yield f"spread_{band}", np.log(value / span)
-    yield "elongation", np.log(np.divide(*np.linalg.eigvalsh(np.cov(bands.ring.T))[::-1] + _TINY)) / 2
+def _brightness(region: Region, bands: Bands) -> Iterator[tuple[str, float]]:
+    means = bands.mean(region.values)
+    sds = np.sqrt(np.maximum(bands.mean(region.values**2) - means**2, 0)) + 0.002
+    level = dict(zip(BANDS, means))
+    spread = dict(zip(BANDS, sds))
+    whole_fall = np.ptp(means) + 0.01
+    contrast = (level["core"] + level["rim"]) / 2 - level["near"]
+    yield "core_level", level["core"]
+    yield "contrast", contrast
+    yield "contrast_to_clutter", np.arcsinh(contrast / spread["near"])
+    yield "far_level", level["far"]
+    for inner, outer in pairwise(BANDS):
+        yield f"fall_{inner}", (level[inner] - level[outer]) / whole_fall
+    for band in BANDS:
+        yield f"spread_{band}", np.log(spread[band] / whole_fall)
+    variance_across, variance_along = np.linalg.eigvalsh(np.cov(bands.ring.T)) + _TINY
+    yield "elongation", np.log(variance_along / variance_across) / 2
 
 
-def _bands(values: Array, bands: _Bands) -> Iterator[tuple[str, float]]:
+def _gradient(values: Array) -> tuple[Array, Array]:
+    """Central differences along x and y."""
+    return cv2.Sobel(values, cv2.CV_32F, 1, 0, ksize=1), cv2.Sobel(values, cv2.CV_32F, 0, 1, ksize=1)
+
+
+def _gradients_and_lines(values: Array, bands: Bands) -> Iterator[tuple[str, float]]:
     """Where gradients and bright lines point, and how strong they are."""
-    dx, dy = (cv2.Sobel(values, cv2.CV_32F, *order, ksize=1) for order in ((1, 0), (0, 1)))
-    dxx, dyy, dxy = (
-        cv2.Sobel(d, cv2.CV_32F, *order, ksize=1) for d, order in ((dx, (1, 0)), (dy, (0, 1)), (dx, (0, 1)))
-    )
-    slope, outward = cv2.magnitude(dx, dy) + _TINY, dx * bands.cos + dy * bands.sin
+    dx, dy = _gradient(values)
+    dxx, dxy = _gradient(dx)
+    dyy = cv2.Sobel(dy, cv2.CV_32F, 0, 1, ksize=1)
+    slope = cv2.magnitude(dx, dy) + _TINY
+    outward = dx * bands.cos + dy * bands.sin
+
     # The Hessian's doubled-angle form: its length is how line-like a place is, and it points along a bright line.
-    along, skewed = dxx - dyy, 2 * dxy
-    lineness = cv2.magnitude(along, skewed) + _TINY
-    ridge = np.maximum(lineness - dxx - dyy, 0) * ((dxx + dyy) < 0) / lineness
-    radial = along * bands.cos2 + skewed * bands.sin2
-    slopes, lines = bands.mean(slope) + _TINY, bands.mean(lineness) + _TINY
+    line_cos2 = dxx - dyy
+    line_sin2 = 2 * dxy
+    lineness = cv2.magnitude(line_cos2, line_sin2) + _TINY
+    is_bright = (dxx + dyy) < 0
+    ridge = np.maximum(lineness - dxx - dyy, 0) * is_bright / lineness
+    radial = line_cos2 * bands.cos2 + line_sin2 * bands.sin2
+
+    slopes = bands.mean(slope) + _TINY
+    lines = bands.mean(lineness) + _TINY
     measures = {
         "radial_gradient": -bands.mean(outward) / slopes,
         "circling": 2 * bands.mean((outward / slope) ** 2) - 1,
         "line_alignment": bands.mean(radial * ridge) / (bands.mean(lineness * ridge) + _TINY),
-        "slope": np.log(slopes / slopes[-1]),
+        "slope": np.log(slopes / slopes[-1])[:-1],  # The far band's own would always be 0.
         "texture": np.log(lines / slopes),
     }
     for name, by_band in measures.items():
-        yield from (
-            (f"{name}_{band}", value) for band, value in zip(BANDS, by_band) if (name, band) != ("slope", "far")
-        )
+        for band, value in zip(BANDS, by_band):
+            yield f"{name}_{band}", value
+
     # Tissue that all runs one way crosses a mass; spicules leave it in every direction.
-    yield "parallel_lines", np.hypot(bands.mean(along)[3:].sum(), bands.mean(skewed)[3:].sum()) / lines[3:].sum()
+    surround = slice(BANDS.index("near"), None)
+    common_direction = np.hypot(bands.mean(line_cos2)[surround].sum(), bands.mean(line_sin2)[surround].sum())
+    yield "parallel_lines", common_direction / lines[surround].sum()
 
 
 def grain_of(values: Array, sigma: float) -> tuple[Array, Array, Array]:
@@ -135,31 +105,36 @@ def grain_of(values: Array, sigma: float) -> tuple[Array, Array, Array]:
     The direction is the structure tensor's, as the cosine and sine of twice the gradients' angle, times coherence.
     """
     detail = values - cv2.GaussianBlur(values, (0, 0), 2 * sigma)
-    dx, dy = (cv2.Sobel(detail, cv2.CV_32F, *order, ksize=1) for order in ((1, 0), (0, 1)))
+    dx, dy = _gradient(detail)
     xx, yy, xy = (cv2.GaussianBlur(product, (0, 0), 1.5 * sigma) for product in (dx * dx, dy * dy, dx * dy))
-    return detail, (xx - yy) / (xx + yy + 1e-9), 2 * xy / (xx + yy + 1e-9)
+    energy = xx + yy + 1e-9
+    return detail, (xx - yy) / energy, 2 * xy / energy
 
 
-def _grain(values: Array, sigma: float, bands: _Bands) -> Iterator[tuple[str, float]]:
-    detail, along, skewed = grain_of(values, sigma)
-    for band, wedges in list(zip(BANDS, bands.by_wedge(-(along * bands.cos2 + skewed * bands.sin2))))[2:]:
+def _grain(values: Array, sigma: float, bands: Bands) -> Iterator[tuple[str, float]]:
+    detail, grain_cos2, grain_sin2 = grain_of(values, sigma)
+    # Gradients run across a line, so those of a radiating line are at right angles to the outward direction.
+    radiating = bands.by_wedge(-(grain_cos2 * bands.cos2 + grain_sin2 * bands.sin2))
+    for band in OUTER_BANDS:
+        wedges = radiating[band]
         third = len(wedges) // 3 + 1
         yield f"radiating_{band}", wedges.mean()
         yield f"radiating_least_{band}", wedges[:third].mean()
         yield f"radiating_most_{band}", wedges[-third:].mean()
     squares = detail * detail
     skews = bands.mean(squares * detail) / (bands.mean(squares) + 1e-9) ** 1.5
-    for band, coherence, skew in zip(BANDS, bands.mean(cv2.magnitude(along, skewed)), skews):
+    for band, coherence, skew in zip(BANDS, bands.mean(cv2.magnitude(grain_cos2, grain_sin2)), skews):
         yield f"coherence_{band}", coherence
         yield f"detail_skew_{band}", np.arcsinh(skew)
 
 
-def _edge(region: Region, values: Array, bands: _Bands) -> Iterator[tuple[str, float]]:
+def _edge(region: Region, values: Array, bands: Bands) -> Iterator[tuple[str, float]]:
     """The steepest fall on each short profile across the margin."""
-    offsets = np.linspace(-2, 2, 21) * bands.half
+    offsets = np.linspace(-2, 2, 21) * bands.edge_half_width
     profiles = region.at(bands.ring[:, None] + bands.normals[:, None] * offsets[:, None], values)
     falls = -np.diff(profiles, axis=1)
-    steepest, place = np.maximum(falls.max(axis=1), 0), falls.argmax(axis=1)
+    steepest = np.maximum(falls.max(axis=1), 0)
+    place = falls.argmax(axis=1)
     sharpness = steepest / (np.abs(falls).sum(axis=1) + _TINY) / (offsets[1] - offsets[0]) / region.pixel_mm
     weak, usual, strong = np.percentile(steepest, [20, 50, 80]) + _TINY
     yield "sharpness", np.log(np.average(sharpness, weights=steepest + _TINY) + 0.01)
@@ -176,5 +151,7 @@ def _context(tissue: Tissue, contour: Contour) -> Iterator[tuple[str, float]]:
     yield "breast_density", middle
     yield "breast_spread", upper - quarter
     depth = cv2.distanceTransform(breast.mask.view(np.uint8), cv2.DIST_L2, 3)
-    spot = np.clip((contour.centroid * tissue.spacing.xy / OVERVIEW_MM)[::-1].astype(int), 0, np.array(depth.shape) - 1)
-    yield "depth", np.sqrt(min(depth[tuple(spot)], 100) / max(min(depth.max(), 100), 1))
+    x, y = (contour.centroid * tissue.spacing.xy / OVERVIEW_MM).astype(int)
+    row, column = np.clip((y, x), 0, np.array(depth.shape) - 1)
+    deepest = max(min(depth.max(), 100), 1)
+    yield "depth", np.sqrt(min(depth[row, column], 100) / deepest)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from mammoview.features import fractal, paper, shape
-from mammoview.features.calipers import Calipers, calipers, longest_diameter
+from mammoview.features.calipers import Calipers, calipers, length_of, longest_diameter
 from mammoview.features.core import core_of
 from mammoview.features.margin import margin_features
 from mammoview.features.spicules import spicule_features
@@ -38,7 +38,7 @@ def measure(contour: Contour, spacing: Spacing, crop: Tissue | None = None, core
     physical = contour.scaled(spacing.xy)
     core = core or core_of(contour, spacing)
     in_mm = calipers(core.scaled(spacing.xy))
-    span_mm = float(np.hypot(*np.subtract(*longest_diameter(physical))))
+    span_mm = length_of(longest_diameter(physical))
     in_pixels = Calipers(in_mm.longest / spacing.xy, in_mm.perpendicular / spacing.xy)
     pixel_mm = float(np.sqrt(spacing.xy.prod()))
     outline = shape.standard_pose(physical, pixel_mm)
@@ -50,8 +50,11 @@ def measure(contour: Contour, spacing: Spacing, crop: Tissue | None = None, core
         "fd_box_2d": fractal.box_fit(fractal.closed(outline)),
         "fd_ruler_angle": fractal.ruler_fit(fractal.angle_signature(outline)),
     }
+    diameter_px, perpendicular_px = in_pixels.lengths
     values = {
-        **dict(zip(("area_px", "diameter_px", "perpendicular_px"), (contour.area, *in_pixels.lengths))),
+        "area_px": contour.area,
+        "diameter_px": diameter_px,
+        "perpendicular_px": perpendicular_px,
         "compactness": shape.compactness(outline),
         "fractional_concavity": shape.fractional_concavity(outline, pixel_mm / span_mm),
         "spiculation_index": shape.spiculation_index(outline),
@@ -60,7 +63,8 @@ def measure(contour: Contour, spacing: Spacing, crop: Tissue | None = None, core
         **paper.radial_features(outline),
     }
     if spacing.known:
-        values |= zip(("area_mm2", "diameter_mm", "perpendicular_mm"), (physical.area, *in_mm.lengths))
+        diameter_mm, perpendicular_mm = in_mm.lengths
+        values |= {"area_mm2": physical.area, "diameter_mm": diameter_mm, "perpendicular_mm": perpendicular_mm}
     if crop:
         values |= paper.breast_features(crop.breast) | paper.region_features(crop, contour)
         values |= margin_features(crop, core) | spicule_features(crop, core)

@@ -22,7 +22,9 @@ def fluctuation(values: Array) -> Array:
 def skew(values: Array) -> float:
     deviations = values - values.mean()
     spread = float(deviations.std())
-    return float((deviations**3).mean()) / spread**3 if spread > 1e-3 * abs(values.mean()) + 1e-9 else 0.0
+    if spread > 1e-3 * abs(values.mean()) + 1e-9:
+        return float((deviations**3).mean()) / spread**3
+    return 0.0  # The values are all but equal, as a circle's radii are.
 
 
 def mean_and_sd(values: Array, where: Array) -> tuple[float, float]:
@@ -34,8 +36,10 @@ def mean_and_sd(values: Array, where: Array) -> tuple[float, float]:
 def breast_features(breast: Breast) -> dict[str, float]:
     low, high = breast.range
     values = (breast.overview.astype(np.float32) - low) / (high - low)
-    mean, sd = mean_and_sd(fluctuation(values), cv2.erode(breast.mask.view(np.uint8), _WINDOW) > 0)
-    return {"breast_mean": mean_and_sd(values, breast.mask)[0], "breast_fluctuation": mean, "breast_fluctuation_sd": sd}
+    mean, _ = mean_and_sd(values, breast.mask)
+    clear_of_skin = cv2.erode(breast.mask.view(np.uint8), _WINDOW) > 0
+    fluctuation_mean, fluctuation_sd = mean_and_sd(fluctuation(values), clear_of_skin)
+    return {"breast_mean": mean, "breast_fluctuation": fluctuation_mean, "breast_fluctuation_sd": fluctuation_sd}
 
 
 def radial_features(outline: Contour) -> dict[str, float]:
@@ -52,14 +56,18 @@ def radial_features(outline: Contour) -> dict[str, float]:
 def region_features(tissue: Tissue, contour: Contour) -> dict[str, float]:
     longest_mm = float((contour.box.size * tissue.spacing.xy).max())
     region = tissue.region(contour.box, max(PIXEL_MM, longest_mm / _LONGEST_REGION), FRAME_MM)
-    values, local, mass = region.values, Contour(region.from_stored(contour.points)), region.mask_of(contour)
-    inside, surround = mass & region.valid, ~mass & region.valid
-    (inside_mean, inside_sd), (surround_mean, surround_sd) = mean_and_sd(values, inside), mean_and_sd(values, surround)
-    surround_fluctuation = mean_and_sd(fluctuation(values), surround)[0]
+    values = region.values
+    local = Contour(region.from_stored(contour.points))
+    mass = region.mask_of(contour)
+    inside = mass & region.valid
+    surround = ~mass & region.valid
+    inside_mean, inside_sd = mean_and_sd(values, inside)
+    surround_mean, surround_sd = mean_and_sd(values, surround)
+    surround_fluctuation, _ = mean_and_sd(fluctuation(values), surround)
     gradient = cv2.magnitude(cv2.Sobel(values, cv2.CV_32F, 1, 0), cv2.Sobel(values, cv2.CV_32F, 0, 1)) / 8
     on_boundary = region.at(local.resampled(512), gradient)
     # Smoothed, or one noisy pixel or calcification would be the densest point.
-    densest = cv2.minMaxLoc(cv2.GaussianBlur(values, (0, 0), 4), inside.view(np.uint8))[3]
+    _, _, _, densest = cv2.minMaxLoc(cv2.GaussianBlur(values, (0, 0), 4), inside.view(np.uint8))
     shift = np.hypot(*(densest - local.centroid)) / np.sqrt(local.area / np.pi) if inside.any() else 0.0
     return {
         "conspicuity": (inside_mean - surround_mean) / max(surround_fluctuation, 1e-3),

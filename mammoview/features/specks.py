@@ -16,7 +16,9 @@ SPECK_FEATURES = {
     "VOLU": "Effective volume: pixels times contrast",
     "SHAPE": "Variance of the boundary's distance from the centre",
 }
-_HALF, _NEAR, _LARGEST = 50, 2, 12
+_HALF_WINDOW = 50
+_PEAK_REACH = 2
+_LARGEST_RADIUS = 12
 
 
 def outline(window: Array) -> Mask:
@@ -26,18 +28,22 @@ def outline(window: Array) -> Mask:
     """
     middle = np.array(window.shape) // 2
     y, x = np.ogrid[: window.shape[0], : window.shape[1]]
-    apart = np.hypot(y - middle[0], x - middle[1])
-    peak = np.unravel_index(np.where(apart <= _NEAR, window, -np.inf).argmax(), window.shape)
-    mean, top = window.mean(), window[peak]
+    from_middle = np.hypot(y - middle[0], x - middle[1])
+    peak = np.unravel_index(np.where(from_middle <= _PEAK_REACH, window, -np.inf).argmax(), window.shape)
+    mean = window.mean()
+    top = window[peak]
     threshold = mean + 3 * window.std()
-    threshold = threshold if top > threshold else min(mean + 0.75 * (top - mean), top)
-    parts = cv2.connectedComponents(((window >= threshold) & (apart <= _LARGEST)).view(np.uint8))[1]
+    if top <= threshold:
+        threshold = min(mean + 0.75 * (top - mean), top)
+    bright = (window >= threshold) & (from_middle <= _LARGEST_RADIUS)
+    _, parts = cv2.connectedComponents(bright.view(np.uint8))
     return parts == parts[peak]
 
 
 def speck_features(tissue: Tissue, point: Array, unit: float) -> Array:
     """In the order of SPECK_FEATURES. Intensities are in `unit`s, the SD of the region round it."""
-    values = tissue.region(Box(*point, *point), PIXEL_MM, _HALF * PIXEL_MM).values[: 2 * _HALF + 1, : 2 * _HALF + 1]
+    side = 2 * _HALF_WINDOW + 1
+    values = tissue.region(Box(*point, *point), PIXEL_MM, _HALF_WINDOW * PIXEL_MM).values[:side, :side]
     window = (values - background(values)) / max(unit, 1e-6)
     inside = outline(window)
     outside = cv2.distanceTransform((~inside).view(np.uint8), cv2.DIST_L2, 5)

@@ -10,8 +10,11 @@ from mammoview.model.arrays import Array
 from mammoview.model.contour import Contour, smoothed
 
 _PIXEL_MM = 0.22
-_RAYS, _STEPS = 300, 20
+_RAYS = 300
+_STEPS = 20
 _LEANS = (-0.3, -0.15, 0.0, 0.15, 0.3)
+UPRIGHT = _LEANS.index(0.0)
+"""The rays that point straight away from the centroid."""
 _LINE_PIXELS = 1.6
 SPICULE_THRESHOLDS = {"faint": 1.0, "clear": 2.0}
 
@@ -22,9 +25,10 @@ class Rays:
 
     region: Region
     ring: Array
-    ways: Array
+    directions: Array
     """(lean, ray, xy), of unit length."""
-    along: Array
+    distances: Array
+    """From the ring to each step of a ray."""
     strength: Array
     """(lean, ray, step): how much of a bright line runs along the ray, over that which circles the mass."""
 
@@ -36,54 +40,62 @@ class Rays:
         ring = local.resampled(_RAYS)
         outward = ring - local.centroid
         outward /= np.hypot(*outward.T)[:, None] + 1e-9
-        ways = np.stack([(outward + lean * outward[:, ::-1] * (-1, 1)) / np.hypot(1, lean) for lean in _LEANS]).astype(
-            np.float32
-        )
-        along = np.linspace(0, reach_mm / region.pixel_mm, _STEPS, dtype=np.float32)
-        points = ring.astype(np.float32)[None, :, None] + ways[:, :, None] * along[:, None]
+        sideways = outward[:, ::-1] * (-1, 1)
+        directions = np.array([(outward + lean * sideways) / np.hypot(1, lean) for lean in _LEANS], np.float32)
+        distances = np.linspace(0, reach_mm / region.pixel_mm, _STEPS, dtype=np.float32)
+        points = ring.astype(np.float32)[None, :, None] + directions[:, :, None] * distances[:, None]
 
         values = cv2.GaussianBlur(region.values, (0, 0), _LINE_PIXELS)
-        hessian = [cv2.Sobel(values, cv2.CV_32F, *order, ksize=1) for order in ((2, 0), (0, 2))]
-        xx, yy, xy = (
-            region.at(points, part * region.valid) for part in (*hessian, cv2.Sobel(values, cv2.CV_32F, 1, 1) / 4)
-        )
-        cos, sin = ways[..., :1], ways[..., 1:]
-        across = -(xx * sin**2 - 2 * xy * cos * sin + yy * cos**2)
-        clutter = float(np.abs(xx + yy + across)[:, :, _STEPS // 3 :].mean()) + 1e-6
+        xx = region.at(points, cv2.Sobel(values, cv2.CV_32F, 2, 0, ksize=1) * region.valid)
+        yy = region.at(points, cv2.Sobel(values, cv2.CV_32F, 0, 2, ksize=1) * region.valid)
+        xy = region.at(points, cv2.Sobel(values, cv2.CV_32F, 1, 1) / 4 * region.valid)
+        cos = directions[..., :1]
+        sin = directions[..., 1:]
+        # Grey falls away on both sides of a bright line, so its second derivative across the line is negative.
+        ridge = -(xx * sin**2 - 2 * xy * cos * sin + yy * cos**2)
+        circling = xx + yy + ridge
+        clutter = float(np.abs(circling)[:, :, _STEPS // 3 :].mean()) + 1e-6
         # A round edge curves across every ray alike, and that part is no line.
-        return cls(region, ring, ways, along, (across - np.median(across[len(_LEANS) // 2], axis=0)) / clutter)
+        strength = (ridge - np.median(ridge[UPRIGHT], axis=0)) / clutter
+        return cls(region, ring, directions, distances, strength)
 
     @property
-    def apart(self) -> int:
+    def rays_per_mm(self) -> int:
         """How many rays make a millimetre of the ring."""
         return int(np.clip(round(_RAYS / self.region.pixel_mm / Contour(self.ring).perimeter), 2, _RAYS // 8))
 
-    def lines(self, threshold: float) -> tuple[Array, Array, Array]:
-        """For each distinct line: its ray, its score, and the step from the ring to its tip.
+    def lines(self, threshold: float) -> tuple[Array, Array]:
+        """For each distinct line: its ray and its score.
 
         A ray is followed for as long as the line on it is on average stronger than `threshold`.
         """
         gain = np.cumsum(np.minimum(self.strength, threshold + 2.2) - threshold, axis=2) / _STEPS
-        lean = gain.max(axis=2).argmax(axis=0)
-        gain = gain[lean, np.arange(_RAYS)]
-        score, length = gain.max(axis=1), self.along[gain.argmax(axis=1)]
-        near = (np.arange(_RAYS)[:, None] + np.arange(-self.apart, self.apart + 1)) % _RAYS
-        rays = np.flatnonzero(
-            (score[near].argmax(axis=1) == self.apart) & (score > 0) & (length * self.region.pixel_mm > 1)
-        )
-        return rays, score[rays], length[rays, None] * self.ways[lean[rays], rays]
+        best_lean = gain.max(axis=2).argmax(axis=0)
+        gain = gain[best_lean, np.arange(_RAYS)]
+        score = gain.max(axis=1)
+        length_mm = self.distances[gain.argmax(axis=1)] * self.region.pixel_mm
+
+        reach = self.rays_per_mm
+        neighbours = (np.arange(_RAYS)[:, None] + np.arange(-reach, reach + 1)) % _RAYS
+        is_best_nearby = score[neighbours].argmax(axis=1) == reach
+        rays = np.flatnonzero(is_best_nearby & (score > 0) & (length_mm > 1))
+        return rays, score[rays]
 
 
 def spicule_features(tissue: Tissue, contour: Contour) -> dict[str, float]:
     """From the contour's body, so that it does not matter whether the contour itself follows the spicules."""
     ring = smoothed(contour.scaled(tissue.spacing.xy).resampled(96), 4.0) / tissue.spacing.xy
-    rays, found = Rays.cast(tissue, Contour(ring), 4.5), dict[str, float]()
-    for name, threshold in SPICULE_THRESHOLDS.items():
-        which, scores, _ = rays.lines(threshold)
+    rays = Rays.cast(tissue, Contour(ring), 4.5)
+    lines = {name: rays.lines(threshold) for name, threshold in SPICULE_THRESHOLDS.items()}
+    found: dict[str, float] = {}
+    for name, (which, scores) in lines.items():
+        total = float(scores.sum())
         # Lines on opposite sides only are more likely one vessel or ligament that passes by.
-        total, doubled = float(scores.sum()), np.exp(4j * np.pi * which / _RAYS)
+        doubled_angles = np.exp(4j * np.pi * which / _RAYS)
+        on_one_axis = float(np.abs(scores @ doubled_angles))
         found[f"spicules_{name}"] = np.sqrt(total)
-        found[f"spicule_spread_{name}"] = max(total - float(np.abs(scores @ doubled)), 0) ** 0.5
-    found["spicule_count"] = float((scores > 0.25).sum())
-    found["radiating_texture"] = np.log(rays.strength[len(_LEANS) // 2].mean(axis=1).std() + 0.01)
+        found[f"spicule_spread_{name}"] = max(total - on_one_axis, 0) ** 0.5
+    _, clear_scores = lines["clear"]
+    found["spicule_count"] = float((clear_scores > 0.25).sum())
+    found["radiating_texture"] = np.log(rays.strength[UPRIGHT].mean(axis=1).std() + 0.01)
     return found

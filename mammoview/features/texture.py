@@ -24,8 +24,10 @@ TEXTURES = {
     "ICO2": "Information measure of correlation 2",
 }
 DIRECTIONS = {0: (1, 0), 45: (1, -1), 90: (0, -1), 135: (-1, -1)}
-PIXEL_MM, SIDE = 0.1, 512
-_RANGE_SDS, _BORDER = 5, 16
+PIXEL_MM = 0.1
+SIDE = 512
+_RANGE_SDS = 5
+_BORDER = 16
 
 
 @dataclass(frozen=True)
@@ -46,10 +48,12 @@ class Cooccurrence:
     def matrix(self, grey: Array) -> Array:
         """The symmetric joint distribution of quantised levels."""
         dx, dy = (self.distance * step for step in DIRECTIONS[self.angle])
-        rows, columns = grey.shape[0] - abs(dy), grey.shape[1] - abs(dx)
+        rows = grey.shape[0] - abs(dy)
+        columns = grey.shape[1] - abs(dx)
         if min(rows, columns) < 1:
             raise MammoviewError(f"the region is too small for a distance of {self.distance} pixels")
-        first, second = (grey[max(-s * dy, 0) :, max(-s * dx, 0) :][:rows, :columns] for s in (1, -1))
+        first = grey[max(-dy, 0) :, max(-dx, 0) :][:rows, :columns]
+        second = grey[max(dy, 0) :, max(dx, 0) :][:rows, :columns]
         counts = cv2.calcHist([first, second], [0, 1], None, [self.levels] * 2, [0, self.levels] * 2)
         return cv2.add(counts, cv2.transpose(counts)).astype(float) / (2 * rows * columns)
 
@@ -57,9 +61,12 @@ class Cooccurrence:
 def background(values: Array) -> Array:
     """The inverse-distance-weighted mean of the smoothed border straight up, down, left and right. Exact on a plane."""
     rows, columns = values.shape
-    y, x = np.arange(rows, dtype=np.float32)[:, None], np.arange(columns, dtype=np.float32)[None]
-    top, bottom = _smoothed_line(values[0])[None], _smoothed_line(values[-1])[None]
-    left, right = _smoothed_line(values[:, 0])[:, None], _smoothed_line(values[:, -1])[:, None]
+    y = np.arange(rows, dtype=np.float32)[:, None]
+    x = np.arange(columns, dtype=np.float32)[None]
+    top = _smoothed_line(values[0])[None]
+    bottom = _smoothed_line(values[-1])[None]
+    left = _smoothed_line(values[:, 0])[:, None]
+    right = _smoothed_line(values[:, -1])[:, None]
     sides = (top, y), (bottom, rows - 1 - y), (left, x), (right, columns - 1 - x)
     weights = [1 / np.maximum(distance, 1e-6) for _, distance in sides]
     return np.asarray(sum(border * weight for (border, _), weight in zip(sides, weights)) / sum(weights))
@@ -68,11 +75,9 @@ def background(values: Array) -> Array:
 def _smoothed_line(line: Array) -> Array:
     """Reflected through its ends, so that a slope is left as it is."""
     reach = min(_BORDER, len(line) - 1)
-    return np.convolve(
-        np.pad(line, reach, "reflect", reflect_type="odd"),
-        np.full(2 * reach + 1, 1 / (2 * reach + 1), np.float32),
-        "valid",
-    )
+    padded = np.pad(line, reach, "reflect", reflect_type="odd")
+    width = 2 * reach + 1
+    return np.convolve(padded, np.full(width, 1 / width, np.float32), "valid")
 
 
 def normalised(values: Array) -> tuple[Array, float]:
@@ -86,11 +91,16 @@ def texture_features(matrix: Array) -> dict[str, float]:
     """Logarithms are to base 2. ICO1 keeps its sign, which the paper's table drops."""
     levels = len(matrix)
     cells = np.flatnonzero(matrix)
-    shares, (sum_of, difference_of) = matrix.ravel()[cells], _indices(levels)
-    sums, differences = np.bincount(sum_of[cells], shares), np.bincount(difference_of[cells], shares)
-    (sum_mean, sum_variance), (difference_mean, difference_variance) = _moments(sums), _moments(differences)
-    marginal, joint = matrix.sum(axis=0), _entropy(shares)
-    variance, single = _moments(marginal)[1], _entropy(marginal)
+    shares = matrix.ravel()[cells]
+    sum_of, difference_of = _sums_and_differences(levels)
+    sums = np.bincount(sum_of[cells], shares)
+    differences = np.bincount(difference_of[cells], shares)
+    sum_mean, sum_variance = _moments(sums)
+    difference_mean, difference_variance = _moments(differences)
+    marginal = matrix.sum(axis=0)
+    joint_entropy = _entropy(shares)
+    _, variance = _moments(marginal)
+    marginal_entropy = _entropy(marginal)
     return {
         "DFAV": difference_mean,
         "DFVR": difference_variance,
@@ -100,16 +110,16 @@ def texture_features(matrix: Array) -> dict[str, float]:
         "SMEN": _entropy(sums),
         "INVD": float(differences @ (1 / (1 + np.arange(len(differences)) ** 2))),
         "ENER": float(shares @ shares),
-        "ENTR": joint,
+        "ENTR": joint_entropy,
         # For a symmetric matrix the variance of the sum gives the covariance, and HXY1 = HXY2 = 2 HX.
         "COR": sum_variance / (2 * variance) - 1 if variance > 1e-12 else 1.0,
-        "ICO1": (joint - 2 * single) / single if single > 0 else 0.0,
-        "ICO2": float(np.sqrt(max(1 - np.exp(-2 * (2 * single - joint)), 0))),
+        "ICO1": (joint_entropy - 2 * marginal_entropy) / marginal_entropy if marginal_entropy > 0 else 0.0,
+        "ICO2": float(np.sqrt(max(1 - np.exp(-2 * (2 * marginal_entropy - joint_entropy)), 0))),
     }
 
 
 @cache
-def _indices(levels: int) -> tuple[Array, Array]:
+def _sums_and_differences(levels: int) -> tuple[Array, Array]:
     i, j = np.indices((levels, levels)).reshape(2, -1)
     return i + j, np.abs(i - j)
 

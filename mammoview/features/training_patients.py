@@ -42,14 +42,18 @@ def fold_of(breast: Breast, patient_ids: Iterable[str]) -> int | None:
     thumbnail = _thumbnail(breast)
     poses = [np.rot90(side, turns) for side in (thumbnail, thumbnail.T) for turns in range(4)]
     agreement = (roster.film_bits @ np.array([_signs(pose) for pose in poses]).T).max(axis=1)
-    if (_BITS - agreement.max()) / 2 <= _MOST_DIFFERING_BITS:
+    differing_bits = (_BITS - agreement.max()) / 2
+    if differing_bits <= _MOST_DIFFERING_BITS:
         return int(roster.film_folds[agreement.argmax()])
     return fold_by_id(patient_ids)
 
 
 def fold_by_id(patient_ids: Iterable[str]) -> int | None:
     folds = _roster().fold_by_number
-    return next((folds[number] for number in _CBIS_ID.findall(" ".join(patient_ids)) if number in folds), None)
+    for number in _CBIS_ID.findall(" ".join(patient_ids)):
+        if number in folds:
+            return folds[number]
+    return None
 
 
 def fingerprint(breast: Breast) -> str:
@@ -78,7 +82,7 @@ def _roster() -> _Roster:
         rows = list(csv.DictReader(file))
     packed = np.frombuffer(bytes.fromhex("".join(row["film"] for row in rows)), np.uint8)
     return _Roster(
-        {number: int(row["fold"]) for row in rows for number in _CBIS_ID.findall(row["patient"])},
-        np.unpackbits(packed).reshape(-1, _BITS).astype(np.float32) * 2 - 1,
-        np.array([int(row["fold"]) for row in rows]),
+        fold_by_number={number: int(row["fold"]) for row in rows for number in _CBIS_ID.findall(row["patient"])},
+        film_bits=np.unpackbits(packed).reshape(-1, _BITS).astype(np.float32) * 2 - 1,
+        film_folds=np.array([int(row["fold"]) for row in rows]),
     )
