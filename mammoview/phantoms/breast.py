@@ -8,9 +8,11 @@ import numpy as np
 from mammoview.imaging.masks import fill
 from mammoview.model.arrays import Array
 from mammoview.model.contour import Contour, smoothed
+from mammoview.model.maths import as_complex, logistic
 from mammoview.phantoms.noise import blobs, blurred, clouds, stroke
 
-HEIGHT_MM, WIDTH_MM = 220.0, 160.0
+HEIGHT_MM = 220.0
+WIDTH_MM = 160.0
 TOP_VALUE = 4095
 _LIGAMENTS = 700
 
@@ -26,7 +28,7 @@ class Anatomy:
     @classmethod
     def random(cls, rng: np.random.Generator) -> "Anatomy":
         depth = rng.uniform(92, 132)
-        return cls(depth, rng.uniform(0.66, 0.76) * depth + 4, rng.uniform(0.15, 0.9))
+        return cls(depth_mm=depth, half_width_mm=rng.uniform(0.66, 0.76) * depth + 4, density=rng.uniform(0.15, 0.9))
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,7 +44,7 @@ class Projection:
     def exposed(self, rng: np.random.Generator) -> Array:
         """12-bit pixels, as a digital unit presents them."""
         signal = self.tissue + 0.011 * rng.standard_normal(self.tissue.shape, np.float32)
-        toned = 0.5 + 0.5 * np.tanh(2.1 * (signal - 0.62))
+        toned = logistic(4.2 * (signal - 0.62))
         inside = np.clip(self.depth_mm / 0.5, 0, 1)
         return (np.clip(toned * inside, 0, 1) * TOP_VALUE).astype(np.uint16)
 
@@ -69,15 +71,17 @@ def project(rng: np.random.Generator, anatomy: Anatomy, view: str, pixel_mm: flo
     glands = np.logaddexp(0, 2.5 * field) / 2.5
     glands = np.tanh(0.75 * glands) * np.clip(depth / 7, 0, 1)
 
+    # Fat that thins towards the skin, then the glands, the skin line, ligaments, vessels and the muscle.
     thickness = np.sqrt(1 - (1 - np.clip(depth / 24, 0, 1)) ** 2)
     tissue = 0.03 + 0.25 * thickness + 0.5 * glands + 0.022 * cloud(12, 0.4, 0.85) + 0.012 * streaks
     tissue += 0.17 * np.exp(-(((depth - 0.7) / 0.8) ** 2))
     tissue += 0.15 * _ligaments(rng, shape, nipple, pixel_mm) * (0.55 + cone) * (1 + 0.35 * cloud(6, 1.5, 0.8))
     tissue += 0.06 * _vessels(rng, shape, nipple, pixel_mm)
     if view == "MLO":
-        width, length = rng.uniform(42, 58), float(nipple[1]) + rng.uniform(-8, 14)
+        width = rng.uniform(42, 58)
+        length = float(nipple[1]) + rng.uniform(-8, 14)
         within = width * (1 - (y / length) ** 1.25) - x
-        fibres = cv2.remap(blobs(rng, (60, 400), 3), within * 2 + 150, 0 * x + y * 0.1, cv2.INTER_CUBIC)
+        fibres = cv2.remap(blobs(rng, (60, 400), 3), within * 2 + 150, np.zeros_like(x) + y * 0.1, cv2.INTER_CUBIC)
         muscle = np.clip(within / 1.2, 0, 1) * (0.1 + 0.27 * np.tanh(np.maximum(within, 0) / 28) + 0.014 * fibres)
         tissue += muscle * (1 - glands)
     return Projection(tissue.astype(np.float32), depth, nipple / pixel_mm, pixel_mm)
@@ -85,7 +89,8 @@ def project(rng: np.random.Generator, anatomy: Anatomy, view: str, pixel_mm: flo
 
 def _outline(rng: np.random.Generator, anatomy: Anatomy, view: str) -> tuple[Array, Array]:
     """The skin line and the nipple, in mm."""
-    depth, half = anatomy.depth_mm * rng.uniform(0.97, 1.03), anatomy.half_width_mm
+    depth = anatomy.depth_mm * rng.uniform(0.97, 1.03)
+    half = anatomy.half_width_mm
     if view == "CC":
         middle = HEIGHT_MM / 2 + rng.uniform(-4, 4)
         turn = np.linspace(-np.pi / 2, np.pi / 2, 25)
@@ -98,7 +103,9 @@ def _outline(rng: np.random.Generator, anatomy: Anatomy, view: str) -> tuple[Arr
         lower = [(depth, middle + 22), (0.74 * depth, low - 3), (0.36 * depth, low + 2), (12, low - 7), (5, 250)]
         knots = np.array([*upper, (1.02 * depth, middle - 8), *lower, (-40, 250)])
     line = smoothed(Contour(knots + rng.normal(0, 0.7, knots.shape)).resampled(600), 8)
-    return line, line[np.argmax(line[:, 0] + (0.25 * line[:, 1] if view == "MLO" else 0))]
+    droop = 0.25 if view == "MLO" else 0
+    nipple = line[np.argmax(line[:, 0] + droop * line[:, 1])]
+    return line, nipple
 
 
 def _ligaments(rng: np.random.Generator, shape: tuple[int, int], nipple: Array, pixel_mm: float) -> Array:
@@ -107,11 +114,12 @@ def _ligaments(rng: np.random.Generator, shape: tuple[int, int], nipple: Array, 
     along = np.linspace(-1, 1, 9)[:, None]
     for blur_mm in (0.18, 0.3, 0.5):
         canvas = np.zeros(shape, np.uint8)
-        centres = rng.uniform(0, (WIDTH_MM, HEIGHT_MM), (_LIGAMENTS, 2)) @ [1, 1j]
-        ahead = np.exp(1j * (np.angle(complex(*nipple) - centres) + rng.normal(0, 0.55, _LIGAMENTS))) * rng.uniform(
-            3, 15, _LIGAMENTS
-        )
-        arcs = (centres + ahead * (along + 1j * rng.normal(0, 0.3, _LIGAMENTS) * along**2)).T / pixel_mm
+        centres = as_complex(rng.uniform(0, (WIDTH_MM, HEIGHT_MM), (_LIGAMENTS, 2)))
+        headings = np.angle(complex(*nipple) - centres) + rng.normal(0, 0.55, _LIGAMENTS)
+        half_lengths = rng.uniform(3, 15, _LIGAMENTS)
+        bends = rng.normal(0, 0.3, _LIGAMENTS)
+        ahead = np.exp(1j * headings) * half_lengths
+        arcs = (centres + ahead * (along + 1j * bends * along**2)).T / pixel_mm
         for points, strength in zip(np.dstack([arcs.real, arcs.imag]), rng.uniform(30, 255, _LIGAMENTS)):
             stroke(canvas, points, strength * min(0.25 / pixel_mm, 1))
         total += blurred(canvas.astype(np.float32), blur_mm / pixel_mm) * (0.45 + 1.5 * blur_mm) / 255
@@ -121,7 +129,10 @@ def _ligaments(rng: np.random.Generator, shape: tuple[int, int], nipple: Array, 
 def _vessels(rng: np.random.Generator, shape: tuple[int, int], nipple: Array, pixel_mm: float) -> Array:
     canvas = np.zeros(shape, np.uint8)
     for start in rng.uniform((0, 10), (20, HEIGHT_MM - 20), (6, 2)):
-        heading = np.arctan2(*(nipple - start)[::-1]) + 1.5 * smoothed(rng.standard_normal(110), 3)
+        dx, dy = nipple - start
+        heading = np.arctan2(dy, dx) + 1.5 * smoothed(rng.standard_normal(110), 3)
         points = start + np.cumsum(np.column_stack([np.cos(heading), np.sin(heading)]), axis=0)
-        stroke(canvas, points / pixel_mm, rng.uniform(110, 255), max(round(rng.uniform(0.5, 1.4) / pixel_mm), 1))
+        strength = rng.uniform(110, 255)
+        width = max(round(rng.uniform(0.5, 1.4) / pixel_mm), 1)
+        stroke(canvas, points / pixel_mm, strength, width)
     return blurred(canvas.astype(np.float32), 0.35 / pixel_mm) / 255

@@ -21,9 +21,15 @@ from mammoview.phantoms.breast import Anatomy, Projection, project
 from mammoview.phantoms.mass import make_mass
 
 POSITIONS = (("R", "CC"), ("L", "CC"), ("R", "MLO"), ("L", "MLO"))
-_ORIENTATIONS = dict(zip(POSITIONS, (["P", "L"], ["A", "R"], ["P", "F"], ["A", "F"])))
+_ORIENTATIONS = {("R", "CC"): ["P", "L"], ("L", "CC"): ["A", "R"], ("R", "MLO"): ["P", "F"], ("L", "MLO"): ["A", "F"]}
 # Invented, so that the margin predicts the diagnosis well but not perfectly.
-_MALIGNANT_SHARE = dict(zip(MARGINS, (0.03, 0.12, 0.5, 0.88, 0.97)))
+_MALIGNANT_SHARE = {
+    "circumscribed": 0.03,
+    "obscured": 0.12,
+    "microlobulated": 0.5,
+    "indistinct": 0.88,
+    "spiculated": 0.97,
+}
 
 
 @dataclass(frozen=True)
@@ -41,7 +47,8 @@ class PlantedMass:
     def random(cls, rng: np.random.Generator, margin: str = "") -> "PlantedMass":
         margin = margin or str(rng.choice(MARGINS, p=[0.34, 0.14, 0.12, 0.16, 0.24]))
         diagnosis = "malignant" if rng.random() < _MALIGNANT_SHARE[margin] else "benign"
-        return cls(float(np.clip(rng.lognormal(2.7, 0.28), 8, 30)), margin, diagnosis, rng.uniform(35, 95))
+        diameter_mm = float(np.clip(rng.lognormal(2.7, 0.28), 8, 30))
+        return cls(diameter_mm, margin, diagnosis, from_nipple_mm=rng.uniform(35, 95))
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,7 +67,8 @@ class Phantom:
             Path("phantom"), rows, columns, spacing, side=self.side, view=self.view, modality="digital", synthetic=True
         )
         codes = np.arange(1 << 16, dtype=float)
-        return Mammogram(header, 0, self.pixels, Grey.of(codes, padding=codes == 0), lambda: pixel_hash(self.pixels))
+        grey = Grey.of(codes, padding=codes == 0)
+        return Mammogram(header, frame=0, pixels=self.pixels, grey=grey, identify=lambda: pixel_hash(self.pixels))
 
     def save(self, path: Path, patient: str, date: str = "20240115") -> None:
         """Write it as a digital mammogram that says it is synthetic."""
@@ -111,7 +119,8 @@ def make_view(
     pixels = projection.exposed(rng)
     if side == "R":
         pixels = np.ascontiguousarray(pixels[:, ::-1])
-        masses = [(Contour(c.points * (-1, 1) + (pixels.shape[1] - 1, 0)), labels) for c, labels in masses]
+        last_column = pixels.shape[1] - 1
+        masses = [(Contour(contour.points * (-1, 1) + (last_column, 0)), labels) for contour, labels in masses]
     return Phantom(pixels, pixel_mm, side, view, masses)
 
 
@@ -119,7 +128,8 @@ def _place(
     rng: np.random.Generator, projection: Projection, finding: PlantedMass, taken: list[Contour]
 ) -> tuple[int, int]:
     """Well inside the breast, clear of other masses, and as near as may be to its distance from the nipple."""
-    pixel_mm, (rows, columns) = projection.pixel_mm, projection.tissue.shape
+    pixel_mm = projection.pixel_mm
+    rows, columns = projection.tissue.shape
     edge = round((finding.diameter_mm + 4) / pixel_mm)
     spots = rng.integers((edge, 2 * edge), (columns, rows - edge), (400, 2))
     cost = np.abs(np.hypot(*(spots - projection.nipple).T) * pixel_mm - finding.from_nipple_mm)

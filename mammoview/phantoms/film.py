@@ -28,26 +28,32 @@ class Film:
     @classmethod
     def random(cls, rng: np.random.Generator) -> "Film":
         x, y = rng.uniform(-14, 14, 2).tolist()
-        tone = rng.uniform(0.7, 1.4), rng.uniform(0.05, 0.08), rng.uniform(0.008, 0.02)
-        return cls(rng.uniform(-10, 10), (x, y), rng.uniform(0.98, 1.02), rng.random() < 0.25, *tone)
+        return cls(
+            shift_mm=(x, y),
+            gamma=rng.uniform(0.7, 1.4),
+            blur_mm=rng.uniform(0.05, 0.08),
+            grain=rng.uniform(0.008, 0.02),
+            degrees=rng.uniform(-10, 10),
+            scale=rng.uniform(0.98, 1.02),
+            mirrored=rng.random() < 0.25,
+        )
 
     def expose(self, rng: np.random.Generator, ffdm: Mammogram) -> tuple[Array, Array]:
         """12-bit pixels at 0.05 mm, and the true matrix from them to the digital image's pixels."""
-        box, xy = ffdm.breast_box, ffdm.spacing.xy
+        box = ffdm.breast_box
+        xy = ffdm.spacing.xy
         size = ((box.size * xy + 2 * _BORDER_MM) / FILM_PIXEL_MM).astype(int)
-        cos, sin = np.cos(np.radians(self.degrees)), np.sin(np.radians(self.degrees))
-        linear = (
-            np.array([[cos, -sin], [sin, cos]])
-            * (-1 if self.mirrored else 1, 1)
-            * self.scale
-            * FILM_PIXEL_MM
-            / xy[:, None]
-        )
+        cos = np.cos(np.radians(self.degrees))
+        sin = np.sin(np.radians(self.degrees))
+        rotation = np.array([[cos, -sin], [sin, cos]])
+        flip = (-1, 1) if self.mirrored else (1, 1)
+        linear = rotation * flip * self.scale * FILM_PIXEL_MM / xy[:, None]
         matrix = np.column_stack([linear, box.centre + np.array(self.shift_mm) / xy - linear @ (size / 2)])
         levels = ffdm.pyramid.sample(matrix, *size)
 
-        (low, high), every = ffdm.breast.range, np.arange(1 << 16, dtype=np.float32)
-        share = (every - low) / (high - low)
+        low, high = ffdm.breast.range
+        every_level = np.arange(1 << 16, dtype=np.float32)
+        share = (every_level - low) / (high - low)
         # A toe and a shoulder, with a straight part beyond so that a calcification in dense tissue is not lost.
         curve = 0.42 + 0.3 * np.tanh(self.gamma * 1.7 * (share - 0.4)) + 0.1 * np.clip(share, -0.8, 2.5)
         curve[0] = curve.min()

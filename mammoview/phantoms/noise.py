@@ -15,7 +15,8 @@ def blobs(rng: np.random.Generator, shape: tuple[int, ...], size: float) -> Arra
 
 def clouds(rng: np.random.Generator, shape: tuple[int, ...], largest: float, smallest: float, fade: float) -> Array:
     """Power-law noise of about unit variance: each halving of size is `fade` times as strong."""
-    sizes = largest / 2 ** np.arange(max(int(np.log2(largest / max(smallest, 1.0))), 0) + 1)
+    halvings = max(int(np.log2(largest / max(smallest, 1.0))), 0)
+    sizes = largest / 2 ** np.arange(halvings + 1)
     weights = fade ** np.arange(len(sizes))
     total = np.zeros(shape, np.float32)
     for size, weight in zip(sizes, weights / np.linalg.norm(weights)):
@@ -29,4 +30,5 @@ def blurred(values: Array, sigma: float) -> Array:
 
 def stroke(canvas: Array, points: Array, strength: float, width: int = 1) -> None:
     """Draw a smooth line on an 8-bit canvas."""
-    cv2.polylines(canvas, [np.round(points * 16).astype(np.int32)], False, float(strength), width, cv2.LINE_AA, 4)
+    sixteenths = np.round(points * 16).astype(np.int32)
+    cv2.polylines(canvas, [sixteenths], False, float(strength), width, cv2.LINE_AA, shift=4)

@@ -5,6 +5,7 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
+from mammoview.imaging import affine
 from mammoview.imaging.grey import TOP_LEVEL, Grey
 from mammoview.imaging.mammogram import Mammogram
 from mammoview.model.arrays import Array
@@ -34,7 +35,7 @@ def resampled(image: Mammogram, pixel_mm: float) -> tuple[Mammogram, Array]:
     """On other pixels, with the factor by which positions (from the image's corner) grow."""
     step = pixel_mm / image.spacing.xy
     width, height = (image.pyramid.size / step).astype(int)
-    levels = image.pyramid.sample(np.column_stack([np.diag(step), step / 2 - 0.5]), width, height, extend=True)
+    levels = image.pyramid.sample(affine.shrinking(step), width, height, extend=True)
     spacing = replace(image.spacing, row_mm=pixel_mm, column_mm=pixel_mm)
     header = replace(image.header, rows=int(height), columns=int(width), spacing=spacing)
     return replace(image, header=header, pixels=levels, grey=Grey.of_levels()), 1 / step
