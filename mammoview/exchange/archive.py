@@ -15,21 +15,18 @@ import requests
 from dicomweb_client import DICOMwebClient
 from pydicom import Dataset
 from pydicom.uid import UID
+from requests import exceptions
 
 from mammoview.exchange.outputs import replacing
 from mammoview.imaging.formats.dicom_tags import text, values
 from mammoview.model.errors import MammoviewError
 
-MOST_STUDIES, MOST_INSTANCES, MOST_PRIORS = 1000, 5000, 2
-_FIELDS = [
-    "PatientID",
-    "PatientName",
-    "PatientBirthDate",
-    "IssuerOfPatientID",
-    "StudyDate",
-    "StudyDescription",
-    "ModalitiesInStudy",
-]
+MOST_STUDIES = 1000
+MOST_INSTANCES = 5000
+MOST_PRIORS = 2
+_PERSON_FIELDS = ("PatientID", "PatientName", "PatientBirthDate", "IssuerOfPatientID")
+_FIELDS = [*_PERSON_FIELDS, "StudyDate", "StudyDescription", "ModalitiesInStudy"]
+_HTTP_CAUSES = {401: "refused the login", 403: "does not allow this for that login", 404: "has nothing at that address"}
 
 # The client logs addresses, and a search's address holds the patient's name.
 logging.getLogger("dicomweb_client").setLevel(logging.CRITICAL + 1)
@@ -45,6 +42,15 @@ class Study:
     modalities: tuple[str, ...] = ()
     person: tuple[str, ...] = ()
     """All that names the patient. A prior must agree in every part."""
+
+
+@dataclass(frozen=True)
+class _Instance:
+    """Where an image is in the archive, by UIDs."""
+
+    study: str
+    series: str
+    uid: str
 
 
 @dataclass(frozen=True)
@@ -72,7 +78,7 @@ class Archive:
         """Mammography studies, newest first, up to 1,000. `dates` is YYYYMMDD or a range of two."""
         wanted = {
             "PatientID": patient,
-            "PatientName": name and f"*{name.strip('*')}*",
+            "PatientName": f"*{name.strip('*')}*" if name else "",
             "StudyDate": dates,
             "ModalitiesInStudy": "MG",
         }
@@ -86,33 +92,31 @@ class Archive:
         return sorted(studies, key=lambda study: study.date, reverse=True)
 
     def priors(self, study: Study) -> list[Study]:
-        found = self.search(study.patient) if study.patient else []
-        return [other for other in found if other.person == study.person and "" < other.date < study.date][:MOST_PRIORS]
+        if not study.patient:
+            return []
+        same_person = [other for other in self.search(study.patient) if other.person == study.person]
+        earlier = [other for other in same_person if other.date and other.date < study.date]
+        return earlier[:MOST_PRIORS]
 
     def fetch(self, studies: Sequence[Study], folder: Path, progress: Callable[[int, int], None]) -> list[Path]:
-        """Each study's images, into a folder of its own. A file appears whole or not at all, and is fetched only
-        once.
+        """Each study's images, into a folder of its own.
+
+        A file appears whole or not at all, and is fetched only once.
         """
-        wanted = []
         with self._client() as client:
-            for study in studies:
-                search = partial(client.search_for_instances, study.uid, fields=["SeriesInstanceUID", "SOPClassUID"])
-                images = [
-                    one
-                    for one in _paged(search, "SOPInstanceUID", MOST_INSTANCES)
-                    if _may_be_image(text(one, "SOPClassUID"))
-                ]
-                wanted += [(study.uid, text(one, "SeriesInstanceUID"), text(one, "SOPInstanceUID")) for one in images]
-            for done, uids in enumerate(wanted):
+            wanted = [image for study in studies for image in _images_in(client, study)]
+            for done, image in enumerate(wanted):
                 progress(done, len(wanted))
-                path = folder / _name(uids[0]) / f"{_name(uids[2])}.dcm"
+                path = folder / _file_name(image.study) / f"{_file_name(image.uid)}.dcm"
                 if not path.exists():
-                    instance = client.retrieve_instance(*uids, media_types=(("application/dicom", "*"),))
+                    any_syntax = (("application/dicom", "*"),)
+                    dataset = client.retrieve_instance(image.study, image.series, image.uid, media_types=any_syntax)
                     with replacing(path) as draft:
-                        instance.save_as(draft)
+                        dataset.save_as(draft)
         if not wanted:
             raise MammoviewError("the archive has no images in that study")
-        return [folder / _name(uid) for uid in dict.fromkeys(uids[0] for uids in wanted)]
+        fetched = dict.fromkeys(image.study for image in wanted)
+        return [folder / _file_name(uid) for uid in fetched]
 
     def store(self, objects: Sequence[Dataset]) -> None:
         with self._client() as client:
@@ -126,7 +130,8 @@ class Archive:
         if self.authority and not Path(self.authority).exists():
             raise MammoviewError("the file of certificates to trust is not there")
         with _Session() as session:
-            session.verify, session.max_redirects = self.authority or True, 0
+            session.verify = self.authority or True
+            session.max_redirects = 0
             if self.user:
                 session.auth = self.user.encode(), self.secret.encode()  # type: ignore[assignment]
             elif self.secret:
@@ -141,30 +146,19 @@ class Archive:
                 raise MammoviewError(self._cause(error)) from None
 
     def _cause(self, error: Exception) -> str:
-        kinds = requests.exceptions
-        if isinstance(error, kinds.HTTPError) and error.response is not None:
+        if isinstance(error, exceptions.HTTPError) and error.response is not None:
             status = error.response.status_code
-            known = {
-                401: "refused the login",
-                403: "does not allow this for that login",
-                404: "has nothing at that address",
-            }
-            return f"the archive {known.get(status, 'answered with an error')} (HTTP {status})"
-        for kind, cause in (
-            (
-                kinds.SSLError,
-                "the archive's certificate cannot be verified; if the hospital has its own authority, give its file",
-            ),
-            (kinds.Timeout, f"the archive did not answer within {self.timeout:g} seconds"),
-            (kinds.TooManyRedirects, "the archive redirects elsewhere; give the address that it redirects to"),
-            (
-                (kinds.ChunkedEncodingError, kinds.ContentDecodingError),
-                "the transfer broke off; try again, and it goes on from there",
-            ),
-            (kinds.ConnectionError, "the archive cannot be reached, or the connection broke or timed out; try again"),
-        ):
-            if isinstance(error, kind):
-                return cause
+            return f"the archive {_HTTP_CAUSES.get(status, 'answered with an error')} (HTTP {status})"
+        if isinstance(error, exceptions.SSLError):
+            return "the archive's certificate cannot be verified; if the hospital has its own authority, give its file"
+        if isinstance(error, exceptions.Timeout):
+            return f"the archive did not answer within {self.timeout:g} seconds"
+        if isinstance(error, exceptions.TooManyRedirects):
+            return "the archive redirects elsewhere; give the address that it redirects to"
+        if isinstance(error, exceptions.ChunkedEncodingError | exceptions.ContentDecodingError):
+            return "the transfer broke off; try again, and it goes on from there"
+        if isinstance(error, exceptions.ConnectionError):  # Last, since some of the errors above are also of this kind.
+            return "the archive cannot be reached, or the connection broke or timed out; try again"
         return "the archive's reply is not DICOMweb, or is incomplete"
 
 
@@ -192,24 +186,31 @@ def _paged(search: Callable[..., list[dict[str, Any]]], key: str, most: int) -> 
 
 
 def _study(found: Dataset) -> Study:
-    person = tuple(text(found, keyword) for keyword in _FIELDS[:4])
-    name, modalities = person[1].replace("^", " ").strip(), tuple(values(found, "ModalitiesInStudy"))
     return Study(
-        text(found, "StudyInstanceUID"),
-        person[0],
-        name,
-        text(found, "StudyDate"),
-        text(found, "StudyDescription"),
-        modalities,
-        person,
+        uid=text(found, "StudyInstanceUID"),
+        patient=text(found, "PatientID"),
+        name=text(found, "PatientName").replace("^", " ").strip(),
+        date=text(found, "StudyDate"),
+        description=text(found, "StudyDescription"),
+        modalities=tuple(values(found, "ModalitiesInStudy")),
+        person=tuple(text(found, keyword) for keyword in _PERSON_FIELDS),
     )
+
+
+def _images_in(client: DICOMwebClient, study: Study) -> list[_Instance]:
+    search = partial(client.search_for_instances, study.uid, fields=["SeriesInstanceUID", "SOPClassUID"])
+    return [
+        _Instance(study.uid, text(found, "SeriesInstanceUID"), text(found, "SOPInstanceUID"))
+        for found in _paged(search, "SOPInstanceUID", MOST_INSTANCES)
+        if _may_be_image(text(found, "SOPClassUID"))
+    ]
 
 
 def _may_be_image(sop_class: str) -> bool:
     return not sop_class or UID(sop_class).is_private or "Image" in UID(sop_class).name
 
 
-def _name(uid: str) -> str:
+def _file_name(uid: str) -> str:
     """Never the server's own text, which could hold a path."""
     return hashlib.sha256(uid.encode()).hexdigest()[:20]
 

@@ -12,11 +12,15 @@ from mammoview.features.catalogue import BY_KEY, keys_of
 from mammoview.features.measure import Measures
 from mammoview.imaging.tiles import Tile, round_length
 from mammoview.model.labels import descriptor_words
-from mammoview.retrieval.answer import CAUTION, Answer
+from mammoview.retrieval.answer import CAUTION, Answer, Neighbour
 
 _COLOURS = {"benign": "#0072B2", "malignant": "#C25400"}
 _ASPECT = 210 / 297
 _SHOWN = 15
+_COLUMNS = 5
+# Positions and sizes are shares of the page, from its bottom left corner.
+_LEFT = 0.07
+_TILE_SIDE = 0.16
 
 
 def write_sheet(
@@ -25,34 +29,49 @@ def write_sheet(
     """`title` is a heading and lines under it."""
     with matplotlib.rc_context({"text.parse_math": False, "font.size": 8, "pdf.fonttype": 42}):
         page = Figure((210 / 25.4, 297 / 25.4))
-        page.text(0.07, 0.955, title[0], size=15, weight="bold")
-        page.text(0.07, 0.945, "\n".join(title[1:]), va="top", color="0.3")
-        _picture(page, query, 0.07, 0.675, 0.33)
-        sizes = keys_of("size" if "area_mm2" in measures.values else "pixels")
-        for row, key in enumerate(key for key in sizes + keys_of("shape", "fractal") if key in measures.values):
-            feature, y = BY_KEY[key], 0.9 - 0.018 * row
-            page.text(0.43, y, "Dimension: " + feature.label.lower() if feature.group == "fractal" else feature.label)
-            page.text(0.72, y, f"{measures[key]:.{1 if feature.unit else 2}f} {feature.unit}".strip(), ha="right")
+        heading, *lines = title
+        page.text(_LEFT, 0.955, heading, size=15, weight="bold")
+        page.text(_LEFT, 0.945, "\n".join(lines), va="top", color="0.3")
+        _picture(page, query, _LEFT, 0.675, 0.33)
+        _measures(page, measures)
         _plots(page, measures)
 
-        page.text(0.07, 0.635, "Similar reference cases (other patients)", size=11, weight="bold")
-        page.text(0.07, 0.625, "\n".join((answer.headline, answer.sentence, *answer.notes)), va="top", size=7.5)
+        page.text(_LEFT, 0.635, "Similar reference cases (other patients)", size=11, weight="bold")
+        page.text(_LEFT, 0.625, "\n".join((answer.headline, answer.sentence, *answer.notes)), va="top", size=7.5)
         for index, neighbour in enumerate(answer.neighbours[:_SHOWN]):
-            x, y, side = 0.07 + 0.175 * (index % 5), 0.425 - 0.163 * (index // 5), 0.16
-            _picture(page, tiles[neighbour.id], x, y, side)
-            colour = _COLOURS.get(neighbour.diagnosis, "0.4")
-            bar = page.add_axes((x, y - 0.009, side, 0.006), xlim=(0, 1), xticks=[], yticks=[], facecolor="0.88")
-            bar.axvspan(0, neighbour.similarity, color=colour, lw=0)
-            bar.spines[:].set_visible(False)
-            page.text(x, y - 0.021, neighbour.diagnosis or "unlabelled", color=colour, weight="bold")
-            page.text(x + side, y - 0.021, f"{neighbour.similarity:.2f}", ha="right")
-            margin = next(iter(descriptor_words(neighbour.margin)), "")
-            page.text(x, y - 0.026, f"{margin[:26]}\n{neighbour.id[:26]}".strip(), size=6, va="top", color="0.35")
-        page.text(
-            0.07, 0.025, f"{CAUTION}\nmammoview is for research and teaching. It is not a medical device.", size=7
-        )
+            row, column = divmod(index, _COLUMNS)
+            _reference(page, neighbour, tiles[neighbour.id], _LEFT + 0.175 * column, 0.425 - 0.163 * row)
+
+        footer = f"{CAUTION}\nmammoview is for research and teaching. It is not a medical device."
+        page.text(_LEFT, 0.025, footer, size=7)
         with replacing(path) as draft:
             page.savefig(draft, format="pdf", dpi=200, metadata={"CreationDate": None, "Creator": "mammoview"})
+
+
+def _measures(page: Figure, measures: Measures) -> None:
+    sizes = keys_of("size" if "area_mm2" in measures.values else "pixels")
+    keys = [key for key in sizes + keys_of("shape", "fractal") if key in measures.values]
+    for row, key in enumerate(keys):
+        feature = BY_KEY[key]
+        label = f"Dimension: {feature.label.lower()}" if feature.group == "fractal" else feature.label
+        value = f"{measures[key]:.1f} {feature.unit}" if feature.unit else f"{measures[key]:.2f}"
+        y = 0.9 - 0.018 * row
+        page.text(0.43, y, label)
+        page.text(0.72, y, value, ha="right")
+
+
+def _reference(page: Figure, neighbour: Neighbour, tile: Tile, x: float, y: float) -> None:
+    """Its picture, and under it a bar of its similarity, its diagnosis, its margin and its id."""
+    _picture(page, tile, x, y, _TILE_SIDE)
+    colour = _COLOURS.get(neighbour.diagnosis, "0.4")
+    bar = page.add_axes((x, y - 0.009, _TILE_SIDE, 0.006), xlim=(0, 1), xticks=[], yticks=[], facecolor="0.88")
+    bar.axvspan(0, neighbour.similarity, color=colour, lw=0)
+    bar.spines[:].set_visible(False)
+    page.text(x, y - 0.021, neighbour.diagnosis or "unlabelled", color=colour, weight="bold")
+    page.text(x + _TILE_SIDE, y - 0.021, f"{neighbour.similarity:.2f}", ha="right")
+    margins = descriptor_words(neighbour.margin)
+    margin = margins[0] if margins else ""
+    page.text(x, y - 0.026, f"{margin[:26]}\n{neighbour.id[:26]}".strip(), size=6, va="top", color="0.35")
 
 
 def _picture(page: Figure, tile: Tile, x: float, y: float, side: float) -> None:
@@ -68,7 +87,8 @@ def _picture(page: Figure, tile: Tile, x: float, y: float, side: float) -> None:
 
 def _plots(page: Figure, measures: Measures) -> None:
     fit = measures.fits["fd_ruler_1d"]
-    signature, line = page.add_axes((0.78, 0.815, 0.15, 0.085)), page.add_axes((0.78, 0.69, 0.15, 0.085))
+    signature = page.add_axes((0.78, 0.815, 0.15, 0.085))
+    line = page.add_axes((0.78, 0.69, 0.15, 0.085))
     signature.plot(*measures.signature.T, color="0.1", lw=0.7)
     signature.set(ylim=(0, 1), xlim=(0, 1))
     precision = -np.log10(fit.sizes)

@@ -3,6 +3,7 @@
 import csv
 import io
 import itertools
+import math
 import re
 import unicodedata
 from collections.abc import Collection, Iterable, Iterator, Sequence
@@ -58,7 +59,8 @@ class Row:
         if _MAYBE_THOUSANDS.fullmatch(cell) and ("," in cell or not self.decimal_point):
             raise MammoviewError(f"{column} is {cell!r}, which may be a fraction or thousands; write it ungrouped")
         if "," in cell and "." in cell:
-            cell = cell.replace(min(",", ".", key=cell.index), "")
+            thousands_mark = "," if cell.index(",") < cell.index(".") else "."
+            cell = cell.replace(thousands_mark, "")
         if not _NUMBER.fullmatch(cell.replace(",", ".")):
             raise MammoviewError(f"{column} is {self.text(column)!r}, which is not a number")
         return float(cell.replace(",", "."))
@@ -67,9 +69,11 @@ class Row:
         """Columns that only make sense together."""
         found = {column: self.number(column) for column in columns}
         missing = [column for column, number in found.items() if number is None]
-        if missing and len(missing) < len(columns):
+        if len(missing) == len(columns):
+            return None
+        if missing:
             raise MammoviewError(f"{', '.join(missing)} is empty, but {', '.join(columns)} belong together")
-        return [number for number in found.values() if number is not None] or None
+        return [number for number in found.values() if number is not None]
 
     def file(self, column: str) -> Path | None:
         name = self.value(column).replace("\\", "/")
@@ -87,7 +91,8 @@ def read_table(path: Path, required: Collection[str]) -> Iterator[Row]:
             raise MammoviewError(f"a table may be at most {LARGEST_FILE >> 30} GB")
         with path.open("rb") as file:
             is_workbook = file.read(4) == b"PK\x03\x04"
-        for decimal_point, lines in _sheets(path) if is_workbook else _readings(path):
+        readings = _sheets(path) if is_workbook else _text_readings(path)
+        for decimal_point, lines in readings:
             numbered = enumerate(lines, 1)
             for _, cells in itertools.islice(numbered, _MOST_TITLE_ROWS):
                 names = [_column_name(cell) for cell in cells]
@@ -108,7 +113,7 @@ def write_table(path: Path, columns: Sequence[str], rows: Iterable[Sequence[obje
 def spreadsheet_cells(row: Sequence[object]) -> list[object]:
     def cell(value: object) -> object:
         if isinstance(value, float):
-            return "" if value != value else f"{value:.10g}"
+            return "" if math.isnan(value) else f"{value:.10g}"
         return f"'{value}" if isinstance(value, str) and _FORMULA.match(value) else value
 
     return [cell(value) for value in row]
@@ -125,11 +130,15 @@ def _rows(path: Path, names: list[str], lines: Iterable[tuple[int, list[str]]], 
         cells = [cell.strip() for cell in raw]
         repeats_header = [_column_name(cell) for cell in cells[:3]] == names[:3]
         only_units = all(_column_name(cell) in _UNITS for cell in cells)
-        if not only_units and not repeats_header and not (cells[0].startswith("#") and not any(cells[1:])):
+        if only_units or repeats_header:
+            continue
+        is_comment = cells[0].startswith("#") and not any(cells[1:])
+        if not is_comment:
             yield Row(path, line, dict(zip(names, cells)), decimal_point, overflow=any(cells[len(names) :]))
 
 
-def _readings(path: Path) -> Iterator[tuple[bool, Iterable[list[str]]]]:
+def _text_readings(path: Path) -> Iterator[tuple[bool, Iterable[list[str]]]]:
+    """For each separator: whether a point must be a decimal point, and the lines as it splits them."""
     with path.open(encoding=_encoding(path), newline="") as file:
         top = file.read(2000)
         # The separator that splits the top of the file most is tried first: `id` alone would match with any.
@@ -150,7 +159,9 @@ def _sheets(path: Path) -> Iterator[tuple[bool, Iterable[list[str]]]]:
     import openpyxl
 
     def text(value: object) -> str:
-        return "" if value is None else f"{value:.15g}" if isinstance(value, float) else str(value)
+        if value is None:
+            return ""
+        return f"{value:.15g}" if isinstance(value, float) else str(value)
 
     for sheet in openpyxl.load_workbook(io.BytesIO(path.read_bytes()), read_only=True, data_only=True).worksheets:
         if sheet.sheet_state == "visible":

@@ -28,7 +28,7 @@ def records(files: list[Path]) -> Iterator[Record | Skipped]:
     # Only the first folder of a path in the table is what the download has.
     by_folder = defaultdict(list)
     for file in files:
-        folder = next((part for part in file.parts[-2::-1] if _FOLDER.fullmatch(part)), None)
+        folder = next((part for part in reversed(file.parent.parts) if _FOLDER.fullmatch(part)), None)
         if folder and file.suffix.lower() in (".dcm", ".png", ".tif", ""):
             by_folder[folder].append(file)
     for table in (file for file in files if _TABLE.fullmatch(file.name)):
@@ -40,24 +40,35 @@ def records(files: list[Path]) -> Iterator[Record | Skipped]:
 
 
 def _record(row: Row, by_folder: dict[str, list[Path]]) -> Record | Skipped:
-    folder, number = row.text("image_file_path").split("/")[0], row.text("abnormality_id")
-    images, parts = by_folder.get(folder), by_folder.get(f"{folder}_{number}")
-    if not images or not parts:
-        return Skipped(row.where, NOT_DOWNLOADED.format(f"{folder}_{number}" if images else folder), fault=False)
-    patient, side, view = row.text("patient_id"), row.text("left_or_right_breast").upper(), row.text("image_view")
+    folder = row.text("image_file_path").split("/")[0]
+    number = row.text("abnormality_id")
+    images = by_folder.get(folder)
+    mask_and_crop = by_folder.get(f"{folder}_{number}")
+    if not images or not mask_and_crop:
+        missing = f"{folder}_{number}" if images else folder
+        return Skipped(row.where, NOT_DOWNLOADED.format(missing), fault=False)
+    patient = row.text("patient_id")
+    side = row.text("left_or_right_breast").upper()
+    view = row.text("image_view")
     diagnosis, proof = PATHOLOGY.get(row.text("pathology").upper(), ("", ""))
     return Record(
         row.where,
         f"{patient}_{side}_{view}_{number}",
         image=max(images, key=_pixel_count),
-        mask=_mask_among(parts),
+        mask=_mask_among(mask_and_crop),
         mask_may_be_scaled=True,
         spacing=_SPACING,
         patient=patient,
         mass=f"{patient}_{side}_{number}",
         side=side[:1],
         view=view,
-        labels=Labels(diagnosis, proof, row.value("mass_shape"), row.value("mass_margins"), row.value("assessment")),
+        labels=Labels(
+            diagnosis,
+            proof,
+            shape=row.value("mass_shape"),
+            margin=row.value("mass_margins"),
+            birads=row.value("assessment"),
+        ),
         author="CBIS-DDSM",
         origin="corrected",
         modality="film",

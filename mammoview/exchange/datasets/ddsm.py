@@ -33,7 +33,8 @@ def records(files: list[Path]) -> Iterator[Record | Skipped]:
     sheets = {file.stem.replace("-", "_"): file for file in files if file.suffix.lower() == ".ics"}
     for overlay in (file for file in files if file.suffix.upper() == ".OVERLAY"):
         sheet = sheets.get(overlay.name.split(".")[0])
-        for number, text in enumerate(re.split(r"(?m)^ABNORMALITY\b", overlay.read_text("latin-1"))[1:], 1):
+        _, *abnormalities = re.split(r"(?m)^ABNORMALITY\b", overlay.read_text("latin-1"))
+        for number, text in enumerate(abnormalities, 1):
             where = f"{overlay}, abnormality {number}"
             yield attempt(where, _record, where, overlay.stem, number, text, sheet, images.get(overlay.stem))
 
@@ -45,24 +46,33 @@ def _record(where: str, name: str, number: int, text: str, sheet: Path | None, i
     chain = re.search(r"BOUNDARY\s+(\d+)\s+(\d+)((?:\s+[0-7])+)\s*#", text)
     if not chain:
         raise MammoviewError("its BOUNDARY is missing or cut off")
-    (case, _, film), (side, view) = name.partition("."), position_in_name(name)
-    resolution = sheet and re.search(rf"{re.escape(film)} .*RESOLUTION (\d+\.?\d*)", sheet.read_text("latin-1"))
-    pixel_mm = float(resolution[1]) / 1000 if resolution else 0
+    case, _, film = name.partition(".")
+    side, view = position_in_name(name)
+    pixel_mm = _pixel_mm(sheet, film) if sheet else 0
+    start = int(chain[1]), int(chain[2])
+    steps = _STEPS[np.array(chain[3].split(), int)]
     facts = dict(re.findall(r"(PATHOLOGY|ASSESSMENT) (\S+)", text))
     shape, margin = (word.replace("N/A", "") for word in mass.groups())
+    diagnosis, proof = PATHOLOGY.get(facts.get("PATHOLOGY", ""), ("", ""))
     return Record(
         where,
         f"{name}_{number}",
         image=image,
-        outline=Contour(np.cumsum(_STEPS[np.array(chain[3].split(), int)], axis=0) + (int(chain[1]), int(chain[2]))),
+        outline=Contour(np.cumsum(steps, axis=0) + start),
         spacing=Spacing(pixel_mm, pixel_mm, "DDSM") if pixel_mm else None,
         patient=case,
         mass=f"{case}_{side}_{number}",
         side=side,
         view=view,
-        labels=Labels(*PATHOLOGY.get(facts.get("PATHOLOGY", ""), ("", "")), shape, margin, facts.get("ASSESSMENT", "")),
+        labels=Labels(diagnosis, proof, shape=shape, margin=margin, birads=facts.get("ASSESSMENT", "")),
         author="DDSM",
         origin="drawn",
         modality="film",
         remark="" if image else "no PNG, TIFF or DICOM of its film is in the folder, so only the shape was added",
     )
+
+
+def _pixel_mm(sheet: Path, film: str) -> float:
+    """0 if the sheet does not give it."""
+    microns = re.search(rf"{re.escape(film)} .*RESOLUTION (\d+\.?\d*)", sheet.read_text("latin-1"))
+    return float(microns[1]) / 1000 if microns else 0

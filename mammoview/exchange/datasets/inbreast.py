@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -35,14 +36,17 @@ def recognises(files: list[Path]) -> bool:
 
 def read_rois(path: Path) -> list[Roi]:
     with blaming(path, "is not an OsiriX region file", Exception):
-        rois = []
-        for roi in (roi for image in plistlib.loads(path.read_bytes())["Images"] for roi in image["ROIs"]):
-            points = np.array([point.strip("() ").split(",") for point in roi["Point_px"]], float).reshape(-1, 2)
-            if roi["Type"] == _ELLIPSE and 2 <= len(points) <= 4:  # Only its extent is given.
-                box, angles = Box.around(points), np.linspace(0, 2 * np.pi, 72, endpoint=False)
-                points = box.centre + box.size / 2 * np.column_stack([np.cos(angles), np.sin(angles)])
-            rois.append(Roi(roi["Name"].strip().lower(), points))
-        return rois
+        images = plistlib.loads(path.read_bytes())["Images"]
+        return [_roi(described) for image in images for described in image["ROIs"]]
+
+
+def _roi(described: dict[str, Any]) -> Roi:
+    points = np.array([point.strip("() ").split(",") for point in described["Point_px"]], float).reshape(-1, 2)
+    if described["Type"] == _ELLIPSE and 2 <= len(points) <= 4:  # Only its extent is given.
+        box = Box.around(points)
+        angles = np.linspace(0, 2 * np.pi, 72, endpoint=False)
+        points = box.centre + box.size / 2 * np.column_stack([np.cos(angles), np.sin(angles)])
+    return Roi(described["Name"].strip().lower(), points)
 
 
 def records(files: list[Path]) -> Iterator[Record | Skipped]:
@@ -66,18 +70,19 @@ def records(files: list[Path]) -> Iterator[Record | Skipped]:
         elif file.stem not in images:
             yield Skipped(str(file), NOT_DOWNLOADED.format(file.stem), fault=False)
         else:
-            for number in range(len(masses)):
-                where, facts = f"{file}, mass {number + 1}", described.get(file.stem, ("", ""))
-                yield attempt(where, _record, where, images[file.stem], masses, number, *facts)
+            birads, date = described.get(file.stem, ("", ""))
+            for index in range(len(masses)):
+                where = f"{file}, mass {index + 1}"
+                yield attempt(where, _record, where, images[file.stem], masses, index, birads, date)
 
 
-def _record(where: str, image: Path, masses: list[Roi], number: int, birads: str, date: str) -> Record:
+def _record(where: str, image: Path, masses: list[Roi], index: int, birads: str, date: str) -> Record:
     name, patient, _, side, view = image.stem.split("_")[:5]
     return Record(
         where,
-        f"{name}_{number + 1}",
+        f"{name}_{index + 1}",
         image=image,
-        outline=Contour(masses[number].points),
+        outline=Contour(masses[index].points),
         spacing=SPACING,
         patient=patient,
         # The set does not pair its views, but a breast's only mass is the same in both.

@@ -18,7 +18,8 @@ _OTHERS = {"CALC": "calcifications", "ARCH": "an architectural distortion", "ASY
 
 
 def recognises(files: list[Path]) -> bool:
-    return any(file.name.lower() == "info.txt" for file in files) and any(f.name.startswith("mdb") for f in files)
+    has_info = any(file.name.lower() == "info.txt" for file in files)
+    return has_info and any(file.name.startswith("mdb") for file in files)
 
 
 def records(files: list[Path]) -> Iterator[Record | Skipped]:
@@ -33,7 +34,8 @@ def records(files: list[Path]) -> Iterator[Record | Skipped]:
     seen: Counter[str] = Counter()
     for number, line in enumerate(lines, 1):
         if match := _LINE.match(line.strip()):
-            where, name = f"{info}, row {number}", match[1]
+            where = f"{info}, row {number}"
+            name = match[1]
             seen[name] += 1
             if name in films:
                 yield attempt(where, _record, where, match, films[name], seen[name])
@@ -43,23 +45,26 @@ def records(files: list[Path]) -> Iterator[Record | Skipped]:
 
 def _record(where: str, match: re.Match[str], film: Path, ordinal: int) -> Record | Skipped:
     name, kind, severity, *circle = match.groups()
+    has_circle = circle[0] is not None
     if kind != "NORM" and kind not in _MARGINS:
         return Skipped(where, f"{name} shows {_OTHERS.get(kind, kind)}, not a mass", fault=False)
-    if kind != "NORM" and not circle[0]:
+    if kind != "NORM" and not has_circle:
         return Skipped(where, f"the set gives no position for the mass in {name}", fault=False)
-    rows, number = ImageFile(film).header.rows, int(name[3:])
+    rows = ImageFile(film).header.rows
+    number = int(name[3:])
     pixel_mm = 0.2 if rows <= 1024 else 0.05
     box = None
-    if circle[0]:
+    if has_circle:
         x, y, radius = map(int, circle)
         box = Box(x, rows - 1 - y, x, rows - 1 - y).grown(radius)  # The set counts y from the bottom.
+    first_of_pair = number if number % 2 else number - 1  # A woman's two films are an odd number and the next.
     return Record(
         where,
         name if ordinal == 1 else f"{name}_{ordinal}",
         image=film,
         box=box,
         spacing=Spacing(pixel_mm, pixel_mm, "MIAS"),
-        patient=f"mias{number - 1 + number % 2}",
+        patient=f"mias{first_of_pair}",
         view="MLO",
         labels=Labels({"B": "benign", "M": "malignant"}.get(severity, "normal"), margin=_MARGINS.get(kind, "")),
         modality="film",
