@@ -1,6 +1,7 @@
 """The selected lesion's measures, each beside the library's benign and malignant range, and the fractal plots."""
 
 from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
 from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
@@ -17,18 +18,31 @@ from mammoview.model.arrays import Array
 
 MARGIN_KEYS = ("sharpness_fine", "radial_gradient_edge_medium", "line_alignment_near_fine", "spicule_count", "contrast")
 Ranges = Mapping[str, Mapping[str, Array]]
-_ROW, _VALUE_WIDTH, _STRIP_WIDTH = 18, 44, 76
+_ROW_HEIGHT = 18
+_VALUE_WIDTH = 44
+_STRIP_WIDTH = 76
 _DIAGNOSES = ("benign", "malignant")
 
 
 def figure(value: float) -> str:
-    return (
-        f"{value:.0f}"
-        if abs(value) >= 100
-        else f"{value:.1f}"
-        if abs(value) >= 10
-        else f"{value:.{2 if abs(value) >= 0.1 else 3}f}"
-    )
+    """With fewer decimals the larger it is."""
+    if abs(value) >= 100:
+        return f"{value:.0f}"
+    if abs(value) >= 10:
+        return f"{value:.1f}"
+    if abs(value) >= 0.1:
+        return f"{value:.2f}"
+    return f"{value:.3f}"
+
+
+class _Range(NamedTuple):
+    """A feature's percentiles among the references of one diagnosis."""
+
+    low: float
+    lower_quartile: float
+    median: float
+    upper_quartile: float
+    high: float
 
 
 class MeasureRows(QWidget):
@@ -42,18 +56,19 @@ class MeasureRows(QWidget):
         self._ranges: Ranges = {}
 
     def show_values(self, values: Mapping[str, float], ranges: Ranges) -> None:
-        self.values, self._ranges = {key: values[key] for key in self._keys if key in values}, ranges
+        self.values = {key: values[key] for key in self._keys if key in values}
+        self._ranges = ranges
         if values:  # Between two lesions the rows keep their room, so that the panel is not laid out twice.
-            self.setFixedHeight(_ROW * len(self.values))
+            self.setFixedHeight(_ROW_HEIGHT * len(self.values))
         self.update()
 
     def event(self, event: QEvent) -> bool:
         if isinstance(event, QHelpEvent) and (key := self._key_at(event.pos().y())):
-            spans = [(name, self._ranges[name][key]) for name in _DIAGNOSES if key in self._ranges.get(name, {})]
-            lines = (
-                f"Middle half of {name} references: {figure(span[1])} to {figure(span[3])}" for name, span in spans
-            )
-            QToolTip.showText(event.globalPos(), tooltip("\n".join((BY_KEY[key].meaning, *lines))), self)
+            lines = [BY_KEY[key].meaning]
+            for diagnosis, span in self._ranges_of(key).items():
+                quartiles = f"{figure(span.lower_quartile)} to {figure(span.upper_quartile)}"
+                lines.append(f"Middle half of {diagnosis} references: {quartiles}")
+            QToolTip.showText(event.globalPos(), tooltip("\n".join(lines)), self)
             return True
         return super().event(event)
 
@@ -61,46 +76,59 @@ class MeasureRows(QWidget):
         self.picked.emit(self._key_at(event.position().y()))
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        middle, strip = Qt.AlignmentFlag.AlignVCenter, _STRIP_WIDTH if any(self._ranges.values()) else 0
         with QPainter(self) as painter:
             for number, (key, value) in enumerate(self.values.items()):
-                area, feature = QRectF(0, number * _ROW, self.width(), _ROW), BY_KEY[key]
-                if not area.intersects(event.rect()):
-                    continue
-                if key == self.marked:
-                    painter.fillRect(area, QColor(theme.RAISED))
-                room = self.width() - strip - _VALUE_WIDTH - 8
-                painter.setPen(QColor(theme.DIM))
-                painter.drawText(
-                    area.adjusted(3, 0, 0, 0),
-                    middle,
-                    painter.fontMetrics().elidedText(feature.title, Qt.TextElideMode.ElideRight, room),
-                )
-                painter.setPen(QColor(theme.TEXT))
-                painter.drawText(
-                    area.adjusted(0, 0, -strip - 6, 0), middle | Qt.AlignmentFlag.AlignRight, figure(value)
-                )
-                self._strip(painter, area.adjusted(self.width() - strip + 2, 3, -3, -3), key, value)
+                area = QRectF(0, number * _ROW_HEIGHT, self.width(), _ROW_HEIGHT)
+                if area.intersects(event.rect()):
+                    self._paint_row(painter, area, key, value)
 
-    def _strip(self, painter: QPainter, area: QRectF, key: str, value: float) -> None:
+    def _paint_row(self, painter: QPainter, area: QRectF, key: str, value: float) -> None:
+        if key == self.marked:
+            painter.fillRect(area, QColor(theme.RAISED))
+        strip_width = _STRIP_WIDTH if any(self._ranges.values()) else 0
+        title_width = self.width() - strip_width - _VALUE_WIDTH - 8
+        title = painter.fontMetrics().elidedText(BY_KEY[key].title, Qt.TextElideMode.ElideRight, title_width)
+        middle = Qt.AlignmentFlag.AlignVCenter
+        painter.setPen(QColor(theme.DIM))
+        painter.drawText(area.adjusted(3, 0, 0, 0), middle, title)
+        painter.setPen(QColor(theme.TEXT))
+        painter.drawText(area.adjusted(0, 0, -strip_width - 6, 0), middle | Qt.AlignmentFlag.AlignRight, figure(value))
+        self._paint_strip(painter, area.adjusted(self.width() - strip_width + 2, 3, -3, -3), key, value)
+
+    def _paint_strip(self, painter: QPainter, area: QRectF, key: str, value: float) -> None:
         """Benign above malignant: the middle half thick, nine tenths thin, and this lesion as a tick."""
-        spans = {name: self._ranges[name][key].tolist() for name in _DIAGNOSES if key in self._ranges.get(name, {})}
+        spans = self._ranges_of(key)
         if not spans:
             return
-        low, high = min(span[0] for span in spans.values()), max(span[4] for span in spans.values())
+        low = min(span.low for span in spans.values())
+        high = max(span.high for span in spans.values())
 
         def x(at: float) -> float:
-            return area.left() + area.width() * min(max(0.05 + 0.9 * (at - low) / max(high - low, 1e-9), 0), 1)
+            share = 0.05 + 0.9 * (at - low) / max(high - low, 1e-9)
+            return area.left() + area.width() * min(max(share, 0), 1)
 
-        for name, span in spans.items():
-            y, colour = area.center().y() + (-3 if name == "benign" else 3), QColor(theme.diagnosis_colour(name))
+        for diagnosis, span in spans.items():
+            y = area.center().y() + (-3 if diagnosis == "benign" else 3)
+            colour = QColor(theme.diagnosis_colour(diagnosis))
             colour.setAlpha(190)
-            painter.fillRect(QRectF(QPointF(x(span[0]), y - 0.5), QPointF(x(span[4]), y + 0.5)), colour)
-            painter.fillRect(QRectF(QPointF(x(span[1]), y - 2), QPointF(x(span[3]), y + 2)), colour)
+            thin = QRectF(QPointF(x(span.low), y - 0.5), QPointF(x(span.high), y + 0.5))
+            thick = QRectF(QPointF(x(span.lower_quartile), y - 2), QPointF(x(span.upper_quartile), y + 2))
+            painter.fillRect(thin, colour)
+            painter.fillRect(thick, colour)
         painter.fillRect(QRectF(x(value) - 1, area.top() - 1, 2, area.height() + 2), QColor("white"))
 
+    def _ranges_of(self, key: str) -> dict[str, _Range]:
+        """By diagnosis, for those that the library has."""
+        return {
+            diagnosis: _Range(*self._ranges[diagnosis][key].tolist())
+            for diagnosis in _DIAGNOSES
+            if key in self._ranges.get(diagnosis, {})
+        }
+
     def _key_at(self, y: float) -> str:
-        return next(iter(list(self.values)[max(int(y // _ROW), 0) :]), "")
+        keys = list(self.values)
+        index = max(int(y // _ROW_HEIGHT), 0)
+        return keys[index] if index < len(keys) else ""
 
 
 class MeasurePanel(QWidget):
@@ -116,7 +144,8 @@ class MeasurePanel(QWidget):
         self._fractal = self.rows["Fractal dimension"]
         self._fractal.marked = "fd_ruler_1d"
         self._fractal.picked.connect(self._pick)
-        self.signature, self.log_log = Sparkline(theme.SELECTED), Sparkline(theme.DIM)
+        self.signature = Sparkline(theme.SELECTED)
+        self.log_log = Sparkline(theme.DIM)
         self._slope = label(role="small", centred=True)
         plots = row(
             (column(self.signature, label("Signature", "small", centred=True), spacing=1), 1),
@@ -126,9 +155,8 @@ class MeasurePanel(QWidget):
         for word, name in zip(self._legend, _DIAGNOSES):
             word.setStyleSheet(f"color: {theme.diagnosis_colour(name)}")
             word.setToolTip(f"The range of the library's {name} references")
-        layout = column(
-            row(label("Fractal dimension", "heading"), None, *self._legend), plots, self._fractal, margin=7, spacing=3
-        )
+        heading = row(label("Fractal dimension", "heading"), None, *self._legend)
+        layout = column(heading, plots, self._fractal, margin=7, spacing=3)
         for title, rows in list(self.rows.items())[1:]:
             layout.addSpacing(5)
             layout.addWidget(label(title, "heading"))
@@ -139,8 +167,9 @@ class MeasurePanel(QWidget):
     def show_measures(self, measures: Measures | None, ranges: Ranges) -> None:
         self._measures = measures
         values = dict(measures.values if measures else {})
-        for key in keys_of("pixels") if "area_mm2" in values else []:
-            del values[key]
+        if "area_mm2" in values:  # Sizes in pixels only stand in for millimetres.
+            for key in keys_of("pixels"):
+                del values[key]
         for rows in self.rows.values():
             rows.show_values(values, ranges)
         for word in self._legend:
@@ -155,11 +184,17 @@ class MeasurePanel(QWidget):
         elif fit := self._measures.fits.get(key):
             self._fractal.marked = key
             self._fractal.update()
-            x, counted = -np.log10(fit.sizes), "boxes" if fit.sizes is fractal.BOXES else "steps"
-            both = np.array([np.column_stack([x, y]) for y in (np.polyval(fit.line, x), np.log10(fit.counts))])
             self.signature.plot(self._measures.signature)
-            self.log_log.plot(*(both - both.min(axis=(0, 1))) / (np.ptp(both, axis=(0, 1)) + 1e-9))
-            self._slope.setText(f"Log-log slope {fit.dimension:.2f}")
-            self._slope.setToolTip(
-                f"Log of the count of {counted} against log of 1 / their size. Click a row for its fit."
-            )
+            self._plot_fit(fit)
+
+    def _plot_fit(self, fit: fractal.Fit) -> None:
+        x = -np.log10(fit.sizes)
+        line = np.column_stack([x, np.polyval(fit.line, x)])
+        dots = np.column_stack([x, np.log10(fit.counts)])
+        both = np.vstack([line, dots])
+        corner = both.min(axis=0)
+        extent = np.ptp(both, axis=0) + 1e-9
+        self.log_log.plot((line - corner) / extent, (dots - corner) / extent)
+        counted = "boxes" if fit.sizes is fractal.BOXES else "steps"
+        self._slope.setText(f"Log-log slope {fit.dimension:.2f}")
+        self._slope.setToolTip(f"Log of the count of {counted} against log of 1 / their size. Click a row for its fit.")

@@ -18,7 +18,12 @@ def frame(panes: Sequence[Pane], scale: float | str, *, paired: bool) -> None:
     blanks = [pane.blank_viewport() for pane in panes]
     common = min((blank.fitting_scale(pane.focus) for blank, pane in zip(blanks, panes)), default=1.0)
     for pane, blank in zip(panes, blanks):
-        own = blank.one_to_one if scale == "1:1" else common if scale == "fit" else float(scale)
+        if scale == "1:1":
+            own = blank.one_to_one
+        elif scale == "fit":
+            own = common
+        else:
+            own = float(scale)
         spare = blank.width - blank.extent_mm(pane.focus)[0] * own
         # Chest walls meet in the middle. A lone breast is centred if it fits.
         lean = _towards_chest(pane) * spare / 2 if paired or spare < 0 else 0
@@ -28,9 +33,12 @@ def frame(panes: Sequence[Pane], scale: float | str, *, paired: bool) -> None:
 
 def follow(leader: Pane, pane: Pane) -> None:
     """Look at the place that matches the leader's: as far from the chest wall, mirrored for the other breast."""
-    assert leader.viewport and leader.home and pane.home
-    view, home = leader.viewport, pane.home
-    mirror = _towards_chest(leader) * _towards_chest(pane) or 1
+    assert leader.viewport
+    assert leader.home
+    assert pane.home
+    view = leader.viewport
+    home = pane.home
+    mirror = -1 if {leader.side, pane.side} == {"L", "R"} else 1
     offset = (view.to_screen(_anchor(leader)) - _middle(view)) * (mirror, 1)
     pane.look(home.placed(_anchor(pane), _middle(home) + offset, home.scale * view.scale / leader.home.scale))
 
@@ -39,21 +47,25 @@ def quadrants(panes: Sequence[Pane]) -> list[list[Viewport]]:
     """Steps at 1:1, each with a viewport for every pane, that together leave out no breast tissue."""
     blanks = [pane.blank_viewport() for pane in panes]
     sizes = [blank.extent_mm(pane.focus) * blank.one_to_one for blank, pane in zip(blanks, panes)]
-    needed = np.max(
-        [(size / (2 * _middle(blank)) - _OVERLAP) / (1 - _OVERLAP) for size, blank in zip(sizes, blanks)], 0
-    )
-    across, down = (max(math.ceil(count), 1) for count in needed)
+    screenfuls = np.max([size / _size(blank) for size, blank in zip(sizes, blanks)], axis=0)
+    across, down = (max(math.ceil((count - _OVERLAP) / (1 - _OVERLAP)), 1) for count in screenfuls)
     steps = []
     for row in range(down):
-        for column in range(across)[:: -1 if row % 2 else 1]:  # Snaking, so that each step is to a neighbour.
+        # Snaking, so that each step is to a neighbour.
+        columns = reversed(range(across)) if row % 2 else range(across)
+        for column in columns:
             share = np.array([column / max(across - 1, 1), row / max(down - 1, 1)])
-            step = []
-            for pane, blank, size in zip(panes, blanks, sizes):
-                travel = np.maximum(size - 2 * _middle(blank), 0) * (0.5 - share) * (-_towards_chest(pane) or 1, 1)
-                step.append(blank.placed(pane.focus.centre, _middle(blank) + travel, blank.one_to_one))
+            step = [_quadrant(pane, blank, size, share) for pane, blank, size in zip(panes, blanks, sizes)]
             if any(_holds_breast(pane, view) for pane, view in zip(panes, step)):
                 steps.append(step)
     return steps
+
+
+def _quadrant(pane: Pane, blank: Viewport, breast_size: Array, share: Array) -> Viewport:
+    """At 1:1, that share of the way from the chest wall outwards and from the top down. The size is on screen."""
+    mirror = -1 if pane.side == "R" else 1
+    travel = np.maximum(breast_size - _size(blank), 0) * (0.5 - share) * (mirror, 1)
+    return blank.placed(pane.focus.centre, _middle(blank) + travel, blank.one_to_one)
 
 
 def _holds_breast(pane: Pane, view: Viewport) -> bool:
@@ -66,8 +78,12 @@ def _towards_chest(pane: Pane) -> int:
     return {"R": 1, "L": -1}.get(pane.side, 0)
 
 
+def _size(view: Viewport) -> Array:
+    return np.array([view.width, view.height])
+
+
 def _middle(view: Viewport) -> Array:
-    return np.array([view.width, view.height]) / 2
+    return _size(view) / 2
 
 
 def _anchor(pane: Pane) -> Array:

@@ -1,6 +1,7 @@
 """What is drawn over an image: lines, text, the corners and the scale bar."""
 
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt
@@ -14,8 +15,12 @@ from mammoview.model.arrays import Array
 from mammoview.model.contour import Contour
 
 _MARGIN = 7
-Line = tuple[str, str, int]
-"""Text, colour and size."""
+
+
+class Line(NamedTuple):
+    text: str
+    colour: str
+    size: int
 
 
 def draw_line(
@@ -23,7 +28,9 @@ def draw_line(
 ) -> None:
     """One pixel wide over its own shadow: a wider pen is many times slower, and would hide the margin."""
     points = pane.to_widget(stored)
-    line = polygon(np.clip(np.vstack([points, points[:1]]) if closed else points, -1e5, 1e5))
+    if closed:
+        points = np.vstack([points, points[:1]])
+    line = polygon(np.clip(points, -1e5, 1e5))
     painter.setBrush(Qt.BrushStyle.NoBrush)
     for shift, shade in ((0.7, QColor(0, 0, 0, 170)), (0, QColor(colour))):
         painter.setPen(QPen(shade, 1, Qt.PenStyle.DashLine if dashed else Qt.PenStyle.SolidLine))
@@ -62,31 +69,41 @@ def length_text(pane: Pane, ends: Array) -> str:
     assert pane.image
     spacing = pane.image.spacing
     length = spacing.shown(float(np.hypot(*((ends[1] - ends[0]) * spacing.xy))))
-    return f"{length:.{int(spacing.known)}f} {spacing.unit}"
+    decimals = 1 if spacing.known else 0
+    return f"{length:.{decimals}f} {spacing.unit}"
 
 
 def corner_lines(pane: Pane, state: str, *, details: bool, identity: bool) -> tuple[list[Line], list[Line]]:
     """For the top corner and the bottom one. What would mislead if it were missing is there even without `details`."""
-    assert pane.image and pane.voi and pane.viewport
-    top = [(pane.shown.title, theme.TEXT, 15), *((flag, theme.WARNING, 11) for flag in _flags(pane))]
-    top += [(line, theme.DIM, 11) for line in pane.shown.lines if details and identity]
+    assert pane.image
+    assert pane.voi
+    assert pane.viewport
+    top = [Line(pane.shown.title, theme.TEXT, 15)]
+    top += [Line(flag, theme.WARNING, 11) for flag in _flags(pane)]
     if not details:
         return top, []
-    spacing, zoom = pane.image.spacing, pane.viewport.scale / pane.viewport.one_to_one
-    sizes = " × ".join(dict.fromkeys(f"{size:.3g}" for size in (spacing.row_mm, spacing.column_mm)))
+    if identity:
+        top += [Line(text, theme.DIM, 11) for text in pane.shown.lines]
+
+    spacing = pane.image.spacing
+    row_size = f"{spacing.row_mm:.3g}"
+    column_size = f"{spacing.column_mm:.3g}"
+    sizes = row_size if row_size == column_size else f"{row_size} × {column_size}"
+    zoom = f"{pane.viewport.scale / pane.viewport.one_to_one:.0%}"
     bottom = [
-        f"{state}{' · ' * bool(state)}{zoom:.0%}",
+        f"{state} · {zoom}" if state else zoom,
         f"{pane.voi.name}: C {pane.voi.centre:.0f} W {pane.voi.width:.0f}",
         f"{sizes} mm: {spacing.source}" if spacing.known else "Pixel size unknown",
     ]
-    return top, [(line, theme.DIM, 10) for line in bottom]
+    return top, [Line(text, theme.DIM, 10) for text in bottom]
 
 
 def draw_corners(painter: QPainter, pane: Pane, top: Sequence[Line], bottom: Sequence[Line]) -> None:
     """On the side away from the chest wall."""
     assert pane.image
-    align = float(pane.side == "L")
-    x = pane.width() - _MARGIN if align else _MARGIN
+    on_right = pane.side == "L"
+    align = 1.0 if on_right else 0.0
+    x = pane.width() - _MARGIN if on_right else _MARGIN
 
     def write(y: float, text: str, colour: str, size: int) -> None:
         painter.setFont(theme.font(size, bold=size > 12))
@@ -97,12 +114,14 @@ def draw_corners(painter: QPainter, pane: Pane, top: Sequence[Line], bottom: Seq
 
     y = 2.0
     for line in top:
-        y += line[2] + 4
+        y += line.size + 4
         write(y, *line)
     y = pane.height() - _MARGIN
     for line in reversed(bottom):
         write(y, *line)
-        y -= line[2] + 3
+        y -= line.size + 3
+
+    # The scale bar.
     spacing = pane.image.spacing
     per_pixel = spacing.shown(pane.mm_per_pixel)
     length = round_length(per_pixel * min(110, pane.width() / 3))
@@ -113,7 +132,8 @@ def draw_corners(painter: QPainter, pane: Pane, top: Sequence[Line], bottom: Seq
 
 
 def _flags(pane: Pane) -> Iterator[str]:
-    assert pane.image and pane.viewport
+    assert pane.image
+    assert pane.viewport
     header = pane.image.header
     yield from pane.shown.flags
     for applies, words in (

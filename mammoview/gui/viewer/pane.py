@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 
 import cv2
 import numpy as np
@@ -16,7 +17,8 @@ from mammoview.imaging.viewport import Orientation, Viewport
 from mammoview.model.arrays import Array
 from mammoview.model.contour import Box
 
-_LEAST_ZOOM, _MOST_DEVICE_PIXELS = 0.25, 40.0
+_LEAST_ZOOM = 0.25
+_MOST_DEVICE_PIXELS = 40.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +38,23 @@ class Shown:
     """The window to start in, if not the image's first."""
 
 
+class _LastResult:
+    """Keeps an array for as long as it is asked for with the same key."""
+
+    def __init__(self) -> None:
+        self._key: object = None
+        self._array: Array | None = None
+
+    def get(self, key: object, compute: Callable[[], Array]) -> Array:
+        if self._array is None or key != self._key:
+            self._array = compute()
+            self._key = key
+        return self._array
+
+    def clear(self) -> None:
+        self._array = None
+
+
 class Pane(QWidget):
     resized = Signal()
 
@@ -48,13 +67,15 @@ class Pane(QWidget):
         self.viewport: Viewport | None = None
         self.home: Viewport | None = None
         self.voi: Voi | None = None
-        self.negative = self.enhance = False
+        self.negative = False
+        self.enhance = False
         self.compose: Callable[[Pane, Array], Array] | None = None
         """May replace the 8-bit picture, as a comparison does."""
         self._overlay = overlay
-        self._levels: tuple[object, Viewport, Array] | None = None
-        self._table: tuple[object, Array] | None = None
-        self._screen: tuple[object, Array] | None = None
+        # Changing the window does not resample the image, and panning does not rebuild the table.
+        self._levels = _LastResult()
+        self._table = _LastResult()
+        self._screen = _LastResult()
 
     @property
     def image(self) -> Mammogram | None:
@@ -77,23 +98,29 @@ class Pane(QWidget):
 
     def set_shown(self, shown: Shown) -> None:
         """Another slice, or the full decode of a preview, keeps the window and the place."""
-        old, self.shown = self.image, shown
-        if not (
-            old and shown.image and old.header.path == shown.image.header.path and old.spacing == shown.image.spacing
-        ):
-            self.viewport = self.home = self.voi = None
-        if shown.image and not self.voi:
-            self.voi = shown.voi or shown.image.windows[0]
-        self._levels = self._table = self._screen = None
+        old = self.image
+        new = shown.image
+        self.shown = shown
+        is_same_file = old and new and old.header.path == new.header.path and old.spacing == new.spacing
+        if not is_same_file:
+            self.viewport = None
+            self.home = None
+            self.voi = None
+        if new and not self.voi:
+            self.voi = shown.voi or new.windows[0]
+        self._levels.clear()
+        self._table.clear()
+        self._screen.clear()
         self.update()
 
     def blank_viewport(self) -> Viewport:
         assert self.image
-        ratio, image = self.devicePixelRatioF(), self.image
+        ratio = self.devicePixelRatioF()
+        image = self.image
         orientation = self.shown.orientation or Orientation.hung(image.header, image.breast.chest_wall)
-        return Viewport(
-            round(self.width() * ratio), round(self.height() * ratio), image.spacing, orientation, 1, (0, 0)
-        )
+        width = round(self.width() * ratio)
+        height = round(self.height() * ratio)
+        return Viewport(width, height, image.spacing, orientation, scale=1, centre=(0, 0))
 
     def look(self, viewport: Viewport) -> None:
         """Part of the image always stays in the middle of the pane."""
@@ -105,13 +132,12 @@ class Pane(QWidget):
 
     def zoomed(self, factor: float, at: QPointF) -> Viewport:
         assert self.viewport
-        view, screen = self.viewport, np.array(at.toTuple()) * self.devicePixelRatioF()
+        view = self.viewport
+        screen = np.array(at.toTuple()) * self.devicePixelRatioF()
         fitted = view.fitting_scale(self.focus)
-        scale = np.clip(
-            view.scale * factor,
-            min(_LEAST_ZOOM * fitted, view.scale),
-            max(_MOST_DEVICE_PIXELS * view.one_to_one, fitted),
-        )
+        least = min(_LEAST_ZOOM * fitted, view.scale)
+        most = max(_MOST_DEVICE_PIXELS * view.one_to_one, fitted)
+        scale = np.clip(view.scale * factor, least, most)
         return view.placed(view.to_stored(screen), screen, float(scale))
 
     def to_stored(self, position: QPointF) -> Array:
@@ -138,9 +164,8 @@ class Pane(QWidget):
     def grey(self, viewport: Viewport, other: Mammogram | None = None) -> Array:
         """Any viewport of this image, or of one in the same tones, in this pane's window, as 8 bits."""
         assert self.image
-        return cv2.LUT(
-            viewport.levels((other or self.image).pyramid, enhance=self.enhance), self._colours().astype(np.uint8)
-        )
+        levels = viewport.levels((other or self.image).pyramid, enhance=self.enhance)
+        return cv2.LUT(levels, self._colours().astype(np.uint8))
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self.resized.emit()
@@ -148,40 +173,47 @@ class Pane(QWidget):
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
             if self.image and self.viewport:
-                if self.viewport.width != round(self.width() * self.devicePixelRatioF()):
-                    self.resized.emit()  # The window has moved to a screen with another scaling.
-                pixels = self._pixels()
-                picture = QImage(
-                    pixels.data, pixels.shape[1], pixels.shape[0], pixels.strides[0], QImage.Format.Format_RGB32
-                )
-                picture.setDevicePixelRatio(self.devicePixelRatioF())
-                painter.drawImage(0, 0, picture)
-                painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-                self._overlay(self, painter)
+                self._paint_image(painter)
             else:
-                painter.fillRect(self.rect(), QColor("black"))
-                painter.setPen(QColor(theme.DIM))
-                flags = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
-                painter.drawText(
-                    self.rect().adjusted(16, 0, -16, 0), flags, f"{self.shown.title}\n{self.shown.waiting}"
-                )
+                self._paint_waiting(painter)
+
+    def _paint_image(self, painter: QPainter) -> None:
+        assert self.viewport
+        if self.viewport.width != round(self.width() * self.devicePixelRatioF()):
+            self.resized.emit()  # The window has moved to a screen with another scaling.
+        pixels = self._pixels()
+        height, width = pixels.shape[:2]
+        picture = QImage(pixels.data, width, height, pixels.strides[0], QImage.Format.Format_RGB32)
+        picture.setDevicePixelRatio(self.devicePixelRatioF())
+        painter.drawImage(0, 0, picture)
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        self._overlay(self, painter)
+
+    def _paint_waiting(self, painter: QPainter) -> None:
+        painter.fillRect(self.rect(), QColor("black"))
+        painter.setPen(QColor(theme.DIM))
+        flags = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
+        painter.drawText(self.rect().adjusted(16, 0, -16, 0), flags, f"{self.shown.title}\n{self.shown.waiting}")
 
     def _colours(self) -> Array:
         """From level to the screen's own 32-bit pixel, so that drawing is a plain copy."""
-        assert self.image and self.voi
-        key = self.voi, self.negative
-        if not self._table or self._table[0] != key:
-            grey = self.image.grey.screen_table(self.voi, self.negative).astype(np.uint32)
-            self._table = key, (grey * 0x010101 | 0xFF000000).view(np.int32)
-        return self._table[1]
+        assert self.image
+        assert self.voi
+        return self._table.get((self.voi, self.negative), partial(_rgb_table, self.image, self.voi, self.negative))
 
     def _pixels(self) -> Array:
-        assert self.image and self.viewport
-        if not self._levels or self._levels[:2] != (self.enhance, self.viewport):
-            self._levels = self.enhance, self.viewport, self.viewport.levels(self.image.pyramid, enhance=self.enhance)
-        key = self.enhance, self.viewport, self.voi, self.negative
-        if not self._screen or self._screen[0] != key:
-            self._screen = key, cv2.LUT(self._levels[2], self._colours())
+        assert self.image
+        assert self.viewport
+        resample = partial(self.viewport.levels, self.image.pyramid, enhance=self.enhance)
+        levels = self._levels.get((self.enhance, self.viewport), resample)
+        everything = (self.enhance, self.viewport, self.voi, self.negative)
+        screen = self._screen.get(everything, lambda: cv2.LUT(levels, self._colours()))
         if self.compose:
-            return cv2.cvtColor(self.compose(self, self._screen[1].astype(np.uint8)), cv2.COLOR_GRAY2BGRA)
-        return self._screen[1]
+            return cv2.cvtColor(self.compose(self, screen.astype(np.uint8)), cv2.COLOR_GRAY2BGRA)
+        return screen
+
+
+def _rgb_table(image: Mammogram, voi: Voi, negative: bool) -> Array:
+    grey = image.grey.screen_table(voi, negative).astype(np.uint32)
+    opaque_rgb = grey * 0x010101 | 0xFF000000
+    return opaque_rgb.view(np.int32)

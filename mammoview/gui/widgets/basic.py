@@ -48,7 +48,9 @@ def tooltip(text: str) -> str:
 
 
 def button(text: str, clicked: Callable[[], object], tip: str = "", role: str = "") -> QPushButton:
-    made = having(QPushButton(text), toolTip=tip, autoDefault=False)
+    made = QPushButton(text)
+    made.setToolTip(tip)
+    made.setAutoDefault(False)
     made.setProperty("role", role)
     made.setFocusPolicy(Qt.FocusPolicy.TabFocus)
     made.clicked.connect(lambda: clicked())
@@ -57,8 +59,11 @@ def button(text: str, clicked: Callable[[], object], tip: str = "", role: str = 
 
 def choice(options: Mapping[str, str] | Iterable[str], chosen: Callable[[], object], tip: str = "") -> QComboBox:
     """`chosen` is called when the user picks, not when the program does. The value is `currentData()`."""
-    made = having(QComboBox(), toolTip=tip, sizeAdjustPolicy=QComboBox.SizeAdjustPolicy.AdjustToContents)
-    for value, text in options.items() if isinstance(options, Mapping) else ((word, word) for word in options):
+    made = QComboBox()
+    made.setToolTip(tip)
+    made.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
+    texts = options.items() if isinstance(options, Mapping) else [(word, word) for word in options]
+    for value, text in texts:
         made.addItem(text, value)
     made.setFocusPolicy(Qt.FocusPolicy.TabFocus)
     made.activated.connect(lambda: chosen())
@@ -80,7 +85,9 @@ def panel(layout: QLayout) -> QWidget:
 
 
 def scrolling(content: QWidget) -> QScrollArea:
-    made = having(QScrollArea(), widgetResizable=True, frameShape=QFrame.Shape.NoFrame)
+    made = QScrollArea()
+    made.setWidgetResizable(True)
+    made.setFrameShape(QFrame.Shape.NoFrame)
     made.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
     made.setFocusPolicy(Qt.FocusPolicy.NoFocus)
     made.setWidget(content)
@@ -94,17 +101,17 @@ def splitter(name: str, parts: Mapping[QWidget, int], *, vertical: bool = False)
     made.setChildrenCollapsible(False)
     for index, (part, size) in enumerate(parts.items()):
         made.addWidget(part)
-        made.setStretchFactor(index, int(not size))
+        made.setStretchFactor(index, 0 if size else 1)
     made.setSizes([size or 400 for size in parts.values()])
     return made
 
 
 def empty_state(title: str, text: str, *buttons: QWidget) -> QWidget:
     """What to do next, where there is nothing to show yet."""
+    heading = label(title, "title", centred=True)
     words = label(text, "dim", wrap=True, centred=True)
-    return panel(
-        column(None, label(title, "title", centred=True), words, row(None, *buttons, None), None, margin=10, spacing=10)
-    )
+    centred_buttons = row(None, *buttons, None)
+    return panel(column(None, heading, words, centred_buttons, None, margin=10, spacing=10))
 
 
 def picture(pixels: Array) -> QImage:
