@@ -26,7 +26,9 @@ def retoned(rng: np.random.Generator, values: Array, pixel_mm: float) -> Array:
         values -= np.float32(rng.uniform(0.3, 0.85)) * np.maximum(values - knee, 0)
 
     if rng.random() < 0.5:  # Digital units even out thickness, and raise detail at several scales.
-        for sigma_mm, gain in ((rng.uniform(3, 10), rng.uniform(0, 1.2)), (rng.uniform(0.4, 1.5), rng.uniform(0, 1.5))):
+        coarse = (rng.uniform(3, 10), rng.uniform(0, 1.2))
+        fine = (rng.uniform(0.4, 1.5), rng.uniform(0, 1.5))
+        for sigma_mm, gain in (coarse, fine):
             sigma = min(sigma_mm / pixel_mm, 10)
             around = blurred(values * tissue, sigma) / (blurred(tissue, sigma) + 1e-3)
             values += np.float32(gain) * (values - around) * tissue

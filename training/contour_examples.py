@@ -1,10 +1,12 @@
 """From a place to one example for the contour network: a random prompt on a randomly framed and toned patch."""
 
 from dataclasses import dataclass
+from enum import Enum, auto
 
 import cv2
 import numpy as np
 
+from mammoview.detection.network import LARGEST_MM, SMALLEST_MM
 from mammoview.detection.planes import (
     OUTPUT_SIDE,
     SIDE,
@@ -15,19 +17,32 @@ from mammoview.detection.planes import (
     input_planes,
 )
 from mammoview.imaging.masks import fill
+from mammoview.imaging.onnx import Network
 from mammoview.imaging.patch import AIR, Patch
+from mammoview.imaging.tissue import Tissue
 from mammoview.model.arrays import Array
 from mammoview.model.contour import Box, Contour
 from mammoview.phantoms.noise import blurred
 from training.augmenting import calcified, random_axes, retoned
 from training.places import Place
 
-_LOOKS = ("wide click", "close click", "box", "unprompted")
+
+class _Look(Enum):
+    WIDE_CLICK = auto()
+    CLOSE_CLICK = auto()
+    BOX = auto()
+    UNPROMPTED = auto()
+
+
+# How often each happens. The looks are in the order of `_Look`.
 _LOOKS_AT_MASSES = (0.38, 0.23, 0.24, 0.15)
 _LOOKS_AT_TISSUE = (0.72, 0.04, 0.02, 0.22)
 _CENTRED = 0.45
+_ENLARGED = 0.22
+_CUT_BY_CHEST_WALL = 0.12
+_CALCIFIED = 0.1
+
 _NUDGE_MM = 1.2
-_ENLARGED, _CUT_BY_CHEST_WALL, _CALCIFIED = 0.22, 0.12, 0.1
 
 
 @dataclass(frozen=True)
@@ -48,7 +63,7 @@ def draw_pair(rng: np.random.Generator, place: Place) -> list[Example]:
 
 
 def draw(rng: np.random.Generator, place: Place, nudging: np.random.Generator | None = None) -> Example:
-    look = rng.choice(_LOOKS, p=_LOOKS_AT_MASSES if place.is_mass else _LOOKS_AT_TISSUE)
+    look = rng.choice(list(_Look), p=_LOOKS_AT_MASSES if place.is_mass else _LOOKS_AT_TISSUE)
     xy = place.tissue.spacing.xy
     diameter_mm = diameter_of(place.contour.area * xy.prod())
     zoom = _zoom(rng, diameter_mm)
@@ -56,17 +71,17 @@ def draw(rng: np.random.Generator, place: Place, nudging: np.random.Generator | 
     axes = random_axes(rng, 0.08)
     slack = _box_slack(rng, place)
 
-    if look == "wide click":
+    if look is _Look.WIDE_CLICK:
         centre = click
         field_mm = WIDE_FIELD_MM * rng.lognormal(-0.08, 0.18)
-    elif look == "box" and rng.random() < 0.6:  # The first look at a box is framed on the box.
+    elif look is _Look.BOX and rng.random() < 0.6:  # The first look at a box is framed on the box.
         centre = place.contour.centroid + axes @ (slack[1] - slack[0]) * diameter_mm / 2 / xy
         box_mm = diameter_mm * (1 + slack.sum() / 2)
         field_mm = close_field(zoom * box_mm / USUAL_BOX_SIZE * rng.lognormal(0, 0.08))
     else:
         # The frame must not give away the true centre or size, or the network learns to trust it over the image.
         centre = place.contour.centroid + rng.normal(0, 0.08 * diameter_mm, 2) / xy
-        field_mm = close_field(zoom * diameter_mm * rng.lognormal(0.03, 0.2 if look == "box" else 0.3))
+        field_mm = close_field(zoom * diameter_mm * rng.lognormal(0.03, 0.2 if look is _Look.BOX else 0.3))
     if nudging:
         shift = nudging.normal(0, _NUDGE_MM / zoom, 2) / xy
         click = click + shift
@@ -86,10 +101,18 @@ def draw(rng: np.random.Generator, place: Place, nudging: np.random.Generator | 
     if rng.random() < _CUT_BY_CHEST_WALL:
         _cut(rng, values, inside, contour, clicked)
 
-    box = _box(inside, slack) if look == "box" and inside.any() else None
-    planes = input_planes(values, pixel_mm, clicked if "click" in look else None, box)
+    box = _box(inside, slack) if look is _Look.BOX and inside.any() else None
+    shows_click = look in (_Look.WIDE_CLICK, _Look.CLOSE_CLICK)
+    planes = input_planes(values, pixel_mm, clicked if shows_click else None, box)
     target = cv2.resize(inside, (OUTPUT_SIDE, OUTPUT_SIDE), interpolation=cv2.INTER_AREA)
     return Example(planes, target, _weight(place, target), float(place.is_mass), patch.matrix)
+
+
+def mass_logit_of(network: Network, tissue: Tissue, core: Contour) -> float:
+    """A contour network's own opinion, from a close and unprompted look, of whether the core is a mass."""
+    diameter_mm = float(np.clip(diameter_of(core.area * tissue.spacing.xy.prod()), SMALLEST_MM, LARGEST_MM))
+    patch = Patch.of(tissue, core.centroid, close_field(diameter_mm), SIDE)
+    return float(network(input_planes(patch.values, patch.pixel_mm))[-1])
 
 
 def _zoom(rng: np.random.Generator, diameter_mm: float) -> float:
@@ -133,8 +156,9 @@ def _weight(place: Place, target: Array) -> Array:
 
 def _cut(rng: np.random.Generator, values: Array, inside: Array, contour: Contour, clicked: Array) -> None:
     """End the image along a side, in place, through or near the mass. The click stays on it."""
-    axis, way = rng.integers(2), rng.choice([-1, 1])
-    edge = way * contour.centroid[axis] + rng.uniform(0, 0.6) * contour.box.size[axis]
-    beyond = way * np.indices(values.shape)[1 - axis] > max(edge, way * clicked[axis] + 3)
+    axis = rng.integers(2)
+    sign = rng.choice([-1, 1])
+    edge = sign * contour.centroid[axis] + rng.uniform(0, 0.6) * contour.box.size[axis]
+    beyond = sign * np.indices(values.shape)[1 - axis] > max(edge, sign * clicked[axis] + 3)
     values[beyond] = AIR
     inside[beyond] = 0

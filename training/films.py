@@ -58,7 +58,8 @@ def box_corners(mass: Row) -> Array:
 def cbis_films(data: Path) -> Iterator[Film]:
     """The reduced films. Films with full-detail crops laid in would give each mass away by the crop's edge."""
     for path, rows in masses_by_film(data).items():
-        first, header = rows[0], ImageFile(path).header
+        first = rows[0]
+        header = ImageFile(path).header
         scanned = np.array([first.number("film_columns"), first.number("film_rows")])
         reduction = scanned / (header.columns, header.rows)
         column_mm, row_mm = first.number("pixel_mm") * reduction

@@ -70,7 +70,8 @@ class _BlockOfProducts(nn.Module):
 
     def __init__(self, block: ConvNeXtBlock) -> None:
         super().__init__()
-        widen, narrow = block.mlp.fc1, block.mlp.fc2
+        widen = block.mlp.fc1
+        narrow = block.mlp.fc2
         self.depthwise = block.conv_dw
         self.norm = nn.LayerNorm(widen.in_channels, block.norm.eps)
         self.norm.load_state_dict(block.norm.state_dict())

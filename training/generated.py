@@ -16,6 +16,7 @@ from mammoview.imaging.tissue import Region, Tissue
 from mammoview.model.arrays import Array
 from mammoview.model.contour import Box, Contour, smoothed
 from mammoview.model.labels import MARGINS
+from mammoview.model.maths import as_complex
 from mammoview.model.spacing import Spacing
 from mammoview.phantoms.mass import make_mass
 from mammoview.phantoms.noise import blurred
@@ -69,8 +70,13 @@ def grown_places(rng: np.random.Generator, tissue: Tissue, avoid: Sequence[Box],
         spot = region.from_stored(np.array(blob.centre)).astype(int)
         patch = _around(values, spot, half)
         is_whole = patch.shape == (2 * half + 1, 2 * half + 1)
-        is_clear = all(np.hypot(*(c.centroid - spot)) > 1.6 * radius + c.box.size.max() / 2 for c in contours)
-        if is_whole and is_clear and (contour := _thicken(rng, patch, radius)):
+        is_clear = all(
+            np.hypot(*(other.centroid - spot)) > 1.6 * radius + other.box.size.max() / 2 for other in contours
+        )
+        if not (is_whole and is_clear):
+            continue
+        contour = _thicken(rng, patch, radius)
+        if contour is not None:
             contours.append(Contour(contour.points + spot - half))
     scene = _tissue_of(values, region)
     return [Place(scene, contour, is_mass=True) for contour in contours]
@@ -79,16 +85,16 @@ def grown_places(rng: np.random.Generator, tissue: Tissue, avoid: Sequence[Box],
 def _thicken(rng: np.random.Generator, patch: Array, radius: float) -> Contour | None:
     """Raise the bright middle of a square patch in place, and return its outline if that is mass-like."""
     half = len(patch) // 2
-    offsets = (np.indices(patch.shape).T - half) @ [1, 1j] * np.exp(1j * rng.uniform(0, np.pi))
+    offsets = as_complex(np.indices(patch.shape).T - half) * np.exp(1j * rng.uniform(0, np.pi))
     aspect = np.sqrt(1 + rng.exponential(0.3))
-    apart = (np.hypot(offsets.real / aspect, offsets.imag * aspect) / radius).astype(np.float32)
-    texture = float(np.clip(patch[apart < 1.5].std(), 0.02, 0.12))
-    bump = np.maximum(np.exp(-0.7 * apart**2) - 0.13, 0)
+    from_middle = (np.hypot(offsets.real / aspect, offsets.imag * aspect) / radius).astype(np.float32)
+    texture = float(np.clip(patch[from_middle < 1.5].std(), 0.02, 0.12))
+    bump = np.maximum(np.exp(-0.7 * from_middle**2) - 0.13, 0)
     patch += texture * rng.uniform(0, 2) * bump
 
-    pull = rng.uniform(2, 5) * bump - 6 * np.maximum(apart - 1.3, 0)
+    pull = rng.uniform(2, 5) * bump - 6 * np.maximum(from_middle - 1.3, 0)
     field = blurred(patch, rng.uniform(0.04, 0.12) * radius) + texture * pull
-    raised = field > np.median(field[np.abs(apart - 1) <= 0.2])
+    raised = field > np.median(field[np.abs(from_middle - 1) <= 0.2])
     if not raised[half, half]:
         return None
     contour = trace(raised)
@@ -118,7 +124,8 @@ def body_of(contour: Contour) -> Contour:
 
 
 def _around(values: Array, spot: Array, reach: float) -> Array:
-    (left, top), (right, bottom) = np.maximum(spot - int(reach), 0), spot + int(reach) + 1
+    left, top = np.maximum(spot - int(reach), 0)
+    right, bottom = spot + int(reach) + 1
     return values[top:bottom, left:right]
 
 

@@ -18,7 +18,9 @@ _BATCH = 48
 _SHARES = {"film": 0.35, "digital": 0.05, "phantom": 0.02, "planted": 0.05, "normal": 0.26, "hard normal": 0.27}
 _UNPROMPTED_PLANES = 4
 _WIDTH = 320
-_ENLARGED, _CALCIFIED, _RETONED = 0.1, 0.12, 0.7
+_ENLARGED = 0.1
+_CALCIFIED = 0.12
+_RETONED = 0.7
 
 
 class MassNet(nn.Module):

@@ -21,13 +21,17 @@ def main() -> None:
     parser.add_argument("table", type=Path, help="a lesion table of CBIS-DDSM masses, with a box in every row")
     parser.add_argument("out", type=Path)
     options = parser.parse_args()
-    rng, changes = np.random.default_rng(0), []
+    rng = np.random.default_rng(0)
+    changes = []
     for record in list(read_lesion_table(options.table, labels=False))[::2]:
-        assert isinstance(record, Record) and record.box
-        image, box = record.open().read(), record.box
+        assert isinstance(record, Record)
+        assert record.box
+        image = record.open().read()
+        box = record.box
         before = measure_on(image, segment(image.tissue, box)).measures.values
+        other = retoned(image, gamma=rng.lognormal(0, 0.45))
         other = sharpened(
-            retoned(image, rng.lognormal(0, 0.45)), rng.uniform(-0.5, 1.2), rng.uniform(0.3, 0.8), rng.uniform(0, 0.6)
+            other, gain=rng.uniform(-0.5, 1.2), sigma_mm=rng.uniform(0.3, 0.8), evening=rng.uniform(0, 0.6)
         )
         other, scale = resampled(other, rng.uniform(0.15, 0.3))
         corners = (np.array([box.low, box.high]) + rng.normal(0, 0.05, (2, 2)) * box.size + 0.5) * scale - 0.5

@@ -14,10 +14,11 @@ from torch.nn import functional
 from mammoview.detection.network import ContourNetwork
 from mammoview.detection.planes import PLANES, SIDE
 from mammoview.imaging import affine
+from mammoview.imaging.onnx import Network
 from mammoview.model.contour import Box, Contour
 from mammoview.phantoms.breast import Anatomy
 from mammoview.phantoms.cases import PlantedMass, make_view
-from training.contour_examples import Example, draw, draw_pair
+from training.contour_examples import Example, draw, draw_pair, mass_logit_of
 from training.contour_net import ContourNet, Shipped
 from training.films import Film, cbis_films, cdd_films, masked_patients
 from training.fitting import export, fit, forward
@@ -73,11 +74,13 @@ def first_pools(rng: np.random.Generator, films: list[Film]) -> Pools:
     return pools
 
 
-def second_pools(first: Pools, films: list[Film], labeller: ContourNetwork) -> Pools:
+def second_pools(first: Pools, films: list[Film], first_network: Path) -> Pools:
     """The first network outlines the real masses from their boxes, and the normal places from a click.
 
     Those outlines are model-labelled. Normal places that it took for masses get a pool of their own.
     """
+    labeller = ContourNetwork(first_network)
+    judge = Network(first_network)
     pools = first | {"film": [], "digital": [], "normal": [], "hard normal": []}
     for name, widening in _WIDENINGS.items():
         for place in first[name]:
@@ -90,7 +93,7 @@ def second_pools(first: Pools, films: list[Film], labeller: ContourNetwork) -> P
     for place in first["normal"]:
         core = next(labeller.from_click(place.tissue, tuple(place.click)))
         if not touches_any(place.tissue, core.box, masses[id(place.tissue)]):
-            is_hard = labeller.own_mass_logit(place.tissue, core) > _HARD_FROM
+            is_hard = mass_logit_of(judge, place.tissue, core) > _HARD_FROM
             pools["hard normal" if is_hard else "normal"].append(replace(place, contour=core))
     return pools
 
@@ -119,7 +122,8 @@ def batch_loss(
     logits, mass_logit = forward(net, planes.contiguous(memory_format=torch.channels_last))
 
     by_pixel = functional.binary_cross_entropy_with_logits(logits, target, weight)
-    inside, target = logits.sigmoid() * weight, target * weight
+    inside = logits.sigmoid() * weight
+    target = target * weight
     dice = (2 * (inside * target).sum((1, 2)) + 1) / ((inside + target).sum((1, 2)) + 1)
     is_generated = torch.from_numpy(np.isin(names, _GENERATED)) & (is_mass > 0)
     place_weight = torch.where(is_generated, _GENERATED_WEIGHT, 1.0)
@@ -136,7 +140,8 @@ def _disagreement(inside: Tensor, examples: list[Example]) -> Tensor:
     to_patch = affine.scaling(np.full(2, SIDE / 2), np.full(2, (SIDE - 1) / 2))  # PyTorch's grids run from -1 to 1.
     to_stored = [affine.compose(example.matrix, to_patch) for example in examples]
     onto_second = [affine.compose(affine.invert(other), one) for one, other in zip(to_stored[::2], to_stored[1::2])]
-    first, second = inside[::2, None], inside[1::2, None]
+    first = inside[::2, None]
+    second = inside[1::2, None]
     grid = functional.affine_grid(torch.from_numpy(np.array(onto_second, np.float32)), first.shape, align_corners=False)
     second = functional.grid_sample(second, grid, padding_mode="border", align_corners=False)
     return (first - second).abs().sum((1, 2, 3)) / ((first + second).sum((1, 2, 3)) + 1)
@@ -148,6 +153,7 @@ def main() -> None:
     parser.add_argument("out", type=Path, help="a folder for the networks")
     parser.add_argument("--steps", type=int, nargs=4, default=(4000, 9000, 3000, 3000), help="for each stage")
     options = parser.parse_args()
+    first_steps, second_steps, steadying_steps, mass_steps = options.steps
     options.out.mkdir(exist_ok=True)
     torch.manual_seed(0)
     rng = np.random.default_rng(0)
@@ -159,21 +165,21 @@ def main() -> None:
     example = torch.zeros(1, PLANES, SIDE, SIDE)
 
     pools = first_pools(rng, films)
-    fit(net, partial(batch_loss, net, rng, pools, FIRST_SHARES), options.steps[0], rate=3e-3, encoder_rate=8e-4)
+    fit(net, partial(batch_loss, net, rng, pools, FIRST_SHARES), first_steps, rate=3e-3, encoder_rate=8e-4)
     export(Shipped(net), example, options.out / "first.onnx")
 
-    pools = second_pools(pools, films, ContourNetwork(options.out / "first.onnx"))
+    pools = second_pools(pools, films, options.out / "first.onnx")
     print({name: len(pool) for name, pool in pools.items()}, flush=True)
-    fit(net, partial(batch_loss, net, rng, pools, SECOND_SHARES), options.steps[1], rate=2e-3, encoder_rate=6e-4)
+    fit(net, partial(batch_loss, net, rng, pools, SECOND_SHARES), second_steps, rate=2e-3, encoder_rate=6e-4)
     accurate = copy.deepcopy(net.state_dict())
     steadying = partial(batch_loss, net, rng, pools, SECOND_SHARES, paired=True)
-    fit(net, steadying, options.steps[2], rate=4e-4, encoder_rate=1.5e-4)
+    fit(net, steadying, steadying_steps, rate=4e-4, encoder_rate=1.5e-4)
     # Steadiness costs some overlap. Weights part of the way between the two keep most of both.
     steady = net.state_dict()
     net.load_state_dict({key: accurate[key].float().lerp(steady[key].float(), _STEADY_SHARE) for key in steady})
     export(Shipped(net), example, options.out / "contours.onnx")
 
-    export(train_mass_net(rng, pools, options.steps[3]), example, options.out / "mass.onnx")
+    export(train_mass_net(rng, pools, mass_steps), example, options.out / "mass.onnx")
 
 
 if __name__ == "__main__":

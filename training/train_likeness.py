@@ -36,20 +36,21 @@ def batch_loss(net: LikenessNet, rng: np.random.Generator, masses: list[list[Vie
         views += [own[first], own[second]]
     planes = torch.from_numpy(np.stack([draw(rng, view) for view in views]))
     outputs, vectors = forward(net, planes)
-    said = dict(zip(HEADS, outputs.split(list(HEADS.values()), 1)))
+    predicted = dict(zip(HEADS, outputs.split(list(HEADS.values()), 1)))
     wanted = [targets(view.labels) for view in views]
     truth = {head: torch.from_numpy(np.array([one[head] for one in wanted], np.float32)) for head in HEADS}
 
-    proven, rated = truth["malignant"].isfinite(), truth["category"].isfinite()
+    proven = truth["malignant"].isfinite()
+    rated = truth["category"].isfinite()
     similarities = (vectors @ vectors.T / _TEMPERATURE).fill_diagonal_(-1e4)
-    partners = torch.arange(len(views)) ^ 1
+    partners = torch.arange(len(views)) ^ 1  # Swaps 0 with 1, 2 with 3, and so on.
     losses = {
         "malignant": functional.binary_cross_entropy_with_logits(
-            said["malignant"][proven], 0.05 + 0.9 * truth["malignant"][proven]
+            predicted["malignant"][proven], 0.05 + 0.9 * truth["malignant"][proven]
         ),
-        "margin": functional.cross_entropy(said["margin"], truth["margin"], label_smoothing=0.1),
-        "shape": functional.cross_entropy(said["shape"], truth["shape"], label_smoothing=0.1),
-        "category": functional.mse_loss(said["category"][rated], truth["category"][rated]),
+        "margin": functional.cross_entropy(predicted["margin"], truth["margin"], label_smoothing=0.1),
+        "shape": functional.cross_entropy(predicted["shape"], truth["shape"], label_smoothing=0.1),
+        "category": functional.mse_loss(predicted["category"][rated], truth["category"][rated]),
         "alike": functional.cross_entropy(similarities, partners),
     }
     return sum(_WEIGHTS[name] * loss for name, loss in losses.items())
@@ -61,7 +62,8 @@ def train(views: list[View], seed: int, steps: int, rate: float = 3e-4) -> Liken
     for view in views:
         masses[view.patient, view.mass].append(view)
     net = LikenessNet()
-    fit(net, partial(batch_loss, net, np.random.default_rng(seed), list(masses.values())), steps, 1e-3, rate)
+    loss = partial(batch_loss, net, np.random.default_rng(seed), list(masses.values()))
+    fit(net, loss, steps, rate=1e-3, encoder_rate=rate)
     return net
 
 

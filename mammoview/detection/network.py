@@ -41,8 +41,8 @@ _MASS_LOGIT = -1.2
 """Where the networks' answer is called one half: about 96 in 100 held-out masses lie above it."""
 _SPECIALIST_SHARE = 0.7
 _PARTIAL_SIZE = 0.58
-_SMALLEST_MM = 2.0
-_LARGEST_MM = 140.0
+SMALLEST_MM = 2.0
+LARGEST_MM = 140.0
 _OTHER_SIZES = (0.7, 1.4, 0.5, 2.0, 0.35, 2.8)
 _SAME_DICE = 0.9
 _CONTOUR_POINTS = 192
@@ -66,7 +66,7 @@ class _Extent:
 
     @classmethod
     def of_area(cls, centre: Array, area_mm2: float) -> "_Extent":
-        return cls(centre, float(np.clip(diameter_of(area_mm2), _SMALLEST_MM, _LARGEST_MM)))
+        return cls(centre, float(np.clip(diameter_of(area_mm2), SMALLEST_MM, LARGEST_MM)))
 
     @classmethod
     def of_contour(cls, tissue: Tissue, contour: Contour) -> "_Extent":
@@ -126,7 +126,7 @@ class ContourNetwork:
             extent = extent.halfway_to(looks[-1].extent)
         best = _contour_of(looks)
         yield best
-        yield from self._other_sizes(tissue, best, clicked, _LARGEST_MM)
+        yield from self._other_sizes(tissue, best, clicked, LARGEST_MM)
 
     def from_box(self, tissue: Tissue, box: Box) -> Iterator[Contour]:
         box = box.grown(0.5)
@@ -134,11 +134,6 @@ class ContourNetwork:
         best = self._in_box(tissue, box)
         yield best
         yield from self._other_sizes(tissue, best, best.centroid, 1.2 * float(box_mm.max()))
-
-    def own_mass_logit(self, tissue: Tissue, core: Contour) -> float:
-        """The contour network's opinion alone."""
-        extent = _Extent.of_contour(tissue, core)
-        return self._look(tissue, extent.centre, close_field(extent.diameter_mm), turns=0).mass_logit
 
     def check(self, tissue: Tissue, core: Contour) -> MassCheck:
         """It does not matter how the contour was made."""
@@ -168,7 +163,7 @@ class ContourNetwork:
         extent = _Extent.of_contour(tissue, best)
         seen = [best]
         for factor in _OTHER_SIZES:
-            if _SMALLEST_MM < factor * extent.diameter_mm < largest_mm:
+            if SMALLEST_MM < factor * extent.diameter_mm < largest_mm:
                 centre = anchor + min(factor, 1) * (extent.centre - anchor)
                 reach = USUAL_BOX_SIZE * factor * extent.diameter_mm / 2 / tissue.spacing.xy
                 contour = self._in_box(tissue, Box.around([centre - reach, centre + reach]))
