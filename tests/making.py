@@ -2,10 +2,12 @@
 
 import csv
 import shutil
+from dataclasses import fields
 from functools import cache
 
 import numpy as np
 import pytest
+from hypothesis import strategies as st
 from pydicom import Dataset, FileMetaDataset, uid
 from pydicom.encaps import encapsulate
 
@@ -46,10 +48,15 @@ def star(radius, depth, lobes, centre=(0, 0), count=720):
     return Contour(np.column_stack([reach * np.cos(angles), reach * np.sin(angles)]) + centre)
 
 
+def stars():
+    """A Hypothesis strategy for lobed contours, some of which cross the edge of an 80 by 90 image."""
+    centres = st.tuples(st.floats(10, 70), st.floats(10, 70))
+    return st.builds(star, st.floats(6, 30), st.floats(0, 0.4), st.integers(2, 7), centres)
+
+
 def ramp(rows=48, columns=64, top=4095):
-    return (
-        np.linspace(0, top, rows * columns).reshape(rows, columns).round().astype(np.uint16 if top > 255 else np.uint8)
-    )
+    dtype = np.uint16 if top > 255 else np.uint8
+    return np.linspace(0, top, rows * columns).reshape(rows, columns).round().astype(dtype)
 
 
 def item(**tags):
@@ -103,13 +110,24 @@ def lesion_table(folder):
         for number, (contour, labels) in enumerate(one.masses):
             key = f"{patient}-{view}-{number}"
             write_png(folder / f"{key}-mask.png", fill(contour, one.pixels.shape))
-            box, (x, y) = contour.box.grown(6), contour.centroid.round()
-            rows.append(
-                {"id": key, "image": f"{seed}.png", "mask": f"{key}-mask.png", "row_mm": 0.25, "column_mm": 0.25}
-                | {"patient": patient, "lesion": f"{patient}-{number}", "side": "L", "view": view}
-                | {"click_x": int(x), "click_y": int(y), "diagnosis": labels.diagnosis, "margin": labels.margin}
-                | {f"box_{name}": round(value) for name, value in vars(box).items()}
-            )
+            box = contour.box.grown(6)
+            x, y = contour.centroid.round()
+            row = {
+                "id": key,
+                "image": f"{seed}.png",
+                "mask": f"{key}-mask.png",
+                "row_mm": 0.25,
+                "column_mm": 0.25,
+                "patient": patient,
+                "lesion": f"{patient}-{number}",
+                "side": "L",
+                "view": view,
+                "click_x": int(x),
+                "click_y": int(y),
+                "diagnosis": labels.diagnosis,
+                "margin": labels.margin,
+            }
+            rows.append(row | {f"box_{name}": round(value) for name, value in vars(box).items()})
     return write_rows(folder / "lesions.csv", rows)
 
 
@@ -118,10 +136,9 @@ def references(count, seed=0, *, signal=1.6, views=2, **columns):
     rng = np.random.default_rng(seed)
     mass = np.arange(count) // views
     malignant = (rng.random(count) < 0.5)[mass]
-    features = (
-        0.7 * rng.standard_normal((count, len(STORED_KEYS)))[mass]
-        + 0.7 * rng.standard_normal((count, len(STORED_KEYS)))
-    ).astype("f4")
+    of_the_mass = rng.standard_normal((count, len(STORED_KEYS)))[mass]
+    of_the_view = rng.standard_normal((count, len(STORED_KEYS)))
+    features = (0.7 * of_the_mass + 0.7 * of_the_view).astype("f4")
     for key in ("spicules_faint", "sharpness_fine", "fd_ruler_1d", "shape_factor", "network_malignant"):
         features[:, COLUMN[key]] += signal * malignant
     features[:, COLUMN["network_spiculated"]] += 3 * signal * malignant
@@ -129,8 +146,10 @@ def references(count, seed=0, *, signal=1.6, views=2, **columns):
     features[:, COLUMN["room_mm"]] = 15
     for key, usual in (("area_mm2", 150), ("area_px", 2400), ("diameter_mm", 15)):
         features[:, COLUMN[key]] = usual * np.exp(0.3 * features[:, COLUMN["diameter_px"]])
-    names = {"id": np.arange(count), "image": np.arange(count), "patient": mass, "mass": mass}
-    texts = dict.fromkeys(TEXT_COLUMNS, [""] * count) | {n: [f"{n}{seed}-{i}" for i in v] for n, v in names.items()}
+    numbering = {"id": range(count), "image": range(count), "patient": mass, "mass": mass}
+    texts = dict.fromkeys(TEXT_COLUMNS, [""] * count)
+    for name, numbers in numbering.items():
+        texts[name] = [f"{name}{seed}-{number}" for number in numbers]
     texts |= {"diagnosis": np.where(malignant, "malignant", "benign").tolist(), "kind": ["mammogram"] * count}
     texts |= {name: [value] * count if isinstance(value, str) else value for name, value in columns.items()}
     flags = {"synthetic": np.zeros(count, bool), "excluded": np.zeros(count, bool)}
@@ -138,6 +157,5 @@ def references(count, seed=0, *, signal=1.6, views=2, **columns):
 
 
 def joined(*parts):
-    return References(
-        **{name: np.concatenate([getattr(p, name) for p in parts]) for name in References.__dataclass_fields__}
-    )
+    names = [field.name for field in fields(References)]
+    return References(**{name: np.concatenate([getattr(part, name) for part in parts]) for name in names})

@@ -14,7 +14,8 @@ from pathlib import Path
 
 import pytest
 
-USER, PASSWORD = "reader", "s3cret-pässword"
+USER = "reader"
+PASSWORD = "s3cret-pässword"
 PLUGIN = Path("/usr/share/orthanc/plugins/libOrthancDicomWeb.so")
 
 
@@ -26,9 +27,16 @@ def orthanc(folder):
         pytest.skip("Orthanc and its DICOMweb plug-in are not installed")
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
-    settings = {"HttpPort": port, "RemoteAccessAllowed": False, "DicomServerEnabled": False, "Plugins": [str(PLUGIN)]}
-    settings |= {"StorageDirectory": str(folder), "IndexDirectory": str(folder)}
-    settings |= {"AuthenticationEnabled": True, "RegisteredUsers": {USER: PASSWORD}}
+    settings = {
+        "HttpPort": port,
+        "RemoteAccessAllowed": False,
+        "DicomServerEnabled": False,
+        "Plugins": [str(PLUGIN)],
+        "StorageDirectory": str(folder),
+        "IndexDirectory": str(folder),
+        "AuthenticationEnabled": True,
+        "RegisteredUsers": {USER: PASSWORD},
+    }
     (folder / "orthanc.json").write_text(json.dumps(settings))
     with subprocess.Popen([program, folder / "orthanc.json"], stderr=subprocess.DEVNULL) as process:
         try:
@@ -67,6 +75,7 @@ def serving(reply, certificate=None):
             server.socket = context.wrap_socket(server.socket, server_side=True)
         threading.Thread(target=server.serve_forever, args=[0.02]).start()
         try:
-            yield f"http{'s' * bool(certificate)}://127.0.0.1:{server.server_port}/dicom-web"
+            scheme = "https" if certificate else "http"
+            yield f"{scheme}://127.0.0.1:{server.server_port}/dicom-web"
         finally:
             server.shutdown()

@@ -32,9 +32,8 @@ def disc_with_lines(angles, strength):
     for angle in angles:
         cv2.line(lines, spoke(angle, 90).astype(int), spoke(angle, 180).astype(int), strength, 5)
     disc = cv2.circle(np.zeros_like(lines), MIDDLE.astype(int), 100, 600, cv2.FILLED)
-    pixels = (
-        2000 + blurred(disc, 12) + blurred(lines, 2) + 30 * clouds(np.random.default_rng(0), lines.shape, 40, 4, 0.8)
-    )
+    mottle = clouds(np.random.default_rng(0), lines.shape, 40, 4, 0.8)
+    pixels = 2000 + blurred(disc, 12) + blurred(lines, 2) + 30 * mottle
     return Phantom(pixels.astype(np.uint16), 0.1, "L", "CC", []).image().tissue
 
 
@@ -65,12 +64,12 @@ def test_a_vessel_that_passes_by_is_no_spicule():
 @pytest.mark.parametrize("seed", range(4))
 def test_a_phantoms_spicules_are_found_and_its_smooth_mass_stays_smooth(seed):
     image = making.phantom(seed).image()
-    (round_, _), (spiculated, _) = making.phantom(seed).masses
+    (smooth, _), (spiculated, _) = making.phantom(seed).masses
 
     def dimension(contour):
         return measure(contour, image.spacing)["fd_ruler_1d"]
 
-    assert dimension(segment(image.tissue, round_.box.grown(8))) == pytest.approx(dimension(round_), abs=0.06)
+    assert dimension(segment(image.tissue, smooth.box.grown(8))) == pytest.approx(dimension(smooth), abs=0.06)
     assert dimension(segment(image.tissue, spiculated.box.grown(8))) > 1.2
 
 
@@ -95,7 +94,8 @@ def test_a_long_arm_too_wide_for_a_spicule_is_measured():
 
 def test_taking_spicules_off_and_on_does_not_wear_the_mass_down(phantom):
     image = phantom.image()
-    contour = first = segment(image.tissue, tuple(phantom.masses[1][0].centroid))
+    first = segment(image.tissue, tuple(phantom.masses[1][0].centroid))
+    contour = first
     for _ in range(4):
         contour = correction.spicules_toggled(image.tissue, contour)
     before, after = (measure(one, image.spacing)["diameter_mm"] for one in (first, contour))

@@ -26,7 +26,11 @@ def networks_asked(monkeypatch):
     asked = []
 
     def watched(fold, network):
-        return lambda planes: asked.append(fold) or network(planes)
+        def run(planes):
+            asked.append(fold)
+            return network(planes)
+
+        return run
 
     watching = [watched(fold, network) for fold, network in enumerate(likeness.networks())]
     monkeypatch.setattr(likeness, "networks", lambda: watching)

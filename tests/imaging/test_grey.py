@@ -9,6 +9,7 @@ import pytest
 from pydicom import uid
 
 from mammoview.imaging.files import ImageFile, read_image
+from mammoview.imaging.grey import Voi
 from tests.making import dicom, item, needs, ramp
 
 WINDOW = {"WindowCenter": 1800, "WindowWidth": 1500}
@@ -72,11 +73,13 @@ def test_rendering_agrees_with_dcmtk(tmp_path, case):
 )
 def test_real_files_agree_with_dcmtk(data, tmp_path, name, voi, options):
     path = data / "dicom" / f"{name}.dcm"
-    image, dataset = read_image(path), pydicom.dcmread(path)
+    image = read_image(path)
+    dataset = pydicom.dcmread(path)
     if "2000" in dataset.file_meta.TransferSyntaxUID.name:
         dataset.decompress(generate_instance_uid=False)
-        dataset.save_as(path := tmp_path / "plain.dcm")
-    window = image.windows[voi] if voi is not None else type(image.windows[0])("", 30000, 40000, "LINEAR")
+        path = tmp_path / "plain.dcm"
+        dataset.save_as(path)
+    window = image.windows[voi] if voi is not None else Voi("", 30000, 40000, "LINEAR")
     tissue = image.grey.to_levels(image.pixels) > 0
     assert np.abs(image.render(window) - dcmtk(path, tmp_path / "a.png", options))[tissue].max() <= 1
 
@@ -146,7 +149,9 @@ def test_tomosynthesis_takes_window_and_spacing_from_functional_groups(tmp_path)
     volume = np.stack([ramp() // 3 + n for n in range(3)])
     tags = {"PerFrameFunctionalGroupsSequence": windows, "SharedFunctionalGroupsSequence": shared}
     file = ImageFile(dicom(tmp_path / "a.dcm", volume, SOPClassUID=uid.BreastTomosynthesisImageStorage, **tags))
-    assert (file.header.kind, file.header.spacing.row_mm, file.header.spacing.column_mm) == ("tomosynthesis", 0.1, 0.12)
+    assert file.header.kind == "tomosynthesis"
+    assert file.header.spacing.row_mm == 0.1
+    assert file.header.spacing.column_mm == 0.12
     assert [file.read(n).windows[0].centre for n in range(3)] == [500, 900, 1300]
     assert np.array_equal(file.read(2).pixels, volume[2])
     assert file.read(0).identity == ImageFile(file.path).read(2).identity

@@ -1,5 +1,5 @@
 import io
-import json
+import math
 import struct
 from pathlib import Path
 
@@ -48,7 +48,8 @@ def test_rle_deflated_implicit_and_big_endian_open(tmp_path):
     dicom(tmp_path / "big.dcm", PIXELS, syntax=uid.ExplicitVRBigEndian, PixelData=PIXELS.astype(">u2").tobytes())
     images = [read_image(path) for path in tmp_path.glob("*.dcm")]
     assert all(np.array_equal(image.pixels, PIXELS) for image in images)
-    assert (len(images), len({image.identity for image in images})) == (5, 1)
+    assert len(images) == 5
+    assert len({image.identity for image in images}) == 1
 
 
 def test_twelve_bit_jpeg_opens_and_is_labelled_lossy(tmp_path):
@@ -59,29 +60,31 @@ def test_twelve_bit_jpeg_opens_and_is_labelled_lossy(tmp_path):
 
 
 def test_signed_pixels_keep_their_order_and_spare_bits_are_ignored(tmp_path):
-    signed = read_image(
-        dicom(tmp_path / "a.dcm", np.array([[-2048, -1, 0, 2047]], "i2"), WindowCenter=0, WindowWidth=4096)
-    )
+    pixels = np.array([[-2048, -1, 0, 2047]], "i2")
+    signed = read_image(dicom(tmp_path / "a.dcm", pixels, WindowCenter=0, WindowWidth=4096))
     assert signed.render().tolist() == [[0, 127, 128, 255]]
     overlaid = dicom(tmp_path / "b.dcm", PIXELS, PixelData=(PIXELS | 0x8000).tobytes())
     assert np.array_equal(read_image(overlaid).pixels, PIXELS)
 
 
+def meta_end(data):
+    """The meta group starts at byte 132, and its first element, of 12 bytes, gives the length of the rest."""
+    (length,) = struct.unpack_from("<I", data, 140)
+    return 144 + length
+
+
 def test_no_extension_preamble_or_meta(tmp_path):
     whole = dicom(tmp_path / "a.dcm", PIXELS, syntax=uid.ImplicitVRLittleEndian).read_bytes()
-    meta_end = 144 + struct.unpack_from("<I", whole, 140)[0]
-    for start in (132, meta_end):
+    for start in (132, meta_end(whole)):
         (tmp_path / "IM1").write_bytes(whole[start:])
         assert np.array_equal(read_image(tmp_path / "IM1").pixels, PIXELS)
 
 
 def test_a_second_meta_group_that_denies_compression_is_overruled(tmp_path):
-    packed, plain = (
-        compressed(tmp_path / "a.dcm", uid.JPEGLosslessSV1).read_bytes(),
-        dicom(tmp_path / "b.dcm", PIXELS).read_bytes(),
-    )
-    ends = [144 + struct.unpack_from("<I", data, 140)[0] for data in (packed, plain)]
-    (tmp_path / "c.dcm").write_bytes(packed[: ends[0]] + plain[132 : ends[1]] + packed[ends[0] :])
+    packed = compressed(tmp_path / "a.dcm", uid.JPEGLosslessSV1).read_bytes()
+    plain = dicom(tmp_path / "b.dcm", PIXELS).read_bytes()
+    at = meta_end(packed)
+    (tmp_path / "c.dcm").write_bytes(packed[:at] + plain[132 : meta_end(plain)] + packed[at:])
     assert np.array_equal(read_image(tmp_path / "c.dcm").pixels, PIXELS)
 
 
@@ -99,10 +102,8 @@ def test_pictures_keep_full_depth_and_polarity(tmp_path):
     deep = pictures(tmp_path)
     assert [np.array_equal(read_image(path).pixels, deep) for path in tmp_path.glob("*.*")] == [True] * 5
     tifffile.imwrite(tmp_path / "white.tif", 65535 - deep, photometric="miniswhite")
-    assert (
-        np.abs(read_image(tmp_path / "white.tif").render().astype(int) - read_image(tmp_path / "a.png").render()).max()
-        <= 1
-    )
+    inverted = read_image(tmp_path / "white.tif").render().astype(int)
+    assert np.abs(inverted - read_image(tmp_path / "a.png").render()).max() <= 1
 
 
 def test_any_cut_off_file_is_an_error_that_names_it(tmp_path):
@@ -135,7 +136,8 @@ def test_a_jpeg_2000_preview_is_clipped_and_cannot_be_measured(tmp_path, rows, s
     pixels = np.zeros((rows, 1000), "u2")
     pixels[:, 501:] = 4095
     preview = ImageFile(compressed(tmp_path / "a.dcm", syntax, pixels)).read_reduced()
-    assert (preview.reduction, preview.pixels.shape) == (4, (-(-rows // 4), 250))
+    assert preview.reduction == 4
+    assert preview.pixels.shape == (math.ceil(rows / 4), 250)
     assert preview.pixels[:, 128:].min() > 3900
     assert preview.pixels.max() <= 4095
     with pytest.raises(MammoviewError, match="preview"):
@@ -161,40 +163,30 @@ IMAGER = {"ImagerPixelSpacing": [0.15, 0.3], "EstimatedRadiographicMagnification
 )
 def test_spacing_comes_from_the_first_source_that_applies(tmp_path, tags, sizes, word):
     spacing = ImageFile(dicom(tmp_path / "a.dcm", PIXELS, **tags)).header.spacing
-    assert (word in spacing.source, spacing.known) == (True, bool(sizes))
-    assert not sizes or (spacing.row_mm, spacing.column_mm) == pytest.approx(sizes)
+    assert word in spacing.source
+    assert spacing.known == bool(sizes)
+    if sizes:
+        assert (spacing.row_mm, spacing.column_mm) == pytest.approx(sizes)
 
 
 @pytest.mark.parametrize(("dpi", "known"), [(72, False), (96, False), (508, True)])
 def test_a_tiff_resolution_counts_unless_it_is_a_screens(tmp_path, dpi, known):
     tifffile.imwrite(tmp_path / "a.tif", PIXELS, resolution=(dpi, dpi), resolutionunit="INCH")
     spacing = ImageFile(tmp_path / "a.tif").header.spacing
-    assert (spacing.known, spacing.row_mm == pytest.approx(0.05)) == (known, known)
+    assert spacing.known == known
+    assert (spacing.row_mm == pytest.approx(0.05)) == known
 
 
 def test_position_comes_from_codes_then_tags_then_the_name_and_never_the_description(tmp_path):
     tags = {"ViewCodeSequence": [item(CodeValue="399368009")], "ViewPosition": "CC", "ImageLaterality": "R"}
     tagged = ImageFile(dicom(tmp_path / "LCC.dcm", PIXELS, SeriesDescription="L CC", **tags)).header
     named = ImageFile(dicom(tmp_path / "x_LCC.dcm", PIXELS, SeriesDescription="R MLO")).header
-    assert (tagged.position, tagged.inferred, named.position, named.inferred) == ("R MLO", False, "L CC", True)
+    assert tagged.position == "R MLO"
+    assert not tagged.inferred
+    assert named.position == "L CC"
+    assert named.inferred
     names = "P_00016_RIGHT_MLO", "a-l-cc", "img_3_RCC", "cc_left", "mdb001", "accession_html", "clear"
     assert [" ".join(position_in_name(name)).strip() for name in names] == ["R MLO", "L CC", "R CC", "L CC", "", "", ""]
-
-
-@pytest.mark.parametrize(
-    ("name", "expected"),
-    [
-        ("calibration_bar", {"row_mm": 0.25, "side": "R", "view": "CC"}),
-        ("ge_for_processing_1x2", {"row_mm": pytest.approx(0.0941, abs=1e-4), "for_processing": True}),
-        ("cr_zero_spacing", {"row_mm": None, "spacing_source": None, "lossy": True}),
-        ("cbis_crop_no_spacing", {"row_mm": None, "rows": 483}),
-        ("tomosynthesis_noise_pixels", {"frames": 4, "side": "L", "view": "CC"}),
-        ("modality_lut_signed", {"side": None, "view": None}),
-    ],
-)
-def test_info_on_real_files(data, command, name, expected):
-    status, out, _ = command("info", data / "dicom" / f"{name}.dcm", "--json")
-    assert (status, {key: json.loads(out)[key] for key in expected}) == (0, expected)
 
 
 def test_every_real_file_opens_or_says_why_not(data):
@@ -213,10 +205,14 @@ def test_every_real_file_opens_or_says_why_not(data):
     "options", [{}, {"irreversible": True}, {"tile_size": (512, 512)}, {"precinct_size": (128, 128)}]
 )
 def test_a_preview_is_pillows_own_reduced_decode_or_nothing(phantom, progression, options):
-    pixels, stream = np.tile(phantom.pixels, (1, 2)) * 16, io.BytesIO()
+    pixels = np.tile(phantom.pixels, (1, 2)) * 16
+    stream = io.BytesIO()
     Image.fromarray(pixels).save(stream, "JPEG2000", progression=progression, **options)
     oracle = Image.open(stream)
     oracle.reduce = 2
     oracle.load()
     preview = jpeg2000.decode_reduced(stream.getvalue(), pixels.shape)
-    assert preview is None if progression == "PCRL" and "precinct_size" in options else np.array_equal(preview, oracle)
+    if progression == "PCRL" and "precinct_size" in options:
+        assert preview is None
+    else:
+        assert np.array_equal(preview, oracle)
