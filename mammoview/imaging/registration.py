@@ -12,7 +12,7 @@ import numpy as np
 
 from mammoview.imaging import affine
 from mammoview.imaging.mammogram import Mammogram
-from mammoview.imaging.rough_fits import detail_of, looks_negative, rough_fits
+from mammoview.imaging.rough_fits import detail_of, has_bright_air, rough_fits
 from mammoview.model.arrays import Array
 from mammoview.model.errors import MammoviewError
 
@@ -73,7 +73,7 @@ class _Matches:
 
 def register(film: Mammogram, ffdm: Mammogram) -> Fit:
     """If nothing matches, the fit only brings the two to one scale, centre and polarity."""
-    likely_negative = looks_negative(film)
+    likely_negative = has_bright_air(film)
     failures = []
     for start, negative in rough_fits(film, ffdm, likely_negative):
         fit = refine(film, ffdm, start, negative)

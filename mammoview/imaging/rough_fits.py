@@ -27,7 +27,7 @@ def detail_of(levels: Array) -> Array:
     return cv2.GaussianBlur(values, (0, 0), 1.0) - cv2.blur(values, (13, 13))
 
 
-def looks_negative(image: Mammogram) -> bool:
+def has_bright_air(image: Mammogram) -> bool:
     """Air is the flat part of a mammogram, and should be its dark part."""
     levels, _ = _thumbnail(image)
     roughness = cv2.blur(np.abs(detail_of(levels)), (15, 15))
