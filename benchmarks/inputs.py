@@ -21,6 +21,7 @@ from mammoview.phantoms.breast import HEIGHT_MM, WIDTH_MM, Anatomy
 from mammoview.phantoms.cases import POSITIONS, Phantom, PlantedMass, make_view
 from mammoview.phantoms.variation import resampled
 from mammoview.review.demo import make_demo
+from mammoview.store.entry import Entry
 from mammoview.store.library import Library
 
 _REAL = {
@@ -135,7 +136,7 @@ def large_library(scratch: Path, count: int) -> Path:
     )
     spread = np.nanstd([entry.features for entry in entries], axis=0)
 
-    def copy(number: int) -> tuple[str, object]:
+    def copy(number: int) -> Entry:
         entry, turn = entries[number % len(entries)], number // len(entries)
         features = entry.features * np.exp(0.02 * rng.standard_normal(len(spread)))
         features[6:] += 0.3 * spread[6:] * rng.standard_normal(len(spread) - 6)
@@ -145,9 +146,9 @@ def large_library(scratch: Path, count: int) -> Path:
             if number >= 12_000
             else {}
         )
-        return names["id"], replace(entry, features=features, **names, **small)
+        return replace(entry, features=features, **names, **small)
 
-    store.write(map(copy, range(count)))
+    store.put(map(copy, range(count)))
     return store.path
 
 

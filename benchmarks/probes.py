@@ -34,7 +34,7 @@ def command(*arguments: str) -> None:
 
     def painted(pane: Pane, event: Any) -> None:
         paint(pane, event)
-        if pane.image and (arguments[0] != "demo" or pane.window().session.shelf):
+        if pane.image and (arguments[0] != "demo" or pane.window().session.library.snapshot):
             finish({"shown": time.time()})
         QTimer.singleShot(5, pane.update)
 
@@ -48,6 +48,7 @@ class Session:
     def __init__(self, paths: list[str], library: str = "") -> None:
         self.app, self.window = launch()
         self.review = self.window.review
+        self.state = self.window.session.review
         self.window.showNormal()
         self.window.resize(1920, 1080)
         self.wait(0.3)
@@ -74,7 +75,7 @@ class Session:
         self.until(lambda: time.perf_counter() > end)
 
     def settle(self) -> None:
-        self.until(lambda: not self.window.session.busy)
+        self.until(lambda: not self.window.session.background.busy)
 
     def mouse(self, kind: str, at: QPointF, button: Any = NONE, held: Any = NONE) -> None:
         pane = self.review.viewer.panes[0]
@@ -131,7 +132,7 @@ def frames(path: str) -> None:
         + (200 + 25 * np.sin(40 * angles))[:, None] * np.column_stack([np.cos(angles), np.sin(angles)])
     )
     for tool in ("brush", "select"):
-        session.review.marking.create(pane.image, ring, "drawn")
+        session.state.draw(pane.image, ring)
         session.window.session.commands[f"tool.{tool}"].trigger()
         session.settle()
         times[tool] = dragged(LEFT, pane.point(ring.points[0] - (5, 0)))
@@ -153,10 +154,10 @@ def clicks(library: str, listing: str) -> None:
         at, started = review.viewer.panes[0].point(np.array(point)), time.perf_counter()
         session.mouse("MouseButtonPress", at, LEFT, LEFT)
         session.mouse("MouseButtonRelease", at, LEFT)
-        elapsed = session.until(lambda: review.strip.references.cards.rowCount() or review.marking.no_mass, started)
-        if review.marking.lesion:
+        elapsed = session.until(lambda: review.strip.references.cards.rowCount() or session.state.no_mass, started)
+        if session.state.selected:
             times.append(elapsed)
-        review.marking.delete()
+        session.state.delete()
     finish({"times": times, "stall": session.stall, "ready": ready})
 
 
@@ -166,10 +167,10 @@ def reading(folder: str, count: str, pause: str) -> None:
     for _ in range(int(count)):
         session.wait(float(pause))
         started = time.perf_counter()
-        review.step_case(1)
+        review.cases.step(1)
         times.append(session.until(lambda: all(pane.ready for pane in review.viewer.panes), started))
         memory.append(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024)
-    session.until(lambda: not review.intake.scanning)
+    session.until(lambda: not session.state.scanner.is_scanning)
     finish({"first": session.first_usable, "times": times, "stall": session.stall, "memory": memory})
 
 
@@ -181,7 +182,9 @@ def workspace(path: str, library: str, name: str, *pairs: str) -> None:
     if pairs:
         opened.open([Path(pairs[0])])
     session.wait(0.05)
-    ready = session.until(lambda: opened.view.regions.pair if pairs else not session.window.session.busy, started)
+    ready = session.until(
+        lambda: opened.view.editor.pair if pairs else not session.window.session.background.busy, started
+    )
     session.wait(0.5)
     finish({"ready": ready, "stall": session.stall})
 

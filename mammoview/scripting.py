@@ -10,7 +10,7 @@ from mammoview.detection.calcifications import Calcifications, find_calcificatio
 from mammoview.detection.segment import segment
 from mammoview.imaging.files import ImageFile
 from mammoview.imaging.mammogram import Mammogram
-from mammoview.library.searching import open_search
+from mammoview.library.searching import answer_for, open_search
 from mammoview.model.contour import Box, Contour
 from mammoview.model.errors import MammoviewError
 from mammoview.model.spacing import Spacing
@@ -22,7 +22,7 @@ def open_image(
     path: Path | str, frame: int = 0, *, spacing: ArrayLike | Spacing | None = None, patient: str = ""
 ) -> Mammogram:
     """`spacing`, in mm, and `patient` override the file's own."""
-    known: dict[str, object] = {"patient": patient, "patient_is_public": True} if patient else {}
+    known: dict[str, object] = {"patient": patient, "patient_is_public": True, "issuer": ""} if patient else {}
     if isinstance(spacing, Spacing):
         known["spacing"] = spacing
     elif spacing is not None:
@@ -46,7 +46,7 @@ def calcifications(image: Mammogram, detector: str = "default") -> Calcification
     return find_calcifications(image.tissue, detector)
 
 
-class OpenLibrary:
+class SearchableLibrary:
     def __init__(self, path: Path | str) -> None:
         self._search = open_search(path)
 
@@ -54,11 +54,11 @@ class OpenLibrary:
         return len(self._search.library)
 
     def query(self, lesion: Measured, *other_views: Measured, options: Options | None = None) -> Answer:
-        return self._search.answer([view.query() for view in (lesion, *other_views)], options)
+        return answer_for(self._search, [view.query() for view in (lesion, *other_views)], options)
 
 
-def open_library(path: Path | str) -> OpenLibrary:
-    return OpenLibrary(path)
+def open_library(path: Path | str) -> SearchableLibrary:
+    return SearchableLibrary(path)
 
 
 def _numbers(given: ArrayLike, counts: tuple[int, ...], rule: str) -> list[float]:

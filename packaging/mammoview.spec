@@ -29,13 +29,13 @@ analysis = Analysis(
     # All of these are imported by name.
     hiddenimports=[
         *(".".join(source.parts).removesuffix(".__init__") for source in sources),
-        "qtawesome",
         *collect_submodules("imagecodecs"),
         *collect_submodules("pydicom.pixels"),
         *(f"matplotlib.backends.backend_{name}" for name in ("agg", "pdf", "svg")),
     ],
     datas=[
-        *((str(path), "mammoview/resources") for path in (root / "resources").glob("[!_]*")),
+        *((str(path), "mammoview/resources") for path in (root / "resources").glob("[!_]*.*")),
+        (str(root / "resources" / "icons"), "mammoview/resources/icons"),
         *collect_data_files("highdicom"),
         *copy_metadata("mammoview"),
     ],

@@ -18,6 +18,7 @@ from mammoview.exchange.outputs import write_png
 from mammoview.phantoms.slides import PATTERNS, make_slide
 from mammoview.review.demo import make_demo
 from tests import making, servers
+from tests.headless import Program
 
 settings.register_profile("quick", max_examples=40, deadline=None, derandomize=True, database=None)
 settings.load_profile("quick")
@@ -27,6 +28,20 @@ settings.load_profile("quick")
 def home(tmp_path, monkeypatch):
     monkeypatch.setenv("MAMMOVIEW_HOME", str(tmp_path / "home"))
     return tmp_path / "home"
+
+
+@pytest.fixture
+def start():
+    """Starts reviews that have no window, and closes them afterwards."""
+    programs = []
+
+    def start_program(*arguments, **options):
+        programs.append(Program(*arguments, **options))
+        return programs[-1]
+
+    yield start_program
+    for program in programs:
+        program.close()
 
 
 @pytest.fixture(scope="session")
@@ -66,7 +81,8 @@ def table(tmp_path_factory):
 @pytest.fixture(scope="session")
 def folders(tmp_path_factory):
     """Microscopy fields, as disease/subtype/slide. Do not change them."""
-    root, rng = tmp_path_factory.mktemp("slides"), np.random.default_rng(0)
+    root = tmp_path_factory.mktemp("slides")
+    rng = np.random.default_rng(0)
     for disease, subtypes in PATTERNS.items():
         for subtype, pattern in list(subtypes.items())[:2]:
             for slide in "ABC":
@@ -91,7 +107,8 @@ def command(capsys):
 @pytest.fixture(scope="session")
 def pacs(tmp_path_factory):
     """An Orthanc that holds three two-view studies of patient P, and one each of six others."""
-    folder, one = tmp_path_factory.mktemp("orthanc"), making.phantom(1, pixel_mm=0.5)
+    folder = tmp_path_factory.mktemp("orthanc")
+    one = making.phantom(1, pixel_mm=0.5)
     with servers.orthanc(folder) as url:
         archive = Archive(url, servers.USER, servers.PASSWORD)
         studies = [("P", f"202{year}0101") for year in (0, 2, 4)] + [(f"P{n}", "20210101") for n in range(6)]

@@ -3,6 +3,7 @@
 import re
 import shlex
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -12,6 +13,7 @@ from mammoview.exchange.outputs import write_png
 from mammoview.features.catalogue import FEATURES
 from mammoview.gui import app
 from mammoview.gui.actions import ACTIONS
+from mammoview.store.library import Library
 from tests import making
 
 ROOT = Path(__file__).parents[1]
@@ -34,10 +36,12 @@ def examples(table, phantom, demo, folders, tmp_path, monkeypatch):
     monkeypatch.chdir(folder)
     phantom.save(folder / "mammogram.dcm", "Patient-1")
     shutil.copytree(demo[0], "cases")
-    shutil.copy(demo[1], "masses.mvlib")
+    # The examples add files that do not say that they are phantoms, and a library holds only one sort.
+    Library("masses.mvlib", create=True).put(replace(entry, synthetic=False) for entry in Library(demo[1]))
     for number, path in enumerate(sorted(shutil.copytree(folders, folder / "fields").rglob("*.png"))[:2], 1):
         shutil.copy(path, f"field-{number}.png")
-    name, mask = "Mass-Test_P_00001_LEFT_CC", folder / "p1-CC-0-mask.png"
+    name = "Mass-Test_P_00001_LEFT_CC"
+    mask = folder / "p1-CC-0-mask.png"
     write_png(folder / "CBIS-DDSM" / name / "1.png", phantom.pixels)
     shutil.copy(mask, shutil.copytree(f"CBIS-DDSM/{name}", f"CBIS-DDSM/{name}_1") + "/1.png")
     row = {"patient_id": "P_00001", "abnormality id": 1, "pathology": "BENIGN", "image file path": f"{name}/1.dcm"}
@@ -50,7 +54,9 @@ def test_the_commands_run(page, examples, command, monkeypatch):
     monkeypatch.setattr(app, "run", lambda paths, library, demo: 0)  # tests/gui opens the window itself.
     for words in commands(page):
         status, _, errors = command(*words)
-        assert (words, status, errors) == (words, 0, "")
+        assert words == words
+        assert status == 0
+        assert errors == ""
         assert "-o" not in words or Path(words[words.index("-o") + 1]).exists()
 
 
@@ -75,8 +81,11 @@ def test_the_features_are_the_catalogue():
         key = re.sub(r"_(faint|clear)$", "_<level>", re.sub(r"_(fine|medium|coarse)$", "_<scale>", key))
         return re.sub(r"_(core|rim|edge|near|far)(?=_<|$)", "_<band>", key)
 
+    def meaning(feature):
+        return f"{feature.meaning}, in {feature.unit}" if feature.unit else feature.meaning
+
     listed = re.findall(r"^\| `([a-z].*?)` \| (.*) \|$", (ROOT / "docs" / "features.md").read_text("utf-8"), re.M)
-    assert dict(listed) == {family(one.key): one.meaning + f", in {one.unit}" * bool(one.unit) for one in FEATURES}
+    assert dict(listed) == {family(one.key): meaning(one) for one in FEATURES}
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -14,6 +14,8 @@ class Outcome:
     skipped: list[Skipped] = field(default_factory=list)
     flagged: list[Skipped] = field(default_factory=list)
     """Done, but worth a look."""
+    corrected: int = 0
+    """How many rows took the user's corrections from the window."""
 
     def raise_first(self) -> None:
         """For work in which no row may fail."""
@@ -27,10 +29,3 @@ class Outcome:
             else:
                 self.done += 1
                 yield result
-
-    def noting_remarks(self, results: Iterable[Any]) -> Iterator[Any]:
-        """`good` for results that come as where, remark and value."""
-        for where, remark, value in self.good(results):
-            if remark:
-                self.flagged.append(Skipped(where, remark))
-            yield value

@@ -1,5 +1,6 @@
 """From a row of a lesion table to its image, contour and measures."""
 
+from collections.abc import Callable, Iterable
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -7,12 +8,13 @@ from typing import Any
 import numpy as np
 
 from mammoview.detection.segment import segment
-from mammoview.exchange.lesion_table import Record
-from mammoview.imaging.files import ImageFile, read_image
+from mammoview.exchange.lesion_table import Record, Skipped
+from mammoview.imaging.files import ImageFile, file_state, read_image
 from mammoview.imaging.mammogram import Mammogram
 from mammoview.imaging.masks import trace
 from mammoview.model.contour import Contour, Prompt
-from mammoview.model.errors import FileError, MammoviewError, blaming
+from mammoview.model.errors import FileError, MammoviewError
+from mammoview.model.findings import TABLE_AUTHOR, TableRow
 from mammoview.model.spacing import Spacing
 from mammoview.retrieval.measured import Measured, measure_on
 
@@ -24,14 +26,48 @@ _EVEN_SCALE = 0.01
 def image_of(record: Record) -> Mammogram:
     if record.image is None:
         raise MammoviewError("a click or a box needs an image")
-    with blaming(record.image, "cannot be opened"):
-        changed = record.image.stat().st_mtime_ns
-    return _read(record.image, changed, record.frame, tuple(record.known.items()))
+    return _read(record.image, file_state(record.image), record.frame, tuple(record.known.items()))
 
 
 @lru_cache(maxsize=1)  # Consecutive rows often share an image.
-def _read(path: Path, changed: int, frame: int, known: tuple[tuple[str, Any], ...]) -> Mammogram:
+def _read(path: Path, state: tuple[int, ...], frame: int, known: tuple[tuple[str, Any], ...]) -> Mammogram:
     return ImageFile(path, **dict(known)).read(frame)
+
+
+def has_prompt(record: Record) -> bool:
+    """Whether the row marks anything on its image."""
+    return any(getattr(record, name) for name in PROMPTS)
+
+
+def table_row(record: Record, image: Mammogram) -> TableRow:
+    """`image` is the row's own slice."""
+    is_automatic = source_of(record) in ("box", "click")
+    return TableRow(
+        name=record.id,
+        table=record.table,
+        line=record.line,
+        image=image.identity,
+        frame=image.frame,
+        contour=contour_of(record, image),
+        origin=origin_of(record),
+        author=record.author or TABLE_AUTHOR,
+        labels=record.labels,
+        mass=record.mass,
+        approved=record.approved,
+        prompt=(record.box or record.click) if is_automatic else None,
+        collection=record.collection,
+    )
+
+
+def table_rows(records: Iterable[Record], slice_at: Callable[[int], Mammogram]) -> list[TableRow | Skipped]:
+    """For the rows of one image that mark something on it."""
+    rows: list[TableRow | Skipped] = []
+    for record in filter(has_prompt, records):
+        try:
+            rows.append(table_row(record, slice_at(record.frame)))
+        except MammoviewError as error:
+            rows.append(Skipped(record.where, str(error)))
+    return rows
 
 
 def source_of(record: Record, prompt: str = "") -> str:
@@ -67,7 +103,8 @@ def origin_of(record: Record, prompt: str = "") -> str:
 
 def _mask_contour(path: Path, image: Mammogram | None, may_be_scaled: bool) -> Contour:
     pixels = read_image(path).pixels
-    low, high = int(pixels.min()), int(pixels.max())
+    low = int(pixels.min())
+    high = int(pixels.max())
     if not high:
         raise FileError(path, "the mask is empty")
     # Halfway, so that a mask saved as JPEG loses its ringing.

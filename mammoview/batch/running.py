@@ -1,29 +1,25 @@
-"""Running a job over many rows: on all cores or a Dask cluster, in order, in flat memory, and resumably."""
+"""Running a job over many rows: on all cores or a Dask cluster, in order and in flat memory."""
 
-import hashlib
 import itertools
-import json
 import multiprocessing
 import os
 import sys
+import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, Executor, Future, ProcessPoolExecutor
-from contextlib import contextmanager
-from dataclasses import dataclass, replace
-from pathlib import Path
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from multiprocessing.connection import Connection
 from typing import Any, TypeVar
 
 import cv2
 
 from mammoview.batch.progress import Progress, silent
-from mammoview.exchange.lesion_table import Record, Skipped
-from mammoview.features.catalogue import VERSION
-from mammoview.model.errors import MammoviewError, blaming
+from mammoview.exchange.lesion_table import Skipped
+from mammoview.model.errors import MammoviewError
 
 T = TypeVar("T")
-_RECIPE_FORM = 1
-"""Libraries store recipes. If they changed, importing a table again would undo the corrections made since."""
 _CHUNK = 4
 _WORTH_A_PROCESS = 30
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"), "1")
@@ -45,40 +41,13 @@ class Batch:
         chunks = _chunks(items, max(_CHUNK // cost, 1))
         self.progress(0, total)
         with self._executor(total * cost) as (executor, width):
-            results = _in_order(executor, width, work, chunks) if executor else (_attempt(work, c) for c in chunks)
+            if executor:
+                results = _in_order(executor, width, work, chunks)
+            else:
+                results = (_attempt(work, chunk) for chunk in chunks)
             for done, result in enumerate(itertools.chain.from_iterable(results), 1):
                 yield result
                 self.progress(done, total)
-
-    def resumable(
-        self, work: Callable[[Record], Any], rows: Iterable[Record | Skipped], total: int, out: Path, setting: str
-    ) -> Iterator[Any]:
-        """`run` for results that are JSON. They are noted beside `out` until all are done, and a run that was stopped
-        replays them for as long as the rows, their files and the `setting` are unchanged.
-        """
-        setting = f"{setting} {VERSION}"
-        journal, source, done = out.with_name(f".{out.name}.resume"), iter(rows), 0
-        with blaming(out, "cannot be written"), journal.open("a+b") as file:
-            file.seek(0)
-            pending = []
-            for row in source:
-                mark, line = file.tell(), file.readline()
-                key, _, text = line.partition(b" ")
-                if key.decode(errors="replace") != recipe(row, setting) or not line.endswith(b"\n"):
-                    file.truncate(mark)
-                    pending.append(row)
-                    break
-                done += 1
-                noted = json.loads(text)
-                yield Skipped(row.where, noted["skipped"]) if "skipped" in noted else noted["result"]
-            ahead, behind = itertools.tee(itertools.chain(pending, source))
-            rest = replace(self, progress=lambda step, _: self.progress(done + step, total))
-            for result, row in zip(rest.run(work, ahead, total - done), behind):
-                note = {"skipped": result.cause} if isinstance(result, Skipped) else {"result": result}
-                file.write(f"{recipe(row, setting)} {json.dumps(note)}\n".encode())
-                file.flush()
-                yield result
-        journal.unlink()
 
     @contextmanager
     def _executor(self, size: int) -> Iterator[tuple[Executor | None, int]]:
@@ -94,39 +63,39 @@ class Batch:
         if jobs < 2:
             yield None, 1
             return
-        # loky needs no `if __name__ == "__main__"` in a user's script, but cannot start a frozen program.
-        executor = (
-            ProcessPoolExecutor(jobs, multiprocessing.get_context("spawn"), _as_worker)
-            if getattr(sys, "frozen", False)
-            else loky.ProcessPoolExecutor(jobs, timeout=30, initializer=_as_worker, env=_ONE_THREAD)
-        )
-        try:
+        with _processes(jobs) as executor:
             yield executor, jobs
-        except BrokenExecutor as error:
-            raise MammoviewError("a worker process died, perhaps for lack of memory; run again to resume") from error
-        finally:
-            executor.shutdown()
 
 
-def recipe(row: Record | Skipped, setting: str) -> str:
-    """A hash of all that a row's result depends on."""
-    parts: list[object] = [_RECIPE_FORM, setting, replace(row, where="")]
-    if isinstance(row, Record):
-        files = [file for file in (row.image, row.mask) if file]
-        parts[-1] = replace(row, where="", image=None, mask=None)
-        parts += [
-            (file.name, *((file.stat().st_size, file.stat().st_mtime_ns) if os.access(file, os.R_OK) else ()))
-            for file in files
-        ]
-        parts.append(row.outline and row.outline.points.tobytes())
-    return hashlib.sha256(repr(parts).encode()).hexdigest()[:24]
+@contextmanager
+def _processes(count: int) -> Iterator[Executor]:
+    import loky
+
+    # Nothing is ever sent. When this process ends, however it ends, the workers see the pipe close.
+    workers_end, own_end = multiprocessing.Pipe(duplex=False)
+    executor: Executor
+    if getattr(sys, "frozen", False):  # loky cannot start a frozen program.
+        executor = ProcessPoolExecutor(count, multiprocessing.get_context("spawn"), _start_worker, (workers_end,))
+    else:  # It needs no `if __name__ == "__main__"` in a user's script.
+        executor = loky.ProcessPoolExecutor(
+            count, timeout=30, initializer=_start_worker, initargs=(workers_end,), env=_ONE_THREAD
+        )
+    try:
+        yield executor
+    except BrokenExecutor as error:
+        raise MammoviewError("a worker process died, perhaps for lack of memory; run again to resume") from error
+    finally:
+        executor.shutdown()
+        own_end.close()
+        workers_end.close()
 
 
 def _chunks(items: Iterable[Any], size: int) -> Iterator[list[Any]]:
     """Rows of one image stay together, within reason, so that only one worker decodes it."""
     chunk: list[Any] = []
     for item in items:
-        same_image = isinstance(item, Record) and chunk and item.image == getattr(chunk[-1], "image", "")
+        image = getattr(item, "image", None)
+        same_image = image and chunk and image == getattr(chunk[-1], "image", None)
         if len(chunk) >= (3 * size if same_image else size):
             yield chunk
             chunk = []
@@ -135,10 +104,17 @@ def _chunks(items: Iterable[Any], size: int) -> Iterator[list[Any]]:
         yield chunk
 
 
-def _as_worker() -> None:
+def _start_worker(parent: Connection) -> None:
     cv2.setNumThreads(1)
     if hasattr(os, "nice"):  # The window comes first.
         os.nice(5)
+    threading.Thread(target=_exit_with, args=(parent,), daemon=True).start()
+
+
+def _exit_with(parent: Connection) -> None:
+    with suppress(EOFError, OSError):
+        parent.recv()
+    os._exit(1)
 
 
 def _attempt(work: Callable[[Any], T], chunk: list[Any]) -> list[T | Skipped]:

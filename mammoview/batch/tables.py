@@ -1,11 +1,13 @@
-"""Segmenting, measuring and querying every row of a lesion table."""
+"""Segmenting and measuring every row of a lesion table."""
 
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 from typing import Any
 
+from mammoview.batch.corrections import Corrections
 from mammoview.batch.outcome import Outcome
+from mammoview.batch.resuming import resumed
 from mammoview.batch.rows import contour_of, image_of, measure_record
 from mammoview.batch.running import Batch
 from mammoview.detection.segment import mass_likeness
@@ -13,66 +15,122 @@ from mammoview.exchange.lesion_table import Record, Skipped, read_lesion_table
 from mammoview.exchange.outputs import file_name, make_folder, refuse_to_overwrite, write_png
 from mammoview.exchange.tables import write_table
 from mammoview.features.catalogue import KEYS
+from mammoview.imaging.files import file_state
 from mammoview.imaging.masks import fill
 from mammoview.retrieval.measured import no_mass_remark
 
 
+class TableJob:
+    """A command's work on each row of a table, with the user's corrections and without the labels."""
+
+    def __init__(self, table: Path | str, batch: Batch | None, *, as_written: bool) -> None:
+        self._table = Path(table)
+        self._batch = batch or Batch()
+        self._corrections = Corrections()
+        if not as_written:
+            self._corrections = Corrections.of(partial(self._as_written, labels=True), self._batch)
+        self.outcome = Outcome(corrected=len(self._corrections))
+
+    def rows(self) -> Iterator[Record | Skipped]:
+        return self._corrections.applied(self._as_written(labels=False), labels=False)
+
+    def run(
+        self,
+        work: Callable[[Record], dict[str, Any]],
+        out: Path,
+        setting: str,
+        is_still_there: Callable[[Any], bool] = lambda result: True,
+    ) -> Iterator[dict[str, Any]]:
+        """The results of the good rows. A result may hold a `remark`, with the `where` of its row."""
+        refuse_to_overwrite(out, self._table)
+        next(self.rows(), None)  # A table that cannot be read must leave nothing behind.
+        make_folder(out.parent)
+        return self._noted(resumed(self._batch, work, self.rows, out, setting, is_still_there))
+
+    def _noted(self, results: Iterator[Any]) -> Iterator[dict[str, Any]]:
+        for result in self.outcome.good(results):
+            if result.get("remark"):
+                self.outcome.flagged.append(Skipped(result["where"], result["remark"]))
+            yield result
+
+    def _as_written(self, *, labels: bool) -> Iterator[Record | Skipped]:
+        """With full paths, which a worker needs."""
+        for row in read_lesion_table(self._table, labels=labels):
+            yield row.absolute() if isinstance(row, Record) else row
+
+
 def segment_table(
-    table: Path | str, out: Path | str, prompt: str = "", method: str = "network", batch: Batch | None = None
+    table: Path | str,
+    out: Path | str,
+    prompt: str = "",
+    method: str = "network",
+    batch: Batch | None = None,
+    *,
+    as_written: bool = False,
 ) -> Outcome:
     """Write `out/<id>.png`, an image-sized mask, for each row."""
-    folder, outcome = Path(out).absolute(), Outcome()
-    records = [(row.id, row.image, row.mask) for row in _rows(table) if isinstance(row, Record)]
-    inputs = {file.resolve() for _, *files in records for file in files if file}
-    for target in (_mask_path(folder, key) for key, *_ in records):
-        refuse_to_overwrite(target, target if target.resolve() in inputs else None, picture=True)
+    folder = Path(out).absolute()
+    job = TableJob(table, batch, as_written=as_written)
+    _refuse_to_overwrite_inputs(job, folder)
     make_folder(folder)
+
+    def is_still_there(result: dict[str, Any]) -> bool:
+        path = _mask_path(folder, result["id"])
+        return path.is_file() and list(file_state(path)[:2]) == result["written"]
+
     work = partial(_write_mask, folder=folder, prompt=prompt, method=method)
-    for _ in outcome.noting_remarks(_run(work, table, folder / "masks", f"segment {prompt} {method}", batch)):
+    for _ in job.run(work, folder / "masks", f"segment {prompt} {method}", is_still_there):
         pass
-    return outcome
+    return job.outcome
 
 
 def measure_table(
-    table: Path | str, out: Path | str, prompt: str = "", method: str = "network", batch: Batch | None = None
+    table: Path | str,
+    out: Path | str,
+    prompt: str = "",
+    method: str = "network",
+    batch: Batch | None = None,
+    *,
+    as_written: bool = False,
 ) -> Outcome:
     """Write a CSV with `id` and a column for each feature."""
-    outcome = Outcome()
-    results = _run(
-        partial(_features, prompt=prompt, method=method), table, Path(out), f"features {prompt} {method}", batch
-    )
-    write_table(Path(out), ("id", *KEYS), outcome.noting_remarks(results))
-    return outcome
+    job = TableJob(table, batch, as_written=as_written)
+    results = job.run(partial(_features, prompt=prompt, method=method), Path(out), f"features {prompt} {method}")
+    write_table(Path(out), ("id", *KEYS), (result["cells"] for result in results))
+    return job.outcome
 
 
-def _rows(table: Path | str) -> Iterator[Record | Skipped]:
-    """With full paths, which a worker needs."""
-    for row in read_lesion_table(Path(table), labels=False):
-        yield row.absolute() if isinstance(row, Record) else row
-
-
-def _run(
-    work: Callable[[Record], Any], table: Path | str, out: Path, setting: str, batch: Batch | None
-) -> Iterator[Any]:
-    refuse_to_overwrite(out, Path(table))
-    total = sum(1 for _ in _rows(table))
-    make_folder(out.parent)
-    return (batch or Batch()).resumable(work, _rows(table), total, out, setting)
+def _refuse_to_overwrite_inputs(job: TableJob, folder: Path) -> None:
+    inputs: set[Path] = set()
+    targets = []
+    for row in job.rows():
+        if isinstance(row, Record):
+            inputs.update(file.resolve() for file in (row.image, row.mask) if file)
+            targets.append(_mask_path(folder, row.id))
+    for target in targets:
+        if target.resolve() in inputs:
+            refuse_to_overwrite(target, target, picture=True)
 
 
 def _mask_path(folder: Path, key: str) -> Path:
     return folder / f"{file_name(key)}.png"
 
 
-def _write_mask(record: Record, folder: Path, prompt: str, method: str) -> list[Any]:
+def _write_mask(record: Record, folder: Path, prompt: str, method: str) -> dict[str, Any]:
     image = image_of(record)
     contour = contour_of(record, image, prompt, method)
-    write_png(_mask_path(folder, record.id), fill(contour, image.pixels.shape))
-    return [record.where, no_mass_remark(mass_likeness(image.tissue, contour)), record.id]
+    path = _mask_path(folder, record.id)
+    write_png(path, fill(contour, image.pixels.shape))
+    return {
+        "where": record.where,
+        "remark": no_mass_remark(mass_likeness(image.tissue, contour)),
+        "id": record.id,
+        "written": file_state(path)[:2],
+    }
 
 
-def _features(record: Record, prompt: str, method: str) -> list[Any]:
+def _features(record: Record, prompt: str, method: str) -> dict[str, Any]:
     lesion = measure_record(record, prompt, method)
     values = lesion.measures.values
     cells = [float(f"{values[key]:.7g}") if key in values else None for key in KEYS]
-    return [record.where, no_mass_remark(lesion.mass_likeness), [record.id, *cells]]
+    return {"where": record.where, "remark": no_mass_remark(lesion.mass_likeness), "cells": [record.id, *cells]}

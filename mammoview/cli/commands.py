@@ -35,7 +35,27 @@ def demo() -> None:
     open_window([], None, demo=True)
 
 
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"mammoview {version('mammoview')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", help="Print the version.", callback=_print_version, is_eager=True)
+    ] = False,
+) -> None:
+    pass
+
+
 def run(arguments: list[str]) -> None:
-    command = typer.main.get_command(app)
-    named = arguments[0] in (*getattr(command, "commands", ()), "-h", "--help")
-    command(arguments if named else ["view", *arguments], prog_name="mammoview")
+    """Arguments that name no command are those of `view`."""
+    program = typer.main.get_command(app)
+    own_words = (*getattr(program, "commands", ()), "-h", "--help", "--version")
+    if not arguments or arguments[0] not in own_words:
+        arguments = ["view", *arguments]
+    program(arguments, prog_name="mammoview")

@@ -45,13 +45,14 @@ def segment(
     method: MethodOption = Method.network,
     jobs: Jobs = 0,
     scheduler: Scheduler = "",
+    as_written: support.AsWritten = False,
 ) -> None:
     """Write an image-sized mask, <id>.png, for each row."""
     from mammoview.batch.tables import segment_table
 
     with running("Outlining", jobs, scheduler) as batch:
-        outcome = segment_table(table, out, str(prompt or ""), str(method), batch)
-    finish(f"{outcome.done} masks in {out}", outcome.skipped, outcome.flagged)
+        outcome = segment_table(table, out, str(prompt or ""), str(method), batch, as_written=as_written)
+    finish(f"{outcome.done} masks in {out}", outcome.skipped, outcome.flagged, outcome.corrected)
 
 
 @commands.command()
@@ -62,13 +63,14 @@ def features(
     method: MethodOption = Method.network,
     jobs: Jobs = 0,
     scheduler: Scheduler = "",
+    as_written: support.AsWritten = False,
 ) -> None:
     """Write a CSV of every feature of each row."""
     from mammoview.batch.tables import measure_table
 
     with running("Measuring", jobs, scheduler) as batch:
-        outcome = measure_table(table, out, str(prompt or ""), str(method), batch)
-    finish(f"{outcome.done} rows in {out}", outcome.skipped, outcome.flagged)
+        outcome = measure_table(table, out, str(prompt or ""), str(method), batch, as_written=as_written)
+    finish(f"{outcome.done} rows in {out}", outcome.skipped, outcome.flagged, outcome.corrected)
 
 
 @commands.command()
@@ -83,6 +85,7 @@ def query(
     k: support.Neighbours = 15,
     jobs: Jobs = 0,
     scheduler: Scheduler = "",
+    as_written: support.AsWritten = False,
 ) -> None:
     """Write a line of JSON for each row: its most similar references and their vote."""
     from mammoview.library.querying import query_table
@@ -91,9 +94,17 @@ def query(
     options = Options(str(metric), k)
     with running("Searching", jobs, scheduler) as batch:
         outcome = query_table(
-            library, table, out, str(prompt or ""), str(method), batch, options=options, by_lesion=by == By.lesion
+            library,
+            table,
+            out,
+            str(prompt or ""),
+            str(method),
+            batch,
+            options=options,
+            by_lesion=by == By.lesion,
+            as_written=as_written,
         )
-    finish(f"{outcome.done} rows answered in {out}", outcome.skipped)
+    finish(f"{outcome.done} rows answered in {out}", outcome.skipped, corrected=outcome.corrected)
 
 
 @commands.command()
@@ -103,10 +114,23 @@ def export(
     kind: Annotated[Format, typer.Option("--format", help="What to write.")] = Format.table,
     library: Annotated[Path | None, typer.Option(help="Where a PDF's references come from.")] = None,
     keep_identity: Annotated[bool, typer.Option("--keep-identity", help="Keep patient ids, UIDs and notes.")] = False,
+    every_reader: Annotated[
+        bool, typer.Option("--every-reader", help="Also export the contours that an approved one was preferred to.")
+    ] = False,
+    as_written: support.AsWritten = False,
 ) -> None:
     """Export lesions, de-identified, into a new folder."""
     from mammoview.review.exports import export_paths
 
     with running("Exporting") as batch:
-        outcome = export_paths(paths, str(kind), out, library, anonymous=not keep_identity, progress=batch.progress)
-    finish(f"{outcome.done} images exported to {out}", outcome.skipped)
+        outcome = export_paths(
+            paths,
+            str(kind),
+            out,
+            library,
+            anonymous=not keep_identity,
+            progress=batch.progress,
+            as_written=as_written,
+            every_reader=every_reader,
+        )
+    finish(f"{outcome.done} images exported to {out}", outcome.skipped, corrected=outcome.corrected)

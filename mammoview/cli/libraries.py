@@ -1,17 +1,24 @@
 """Commands on a reference library."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from mammoview.cli import support
 from mammoview.cli.support import Jobs, LibraryFile, Method, MethodOption, OutFolder, Prompt, Scheduler, finish, running
 
+if TYPE_CHECKING:
+    from mammoview.library.additions import Additions
+
 commands = typer.Typer()
 library_commands = typer.Typer(help="Build and inspect a reference library.", no_args_is_help=True)
 commands.add_typer(library_commands, name="library")
 Source = Annotated[Path, typer.Argument(help="A lesion table, a DICOM SEG, or a public data set's folder.")]
+
+TakeIncoming = Annotated[
+    bool, typer.Option("--take-incoming", help="Settle every conflict for what comes in, instead of listing it.")
+]
 
 
 @library_commands.command()
@@ -26,6 +33,8 @@ def add(
     report: Annotated[Path | None, typer.Option(help="Write every skipped, updated or flagged row here.")] = None,
     jobs: Jobs = 0,
     scheduler: Scheduler = "",
+    as_written: support.AsWritten = False,
+    take_incoming: TakeIncoming = False,
 ) -> None:
     """Add lesions, creating the library if it is absent. Run it again to resume."""
     from mammoview.exchange.outputs import refuse_to_overwrite
@@ -34,26 +43,37 @@ def add(
     if report:
         refuse_to_overwrite(report, library, source)
     with running("Adding", jobs, scheduler) as batch:
-        additions = add_source(library, source, str(prompt or ""), str(method), batch, normal=normal)
+        additions = add_source(
+            library,
+            source,
+            str(prompt or ""),
+            str(method),
+            batch,
+            normal=normal,
+            as_written=as_written,
+            take_incoming=take_incoming,
+        )
     if report:
         additions.write(report)
-    for line in additions.details():
-        print(line)
-    finish(additions, additions.skipped)
+    _finish(additions)
 
 
 @library_commands.command()
-def merge(library: LibraryFile, other: Annotated[Path, typer.Argument(help="The library to take in.")]) -> None:
+def merge(
+    library: LibraryFile,
+    other: Annotated[Path, typer.Argument(help="The library to take in.")],
+    take_incoming: TakeIncoming = False,
+) -> None:
     """Add another library's lesions."""
-    from mammoview.library.curation import Curator
+    from mammoview.library.writer import LibraryWriter
+    from mammoview.store.home import reader_name
     from mammoview.store.library import Library
 
     source = Library(other)
+    writer = LibraryWriter(Library(library, create=True), reader_name())
     with running("Merging") as batch:
-        additions = Curator(Library(library, create=True)).merge(source, batch.progress)
-    for line in additions.details():
-        print(line)
-    finish(additions, additions.skipped)
+        additions = writer.merge(source, batch.progress, take_incoming=take_incoming)
+    _finish(additions)
 
 
 @library_commands.command()
@@ -72,3 +92,11 @@ def evaluate(library: LibraryFile, out: OutFolder, k: support.Neighbours = 15) -
     with running("Evaluating") as batch:
         evaluate_library(library, k, batch.progress).write(out)
     print(f"The report is {out / 'report.html'}")
+
+
+def _finish(additions: "Additions") -> None:
+    for line in additions.details():
+        print(line)
+    if additions.conflicts:
+        print("the library's own values were kept; --take-incoming takes the others, and the window settles each")
+    finish(additions, additions.skipped, corrected=additions.corrected)

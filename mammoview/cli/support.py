@@ -1,7 +1,7 @@
 """What the commands share: options, progress bars and the report of a batch."""
 
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from enum import StrEnum
 from pathlib import Path
@@ -46,6 +46,7 @@ Neighbours = Annotated[int, typer.Option("-k", min=1, max=100, help="How many re
 Frame = Annotated[int, typer.Option(help="The slice, from 0.")]
 Jobs = Annotated[int, typer.Option(min=0, help="Processes to use; by default one a core.", show_default=False)]
 Scheduler = Annotated[str, typer.Option(metavar="ADDRESS", help="Run on this Dask scheduler.", show_default=False)]
+AsWritten = Annotated[bool, typer.Option("--as-written", help="Ignore what you have corrected in the window.")]
 
 
 def say(line: object) -> None:
@@ -69,15 +70,21 @@ def running(title: str, jobs: int = 0, scheduler: str = "") -> Iterator["Batch"]
         yield Batch(jobs, scheduler, lambda done, total: bar.update(task, completed=done, total=total))
 
 
-def finish(summary: object, skipped: Iterable["Skipped"] = (), flagged: Iterable["Skipped"] = ()) -> None:
+def finish(
+    summary: object, skipped: Sequence["Skipped"] = (), flagged: Iterable["Skipped"] = (), corrected: int = 0
+) -> None:
     """Print what was done and list the bad rows. Any bad row makes the exit status 1; a flagged one does not."""
     for row in flagged:
         print(f"check {row}")
-    faults, remarks = [row for row in skipped if row.fault], [row for row in skipped if not row.fault]
+    faults = [row for row in skipped if row.fault]
+    remarks = [row for row in skipped if not row.fault]
     for row in remarks[:_MOST_REMARKS]:
         print(f"left out {row}")
     if len(remarks) > _MOST_REMARKS:
         print(f"left out {len(remarks) - _MOST_REMARKS} more")
+    if corrected:
+        rows = "1 row was" if corrected == 1 else f"{corrected} rows were"
+        print(f"{rows} corrected as you did in the window; --as-written leaves that out")
     print(summary)
     for row in faults:
         say(row)

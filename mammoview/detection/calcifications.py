@@ -1,6 +1,6 @@
 """Finding individual calcifications, and their clusters."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import cv2
 import numpy as np
@@ -16,7 +16,7 @@ from mammoview.detection.speck_detectors import (
 from mammoview.imaging import affine
 from mammoview.imaging.breast import OVERVIEW_MM
 from mammoview.imaging.tissue import Region, Tissue
-from mammoview.model.arrays import Array
+from mammoview.model.arrays import Array, Point
 from mammoview.model.contour import Box
 from mammoview.model.errors import MammoviewError
 from mammoview.model.marks import Marks
@@ -83,18 +83,19 @@ def _usable(tissue: Tissue, region: Region, skin_cells: int) -> Array:
 
 def marked(found: Calcifications, threshold: float, marks: Marks, spacing: Spacing) -> Array:
     """The detector's marks from `threshold` up, less those the reader removed, and with those they added."""
-    points, changed = found.points[found.scores >= threshold], np.reshape(marks.removed + marks.added, (-1, 2))
+    points = found.points[found.scores >= threshold]
+    changed = np.reshape(marks.removed + marks.added, (-1, 2))
     gaps = np.linalg.norm((points[:, None] - changed) * spacing.xy, axis=2)
     return np.vstack([points[(gaps > _SAME_MARK_MM).all(axis=1)], np.reshape(marks.added, (-1, 2))])
 
 
-def toggled(marks: Marks, shown: Array, point: Array, reach_mm: float, spacing: Spacing) -> Marks:
-    """Remove the shown mark within reach of `point`, or add one there."""
+def mark_near(shown: Array, point: Array, reach_mm: float, spacing: Spacing) -> Point | None:
+    """The shown mark that a click at `point` means, if there is one."""
     gaps = np.hypot(*((shown - point) * spacing.xy).T)
     if not len(gaps) or gaps.min() > max(reach_mm, _SAME_MARK_MM):
-        return replace(marks, added=(*marks.added, (float(point[0]), float(point[1]))))
+        return None
     x, y = shown[gaps.argmin()].tolist()
-    return replace(marks, added=tuple(one for one in marks.added if one != (x, y)), removed=(*marks.removed, (x, y)))
+    return x, y
 
 
 def clusters(points: Array, spacing: Spacing) -> list[tuple[Array, int]]:

@@ -11,11 +11,13 @@ from mammoview.imaging.files import ImageFile
 from mammoview.model.arrays import Point
 from mammoview.model.contour import Box, Contour
 from mammoview.model.errors import FileError, MammoviewError
+from mammoview.model.ids import id_from
 from mammoview.model.labels import MODALITIES, ORIGINS, Labels, check_word
 from mammoview.model.spacing import Spacing
 
 BOX_COLUMNS = ("box_x0", "box_y0", "box_x1", "box_y1")
 NOT_DOWNLOADED = "{} is not in the folder"
+_YES = ("yes", "y", "true", "1", "1.0", "x")
 _SIDES = {"": "", "l": "L", "left": "L", "r": "R", "right": "R"}
 _DIAGNOSES = {"b": "benign", "m": "malignant", "n": "normal", "benign_without_callback": "benign", "unknown": ""}
 
@@ -50,6 +52,13 @@ class Record:
     """The mass finder chose it."""
     remark: str = ""
     """Why the importer thinks this row deserves a look."""
+    # Libraries of format 1 know their rows by a hash of the repr, so no later field may show in it.
+    issuer: str = field(default="", repr=False)
+    """The data set within which `patient` is unique."""
+    approved: bool = field(default=False, repr=False)
+    table: str = field(default="", repr=False)
+    """From `table_key`."""
+    line: int = field(default=0, repr=False)
 
     @property
     def known(self) -> dict[str, Any]:
@@ -63,9 +72,12 @@ class Record:
             "modality": self.modality,
             "synthetic": self.synthetic,
         }
-        return {name: value for name, value in given.items() if value} | (
-            {"inferred": False} if self.side and self.view else {}
-        )
+        known: dict[str, Any] = {name: value for name, value in given.items() if value}
+        if self.patient:
+            known["issuer"] = self.issuer
+        if self.side and self.view:
+            known["inferred"] = False
+        return known
 
     def absolute(self) -> "Record":
         return replace(self, image=self.image and self.image.absolute(), mask=self.mask and self.mask.absolute())
@@ -92,9 +104,10 @@ class Skipped:
 def read_lesion_table(path: Path, *, labels: bool = True) -> Iterator[Record | Skipped]:
     """Without `labels` the label columns are never looked at, as a query requires."""
     seen: dict[str, int] = {}
+    table = table_key(path)
 
     def parse(row: Row) -> Record:
-        record = _record(row, labels)
+        record = _record(row, table, labels)
         if (first := seen.setdefault(record.id, row.line)) != row.line:
             raise MammoviewError(f"the id {record.id!r} is already used in row {first}")
         return record
@@ -105,6 +118,11 @@ def read_lesion_table(path: Path, *, labels: bool = True) -> Iterator[Record | S
         yield attempt(row.where, parse, row)
     if empty:
         raise FileError(path, "has a header but no rows")
+
+
+def table_key(path: Path) -> str:
+    """Tells tables apart without naming them: a hash of the file's name, a hyphen, and a hash of its whole path."""
+    return f"{id_from(path.stem)[:4]}-{id_from(path.resolve())}"
 
 
 def attempt(where: str, parse: Callable[..., Record | Skipped], *arguments: Any) -> Record | Skipped:
@@ -135,17 +153,20 @@ def _outline(text: str) -> Contour | None:
     return Contour(numbers)
 
 
-def _record(row: Row, with_labels: bool) -> Record:
+def _record(row: Row, table: str, with_labels: bool) -> Record:
     if not row.text("id"):
         raise MammoviewError("id is empty")
-    box, click = row.numbers(*BOX_COLUMNS), row.numbers("click_x", "click_y")
-    spacing, frame = row.numbers("row_mm", "column_mm"), row.number("frame") or 0
+    box = row.numbers(*BOX_COLUMNS)
+    click = row.numbers("click_x", "click_y")
+    spacing = row.numbers("row_mm", "column_mm")
+    frame = row.number("frame") or 0
     if frame < 0 or frame % 1:
         raise MammoviewError(f"frame is {frame:g}; it counts slices from 0")
     side = _SIDES.get(row.value("side").lower())
     if side is None:
         raise MammoviewError(f"side is {row.text('side')!r}; use L or R")
-    origin, modality = row.value("origin").lower(), row.value("modality").lower()
+    origin = row.value("origin").lower()
+    modality = row.value("modality").lower()
     check_word("origin", origin, ORIGINS)
     check_word("modality", modality, MODALITIES)
     return Record(
@@ -167,17 +188,20 @@ def _record(row: Row, with_labels: bool) -> Record:
         origin=origin,
         modality=modality,
         collection=row.value("set"),
-        synthetic=row.value("synthetic").lower() in ("yes", "true", "1"),
+        synthetic=row.value("synthetic").lower() in _YES,
+        approved=row.value("approved").lower() in _YES,
+        table=table,
+        line=row.line,
     )
 
 
 def _labels(row: Row) -> Labels:
     diagnosis = row.value("diagnosis").lower()
     return Labels(
-        _DIAGNOSES.get(diagnosis, diagnosis),
-        re.sub(r"follow[ _]?up", "follow-up", row.value("proof").lower()),
-        row.value("shape"),
-        row.value("margin"),
-        re.sub(r"^BI-?RADS ?|[.,]0+$", "", row.value("birads").upper()),
-        row.text("notes"),
+        diagnosis=_DIAGNOSES.get(diagnosis, diagnosis),
+        proof=re.sub(r"follow[ _]?up", "follow-up", row.value("proof").lower()),
+        shape=row.value("shape"),
+        margin=row.value("margin"),
+        birads=re.sub(r"^BI-?RADS ?|[.,]0+$", "", row.value("birads").upper()),
+        notes=row.text("notes"),
     )

@@ -27,7 +27,9 @@ def file_name(text: str) -> str:
 
 def refuse_to_overwrite(out: Path, *inputs: Path | None, picture: bool = False) -> None:
     """Neither an input, nor what by its name is some other image or a library."""
-    if out.suffix.lower() in {*IMAGE_SUFFIXES, ".mvlib", ".mvann", ".xlsx"} - {".png" * picture}:
+    suffix = out.suffix.lower()
+    is_expected = picture and suffix == ".png"
+    if suffix in (*IMAGE_SUFFIXES, ".mvlib", ".mvann", ".xlsx") and not is_expected:
         raise FileError(out, f"would be {'a PNG' if picture else 'text'}, not {out.suffix}; choose another output")
     if out.exists() and any(given and given.exists() and out.samefile(given) for given in inputs):
         raise FileError(out, "is an input, so it will not be overwritten; choose another output")
@@ -41,7 +43,7 @@ def make_folder(folder: Path) -> None:
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """A file to write, which becomes `path` once it is whole. A failure leaves what was there."""
-    draft = path.with_name(f"{path.stem}.partial{path.suffix}")
+    draft = path.with_name(f".{path.stem}.partial{path.suffix}")  # No id gives a name that starts with a dot.
     make_folder(path.parent)
     try:
         with blaming(path, "cannot be written"):

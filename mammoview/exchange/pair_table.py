@@ -1,8 +1,6 @@
 """Film and FFDM pairs: from a table, two files or two folders."""
 
 import re
-from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -17,7 +15,7 @@ from mammoview.model.errors import FileError, MammoviewError
 from mammoview.model.spacing import Spacing
 
 MOST_MARKS = 5000
-_MODALITY_WORDS = re.compile(r"film|sfm|ffdm|digital|[\W_]", re.IGNORECASE)
+_MODALITY_WORDS = re.compile(r"film|sfm|ffdm|digital", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -65,42 +63,58 @@ def pairs_of(film: Path, ffdm: Path) -> list[Pair | Skipped]:
     """Two files are a pair. In two folders, files pair up if their names agree but for words such as film and FFDM."""
     if not (film.is_dir() and ffdm.is_dir()):
         return [Pair(str(film), ffdm.stem, film.absolute(), ffdm.absolute())]
-    films, digitals = dict(_by_name(film)), dict(_by_name(ffdm))
+    films = _by_name(film.absolute())
+    digitals = _by_name(ffdm.absolute())
     if not films.keys() & digitals.keys():
         raise FileError(film, f"has no image whose name matches one in {ffdm}; list the pairs in a table")
-    alone = [path for name, path in (films | digitals).items() if name not in films or name not in digitals]
-    paired = [
-        Pair(str(path), digitals[name].stem, path, digitals[name]) for name, path in films.items() if name in digitals
-    ]
-    return [*paired, *(Skipped(str(path), "has no partner of the same name") for path in alone)]
+
+    pairs: list[Pair | Skipped] = []
+    left_out: list[Skipped] = []
+    for name in films | digitals:
+        on_film = films.get(name, [])
+        on_ffdm = digitals.get(name, [])
+        if len(on_film) == len(on_ffdm) == 1:
+            pairs.append(Pair(str(on_film[0]), on_ffdm[0].stem, on_film[0], on_ffdm[0]))
+        else:
+            cause = "shares its name with another image" if on_film and on_ffdm else "has no partner of the same name"
+            left_out += [Skipped(str(path), cause) for path in on_film + on_ffdm]
+    return [*pairs, *left_out]
 
 
-def _by_name(folder: Path) -> Iterator[tuple[str, Path]]:
-    for path in files_under(folder.absolute()):
-        with suppress(FileError):
-            yield (
-                _MODALITY_WORDS.sub(
-                    "", str(ImageFile(path).path.relative_to(folder.absolute()).with_suffix(""))
-                ).lower(),
-                path,
-            )
+def _by_name(folder: Path) -> dict[tuple[str, ...], list[Path]]:
+    """A name counts as its runs of letters and of digits, so 1_11 and 1-11 agree, and 11_1 is another."""
+    images: dict[tuple[str, ...], list[Path]] = {}
+    for path in files_under(folder):
+        try:
+            ImageFile(path)
+        except FileError:
+            continue
+        name = _MODALITY_WORDS.sub(" ", str(path.relative_to(folder).with_suffix(""))).lower()
+        # Letters join across separators, as in L_CC and LCC. Digits do not.
+        name = re.sub(r"(?<=[^\W\d_])[\W_]+(?=[^\W\d_])", "", name)
+        images.setdefault(tuple(re.findall(r"\d+|[^\W\d_]+", name)), []).append(path)
+    return images
 
 
 def _pair(row: Row) -> Pair:
-    film, ffdm, box = row.file("film"), row.file("ffdm"), row.numbers(*BOX_COLUMNS)
+    film = row.file("film")
+    ffdm = row.file("ffdm")
+    box = row.numbers(*BOX_COLUMNS)
     if not (film and ffdm):
         raise MammoviewError(f"{'ffdm' if film else 'film'} is empty")
-    sizes = (row.number(name) for name in ("film_mm", "ffdm_mm"))
-    film_spacing, ffdm_spacing = (None if size is None else Spacing(size, size, "the table of pairs") for size in sizes)
-    region = Box.around([box[:2], box[2:]]) if box else None
     return Pair(
-        row.where,
-        row.text("id") or ffdm.stem,
-        film,
-        ffdm,
-        film_spacing,
-        ffdm_spacing,
-        row.value("subject"),
-        row.file("marks"),
-        region,
+        where=row.where,
+        name=row.text("id") or ffdm.stem,
+        film=film,
+        ffdm=ffdm,
+        film_spacing=_spacing(row, "film_mm"),
+        ffdm_spacing=_spacing(row, "ffdm_mm"),
+        subject=row.value("subject"),
+        marks=row.file("marks"),
+        box=Box.around([box[:2], box[2:]]) if box else None,
     )
+
+
+def _spacing(row: Row, column: str) -> Spacing | None:
+    size = row.number(column)
+    return None if size is None else Spacing(size, size, "the table of pairs")

@@ -1,9 +1,10 @@
 """Anything that lesions can be imported from."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from mammoview.exchange.datasets import bcdr, cbis, ddsm, inbreast, mias
-from mammoview.exchange.lesion_table import Record, Skipped, read_lesion_table
+from mammoview.exchange.lesion_table import Record, Skipped, read_lesion_table, table_key
 from mammoview.exchange.tables import SUFFIXES
 from mammoview.imaging.files import files_under
 from mammoview.model.errors import FileError, blaming
@@ -13,6 +14,12 @@ _SETS = (cbis, mias, inbreast, bcdr, ddsm)
 
 def read_source(source: Path) -> list[Record | Skipped]:
     """A lesion table, a DICOM SEG, or a folder that holds a public set, `lesions.csv` or SEG files."""
+    table = table_key(source)
+    rows = _read(source)
+    return [replace(row.absolute(), table=row.table or table) if isinstance(row, Record) else row for row in rows]
+
+
+def _read(source: Path) -> list[Record | Skipped]:
     if source.is_dir():
         return _read_folder(source)
     if source.suffix.lower() == ".dcm":

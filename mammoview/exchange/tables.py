@@ -24,6 +24,7 @@ _UNITS = {"", "mm", "px", "pixel", "pixels"}
 # A spreadsheet runs a cell that starts like this. An apostrophe in front makes it text.
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?", re.IGNORECASE)
+_GROUPED = re.compile(r"[+-]?\d{1,3}((,\d{3})+\.|(\.\d{3})+,)\d*")
 _MAYBE_THOUSANDS = re.compile(r"[1-9]\d?[.,]\d{3}")
 
 csv.field_size_limit(1 << 24)  # An outline is one long cell.
@@ -58,12 +59,13 @@ class Row:
             return None
         if _MAYBE_THOUSANDS.fullmatch(cell) and ("," in cell or not self.decimal_point):
             raise MammoviewError(f"{column} is {cell!r}, which may be a fraction or thousands; write it ungrouped")
-        if "," in cell and "." in cell:
+        if _GROUPED.fullmatch(cell):
             thousands_mark = "," if cell.index(",") < cell.index(".") else "."
             cell = cell.replace(thousands_mark, "")
-        if not _NUMBER.fullmatch(cell.replace(",", ".")):
+        cell = cell.replace(",", ".")
+        if not _NUMBER.fullmatch(cell) or math.isinf(float(cell)):
             raise MammoviewError(f"{column} is {self.text(column)!r}, which is not a number")
-        return float(cell.replace(",", "."))
+        return float(cell)
 
     def numbers(self, *columns: str) -> list[float] | None:
         """Columns that only make sense together."""

@@ -34,12 +34,13 @@ MENUS: dict[str, tuple[Action | None, ...]] = {
             "share", "Save annotations…", "Ctrl+Shift+S", "Write your contours and labels to a file for a colleague"
         ),
         Action("merge", "Merge annotations or SEG…", "Ctrl+M", "Take in a colleague's annotation file or a DICOM SEG"),
+        Action("conflicts", "Settle conflicts…", "Ctrl+Shift+C", "Choose between two edits of the same field"),
         None,
         Action("preferences", "Preferences…", "Ctrl+,", "Your name, the contour method, true size and keys"),
         Action("quit", "Quit", "Ctrl+Q", "Close mammoview; your work is already saved"),
     ),
     "Edit": (
-        Action("undo", "Undo", "Ctrl+Z", "Take back the last change", "undo"),
+        Action("undo", "Undo", "Ctrl+Z", "Take back your last change to this case, pair or library", "undo"),
         Action("redo", "Redo", "Ctrl+Shift+Z", "Make the change again", "redo"),
         None,
         Action("delete", "Delete", "Del", "Remove what is selected", "trash-can-outline"),

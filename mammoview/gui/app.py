@@ -11,7 +11,7 @@ from PySide6.QtGui import QFileOpenEvent
 from PySide6.QtWidgets import QApplication
 
 from mammoview.gui import theme
-from mammoview.gui.window import WORKSPACES, MainWindow, workspace_class
+from mammoview.gui.window import MainWindow, later_workspaces
 from mammoview.review.warmup import warm_up
 
 # By default a busy thread keeps the interpreter for 5 ms each time the GUI thread wants it back.
@@ -19,6 +19,8 @@ _SWITCH_SECONDS = 0.0003
 
 
 class _Runtime(QObject):
+    """What the program needs beside its window: collecting garbage, warming up, and opening files on macOS."""
+
     def __init__(self, window: MainWindow) -> None:
         super().__init__(window)
         self._window = window
@@ -27,16 +29,14 @@ class _Runtime(QObject):
         collector = QTimer(self, interval=250)
         collector.timeout.connect(_collect)
         collector.start()
-        self._lane = window.session.lane(owner=self)
-        self._warm = False
-        window.review.reading.changed.connect(self._warm_up)
+        self._queue = window.session.queue(self)
+        window.session.review.images.decoded.connect(self._warm_up)
 
     def _warm_up(self) -> None:
         """Once the first picture is up, pay what the first click, and the first visit to a workspace, would."""
-        if not self._warm and any(pane.ready for pane in self._window.review.viewer.panes):
-            self._warm = True
-            self._lane.add(warm_up)
-            self._lane.add(lambda: list(map(workspace_class, WORKSPACES)), lambda _: gc.freeze())
+        self._window.session.review.images.decoded.disconnect(self._warm_up)
+        self._queue.submit(warm_up)
+        self._queue.submit(later_workspaces, lambda _: gc.freeze())
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if isinstance(event, QFileOpenEvent):
@@ -45,8 +45,14 @@ class _Runtime(QObject):
 
 
 def _collect() -> None:
-    _, young, old = gc.get_count()
-    gc.collect(0 if young < 10 else 1 if old < 40 else 2)
+    """The older generations only now and then, as Python itself would."""
+    _, young_collections, middle_collections = gc.get_count()
+    if young_collections < 10:
+        gc.collect(0)
+    elif middle_collections < 40:
+        gc.collect(1)
+    else:
+        gc.collect(2)
 
 
 def launch() -> tuple[QApplication, MainWindow]:
@@ -58,7 +64,7 @@ def launch() -> tuple[QApplication, MainWindow]:
     runtime = _Runtime(window)
     if sys.platform == "darwin":  # It passes the files that were double-clicked as events.
         app.installEventFilter(runtime)
-    sys.excepthook = lambda kind, error, trace: window.session.report(error)
+    sys.excepthook = lambda kind, error, trace: window.session.messages.report(error)
     signal.signal(signal.SIGINT, lambda *_: window.close())
     gc.freeze()
     return app, window
@@ -66,6 +72,9 @@ def launch() -> tuple[QApplication, MainWindow]:
 
 def run(paths: Sequence[Path], library: Path | None, *, demo: bool = False) -> int:
     app, window = launch()
-    window.open_demo() if demo else window.start(paths, library)
+    if demo:
+        window.open_demo()
+    else:
+        window.start(paths, library)
     window.show()
     return app.exec()

@@ -21,13 +21,14 @@ class Login:
 
     def __init__(self, session: Session) -> None:
         self._session = session
-        self.url = QLineEdit(session.setting("archive/url"), placeholderText="https://pacs.example/dicom-web")
-        self.user = QLineEdit(session.setting("archive/user"), placeholderText="Empty for a token, or no login")
+        self.url = QLineEdit(session.settings.text("archive/url"), placeholderText="https://pacs.example/dicom-web")
+        self.user = QLineEdit(session.settings.text("archive/user"), placeholderText="Empty for a token, or no login")
         self.secret = QLineEdit(echoMode=QLineEdit.EchoMode.Password, placeholderText="Never stored")
         self.secret.setText(session.secrets.get(self.url.text(), ""))
         self.url.textEdited.connect(lambda url: self.secret.setText(session.secrets.get(url, "")))
         self.authority = QLineEdit(
-            session.setting("archive/authority"), placeholderText="Only if the hospital signs its own certificates"
+            session.settings.text("archive/authority"),
+            placeholderText="Only if the hospital signs its own certificates",
         )
         self.fields: dict[str, QWidget] = {
             "Address": self.url,
@@ -47,14 +48,20 @@ class Login:
 class ArchiveDialog(dialogs.Dialog):
     def __init__(self, session: Session, show: Callable[[Sequence[Path]], object]) -> None:
         super().__init__(session.window, "Open from PACS")
-        self._session, self._show, self._closed = session, show, False
-        self.login, self.studies = Login(session), list[Study]()
+        self._session = session
+        self._show = show
+        self._searching = session.queue(self)
         self._archive: Archive | None = None
-        self.patient, self.name = QLineEdit(placeholderText="Patient id"), QLineEdit(placeholderText="Name")
+        self.login = Login(session)
+        self.studies: list[Study] = []
+        self.patient = QLineEdit(placeholderText="Patient id")
+        self.name = QLineEdit(placeholderText="Name")
         self.dates = QLineEdit(placeholderText="20240101-20241231")
-        self.table, self.status = Table(), label("Search for mammography studies.", "dim", wrap=True)
+        self.table = Table()
+        self.status = label("Search for mammography studies.", "dim", wrap=True)
         self.priors = having(QCheckBox("With its two latest priors"), checked=True)
-        self.go, self.fetch = button("Search", self.search, role="main"), button("Open study", self._fetch, role="main")
+        self.go = button("Search", self.search, role="main")
+        self.fetch = button("Open study", self._fetch, role="main")
         self.go.setDefault(True)
         self.fetch.setEnabled(False)
         self.table.itemSelectionChanged.connect(lambda: self.fetch.setEnabled(self.table.currentRow() >= 0))
@@ -74,47 +81,41 @@ class ArchiveDialog(dialogs.Dialog):
             )
         )
         self.resize(760, 560)
-        self.finished.connect(lambda: setattr(self, "_closed", True))
 
     def search(self) -> None:
         try:
             archive = self.login.archive()
         except MammoviewError as error:
-            self._found(None, error)
+            self._failed(error)
             return
-        wanted = self.patient.text().strip(), self.name.text().strip(), self.dates.text().strip()
-
-        def work(_: object) -> list[Study] | MammoviewError:
-            try:
-                return archive.search(*wanted)
-            except MammoviewError as error:
-                return error
-
+        wanted = [field.text().strip() for field in (self.patient, self.name, self.dates)]
         self.status.setText("Searching…")
         self.go.setEnabled(False)
-        self._session.jobs.start("Searching the archive", work, partial(self._found, archive))
+        self._searching.supersede(partial(archive.search, *wanted), partial(self._found, archive), self._failed)
 
-    def _found(self, archive: Archive | None, found: list[Study] | MammoviewError) -> None:
-        if self._closed:
-            return
-        self._archive, self.studies, hidden = (
-            archive,
-            found if isinstance(found, list) else [],
-            self._session.commands.on("hide_identity"),
-        )
-        rows = [
-            (*(("hidden",) * 3 if hidden else (s.patient, s.name, s.date)), s.description, " ".join(s.modalities))
-            for s in self.studies
-        ]
+    def _found(self, archive: Archive, studies: list[Study]) -> None:
+        self._archive = archive
+        self._list(studies)
+        if len(studies) == MOST_STUDIES:
+            self.status.setText(f"The first {MOST_STUDIES:,} studies; narrow the search.")
+        else:
+            self.status.setText(f"{len(studies) or 'No'} studies found.")
+
+    def _failed(self, error: BaseException) -> None:
+        self._list([])
+        self.status.setText(self._session.describe(error))
+
+    def _list(self, studies: list[Study]) -> None:
+        self.studies = studies
+        rows = []
+        for study in studies:
+            identity = (study.patient, study.name, study.date)
+            if not self._session.visibility.shows_identity:
+                identity = ("hidden", "hidden", "hidden")
+            rows.append((*identity, study.description, " ".join(study.modalities)))
         self.table.fill(("Patient id", "Name", "Date", "Description", "Modalities"), rows)
-        self.go.setEnabled(True)
-        count = (
-            f"The first {MOST_STUDIES:,} studies; narrow the search."
-            if len(rows) == MOST_STUDIES
-            else f"{len(rows) or 'No'} studies found."
-        )
-        self.status.setText(count if isinstance(found, list) else self._session.describe(found))
         self.table.selectRow(0)
+        self.go.setEnabled(True)
 
     def _fetch(self) -> None:
         if self._archive and self.studies:
@@ -129,32 +130,23 @@ class ArchiveDialog(dialogs.Dialog):
         self.status.setText("The downloaded images are deleted.")
 
 
-def ask_to_send(session: Session, case: Case | None) -> None:
-    if not case:
+def ask_to_send(session: Session) -> None:
+    review = session.review
+    if not review.case:
         session.tell("Open the case whose results you want to send.")
         return
-    login, kinds = (
-        Login(session),
-        {
-            "seg": having(QCheckBox("Contours (SEG)"), checked=True),
-            "sr": having(QCheckBox("Measures (SR)"), checked=True),
-        },
-    )
+    case = Case(review.case.key, list(review.case.views))
+    login = Login(session)
+    kinds = {
+        "seg": having(QCheckBox("Contours (SEG)"), checked=True),
+        "sr": having(QCheckBox("Measures (SR)"), checked=True),
+    }
 
     def send() -> None:
-        try:
-            desk = session.desk.snapshot()
-            desk.only_author = desk.author
-            work = partial(
-                send_results,
-                login.archive(),
-                list(case.views),
-                desk,
-                [kind for kind, box in kinds.items() if box.isChecked()],
-            )
+        wanted = [kind for kind, box in kinds.items() if box.isChecked()]
+        with session.messages.reporting():
+            work = partial(send_results, login.archive(), case, review.annotations.source(), review.reader, wanted)
             session.jobs.start("Sending", work, lambda count: session.tell(f"The archive has stored {count} objects."))
-        except MammoviewError as error:
-            session.report(error)
 
     text = (
         "This sends your own contours and labels for the open case, with the patient's identity, to the archive "

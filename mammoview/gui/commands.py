@@ -1,14 +1,15 @@
 """The table of actions as live Qt actions, each sent to whoever handles it now."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 
 from PySide6.QtCore import QObject, QSettings, QSize, Qt, Signal
 from PySide6.QtGui import QAction, QActionGroup, QKeySequence
-from PySide6.QtWidgets import QMenu, QMenuBar, QToolBar, QWidget
+from PySide6.QtWidgets import QMenu, QMenuBar, QPushButton, QToolBar, QWidget
 
 from mammoview.gui.actions import ACTIONS, MENUS
 from mammoview.gui.icons import icon
+from mammoview.gui.widgets.basic import button
 
 Handlers = Mapping[str, Callable[[], object]]
 
@@ -24,7 +25,8 @@ class Commands(QObject):
         self._actions: dict[str, QAction] = {}
         self._tools = QActionGroup(self)
         for key, spec in ACTIONS.items():
-            action = self._actions[key] = QAction(spec.text, self)
+            action = QAction(spec.text, self)
+            self._actions[key] = action
             action.setMenuRole(QAction.MenuRole.NoRole)
             action.setIconVisibleInMenu(False)
             action.setCheckable(spec.checked is not None)
@@ -45,7 +47,8 @@ class Commands(QObject):
 
     @property
     def tool(self) -> str:
-        return next((key[5:] for key in ACTIONS if key.startswith("tool.") and self.on(key)), "click")
+        chosen = [key for key in ACTIONS if key.startswith("tool.") and self.on(key)]
+        return chosen[0].removeprefix("tool.") if chosen else "click"
 
     def key_of(self, key: str) -> str:
         return self._actions[key].shortcut().toString(QKeySequence.SequenceFormat.NativeText)
@@ -65,21 +68,30 @@ class Commands(QObject):
     def fill(self, bar: QMenuBar) -> dict[str, QMenu]:
         menus = {}
         for title, specs in MENUS.items():
-            menu = menus[title] = bar.addMenu(f"&{title}" if title != "Label" else "L&abel")
+            menus[title] = bar.addMenu("L&abel" if title == "Label" else f"&{title}")  # Library has the L.
             for spec in specs:
-                menu.addAction(self[spec.key]) if spec else menu.addSeparator()
+                if spec:
+                    menus[title].addAction(self[spec.key])
+                else:
+                    menus[title].addSeparator()
         return menus
 
-    def toolbar(self, *keys: str) -> QToolBar:
-        """An empty key draws a line."""
+    def toolbar(self, *groups: Sequence[str]) -> QToolBar:
+        """With a line between the groups of actions."""
         bar = QToolBar()
         bar.setIconSize(QSize(18, 18))
         bar.setContextMenuPolicy(Qt.ContextMenuPolicy.PreventContextMenu)
-        for key in keys:
-            if key:
+        for group in groups:
+            if group is not groups[0]:
+                bar.addSeparator()
+            for key in group:
                 self[key].setIcon(icon(ACTIONS[key].icon))
-            bar.addAction(self[key]) if key else bar.addSeparator()
+                bar.addAction(self[key])
         return bar
+
+    def button(self, key: str, text: str = "", role: str = "") -> QPushButton:
+        """One that does what the action does, and by default has its name."""
+        return button(text or self[key].text(), self[key].trigger, self[key].toolTip(), role)
 
     def _run(self, key: str, _checked: bool = False) -> None:
         if key in self._handlers:

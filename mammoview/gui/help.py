@@ -14,16 +14,16 @@ from mammoview.store.home import home
 
 
 def show_shortcuts(session: Session) -> None:
-    dialog, table, search = Dialog(session.window, "Keys and mouse"), Table(), QLineEdit(placeholderText="Search")
+    dialog = Dialog(session.window, "Keys and mouse")
+    table = Table()
+    search = QLineEdit(placeholderText="Search")
     rows = [("Mouse", gesture, "", meaning) for gesture, meaning in MOUSE]
-    rows += [
-        (menu, session.commands.key_of(a.key), a.text, a.tip) for menu, actions in MENUS.items() for a in actions if a
-    ]
+    for menu, actions in MENUS.items():
+        rows += [(menu, session.commands.key_of(action.key), action.text, action.tip) for action in actions if action]
 
     def show() -> None:
-        table.fill(
-            ("Menu", "Key", "Action", "What it does"), [r for r in rows if search.text().lower() in " ".join(r).lower()]
-        )
+        found = [cells for cells in rows if search.text().lower() in " ".join(cells).lower()]
+        table.fill(("Menu", "Key", "Action", "What it does"), found)
 
     search.textChanged.connect(show)
     show()

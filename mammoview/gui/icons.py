@@ -1,39 +1,26 @@
-"""Icons from the Material Design font that QtAwesome ships. Importing that package would add a sixth to the launch."""
+"""The toolbar's icons, in the theme's colours. resources/CREDITS.md says where they come from."""
 
-import json
-from functools import cache
-from importlib.util import find_spec
-from pathlib import Path
+from importlib import resources
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QColor, QFont, QFontDatabase, QIcon, QPainter, QPixmap
+from PySide6.QtGui import QIcon, QPainter, QPixmap
+from PySide6.QtSvg import QSvgRenderer
 
 from mammoview.gui import theme
 
 _SIDES = (18, 36)
+_COLOURS = {QIcon.Mode.Normal: theme.TEXT, QIcon.Mode.Disabled: theme.FAINT}
 
 
 def icon(name: str) -> QIcon:
-    (family, glyphs), made = _font(), QIcon()
-    font = QFont(family)
-    for side in _SIDES:
-        font.setPixelSize(side)
-        for mode, colour in ((QIcon.Mode.Normal, theme.TEXT), (QIcon.Mode.Disabled, theme.FAINT)):
+    drawing = (resources.files("mammoview.resources") / "icons" / f"{name}.svg").read_text("utf-8")
+    made = QIcon()
+    for mode, colour in _COLOURS.items():
+        renderer = QSvgRenderer(drawing.replace("currentColor", colour).encode())
+        for side in _SIDES:
             picture = QPixmap(side, side)
             picture.fill(Qt.GlobalColor.transparent)
             with QPainter(picture) as painter:
-                painter.setFont(font)
-                painter.setPen(QColor(colour))
-                painter.drawText(picture.rect(), Qt.AlignmentFlag.AlignCenter, chr(int(glyphs[name], 16)))
+                renderer.render(painter)
             made.addPixmap(picture, mode)
     return made
-
-
-@cache
-def _font() -> tuple[str, dict[str, str]]:
-    package = find_spec("qtawesome")
-    assert package and package.origin
-    fonts = Path(package.origin).with_name("fonts")
-    (face,), (names,) = (fonts.glob(f"materialdesignicons6-webfont*.{suffix}") for suffix in ("ttf", "json"))
-    loaded = QFontDatabase.addApplicationFont(str(face))
-    return QFontDatabase.applicationFontFamilies(loaded)[0], json.loads(names.read_bytes())

@@ -15,22 +15,20 @@ class Preferences(Dialog):
     def __init__(self, session: Session) -> None:
         super().__init__(session.window, "Preferences")
         self._session = session
-        self.author = having(QLineEdit(session.desk.author), toolTip="Your contours are credited to this name")
+        self.author = having(QLineEdit(session.review.reader), toolTip="Your findings are recorded under this name")
         self.method = choice(METHODS, lambda: None)
-        self.method.setCurrentIndex(self.method.findData(session.method))
+        self.method.setCurrentIndex(self.method.findData(session.review.method))
         self.screen_mm = having(
             QDoubleSpinBox(), maximum=3000, decimals=0, suffix=" mm", specialValueText="As the screen reports"
         )
-        self.screen_mm.setValue(float(session.setting("screen_mm", "0")))
+        self.screen_mm.setValue(session.settings.screen_mm)
         self.screen_mm.setToolTip(
             "For true size. Measure the lit part of the screen with a ruler: screens often report it wrongly."
         )
         self.keys = {key: session.commands[key].shortcut().toString() for key in ACTIONS}
-        self.table, self.editor, self.notice = (
-            Table(),
-            QKeySequenceEdit(maximumSequenceLength=1),
-            label(role="warning", wrap=True),
-        )
+        self.table = Table()
+        self.editor = QKeySequenceEdit(maximumSequenceLength=1)
+        self.notice = label(role="warning", wrap=True)
         self.editor.editingFinished.connect(self._bind)
         self.table.itemSelectionChanged.connect(self._picked)
         self._show_keys(0)
@@ -60,7 +58,8 @@ class Preferences(Dialog):
 
     def _bind(self) -> None:
         """A key does one thing, so it is taken from whatever had it."""
-        pressed, current = self.editor.keySequence().toString(), self._current
+        pressed = self.editor.keySequence().toString()
+        current = self._current
         taken = [key for key, own in self.keys.items() if pressed and own == pressed and key != current]
         self.keys |= dict.fromkeys(taken, "") | {current: pressed}
         if taken:
@@ -77,14 +76,16 @@ class Preferences(Dialog):
         self._show_keys(self.table.currentRow())
 
     def _save(self) -> None:
-        settings, desk = self._session.settings, self._session.desk
-        desk.author = self.author.text().strip() or desk.author
-        settings.setValue("author", desk.author)
-        settings.setValue("method", self.method.currentData())
+        settings = self._session.settings
+        review = self._session.review
+        review.set_reader(" ".join(self.author.text().split()) or review.reader)
+        review.method = self.method.currentData()
+        settings.setValue("author", review.reader)
+        settings.setValue("method", review.method)
         settings.setValue("screen_mm", self.screen_mm.value())
         settings.remove("keys")
         for key, pressed in self.keys.items():
             if pressed != QKeySequence(ACTIONS[key].shortcut).toString():
                 settings.setValue(f"keys/{key}", pressed)
         self._session.commands.load_keys()
-        self._session.desk_changed.emit()
+        settings.sync()  # Commands read the name from the file.

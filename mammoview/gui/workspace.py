@@ -1,11 +1,13 @@
 """What the main window needs of a workspace."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 from PySide6.QtWidgets import QWidget
 
+from mammoview.gui.commands import Commands, Handlers
 from mammoview.gui.session import Session
+from mammoview.gui.widgets.basic import empty_state
 
 
 class Workspace(QWidget):
@@ -14,7 +16,7 @@ class Workspace(QWidget):
         self.session = session
 
     @property
-    def handlers(self) -> dict[str, Callable[[], object]]:
+    def handlers(self) -> Handlers:
         """The actions that work here."""
         return {}
 
@@ -25,5 +27,10 @@ class Workspace(QWidget):
     def reveal(self, key: str) -> None:
         """Show the item that has this id."""
 
-    def leave(self) -> None:
-        """Store whatever is still being typed."""
+    def finish(self) -> None:
+        """Store whatever is still being worked on, because the window is closing."""
+
+
+def hidden_while_blind(commands: Commands) -> QWidget:
+    text = "The library holds diagnoses, perhaps of the very cases that you are reading."
+    return empty_state("Hidden while you read blind", text, commands.button("blind", "End blind reading"))

@@ -13,9 +13,10 @@ import cv2
 import numpy as np
 
 from mammoview.imaging.formats.base import Reader
+from mammoview.imaging.header import NotAnImageError
 from mammoview.imaging.mammogram import Mammogram
 from mammoview.model.arrays import Array
-from mammoview.model.errors import FileError, MammoviewError, blaming
+from mammoview.model.errors import FileError, blaming
 from mammoview.model.spacing import Spacing
 
 cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
@@ -94,7 +95,7 @@ def _reader_for(path: Path) -> Reader:
     for magic, reader in ((b"\x89PNG", Png), (b"\xff\xd8\xff", Jpeg), ((b"P2", b"P5", b"P6"), Pgm)):
         if start.startswith(magic):
             return reader(path)
-    raise MammoviewError("not a DICOM, TIFF, PNG, PGM or JPEG image" if start else "the file is empty")
+    raise NotAnImageError("not a DICOM, TIFF, PNG, PGM or JPEG image" if start else "the file is empty")
 
 
 def as_paths(given: Path | str | Iterable[Path | str]) -> list[Path]:
@@ -103,10 +104,26 @@ def as_paths(given: Path | str | Iterable[Path | str]) -> list[Path]:
 
 
 def files_under(folder: Path) -> Iterator[Path]:
-    """Every file that is not hidden, a folder at a time and in the order a person would sort them."""
-    for parent, folders, names in os.walk(folder):
+    """Every file that is not hidden, a folder at a time and in the order a person would sort them.
+
+    Linked folders are followed, each once. A link to a folder above this one is not: that would lead to other patients.
+    """
+    seen = set(folder.resolve().parents)
+    for parent, folders, names in os.walk(folder, followlinks=True):
+        real = Path(parent).resolve()
+        if real in seen:
+            folders.clear()
+            continue
+        seen.add(real)
         folders[:] = sorted((name for name in folders if not name.startswith(".")), key=natural_order)
         yield from (Path(parent, name) for name in sorted(names, key=natural_order) if not name.startswith("."))
+
+
+def file_state(path: Path) -> tuple[int, ...]:
+    """What changes when a file is written or replaced, even by a copy that keeps its size and time."""
+    with blaming(path, "cannot be opened"):
+        status = path.stat()
+    return status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino
 
 
 def natural_order(name: str) -> str:

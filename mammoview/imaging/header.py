@@ -1,5 +1,6 @@
 """What a file says about its image, known without decoding it."""
 
+import hashlib
 import re
 import zlib
 from dataclasses import dataclass
@@ -21,6 +22,10 @@ _SIDE_AND_VIEW = re.compile(
 )
 
 
+class NotAnImageError(MammoviewError):
+    """Nothing is wrong with such a file, if it is only met in a folder."""
+
+
 @dataclass(frozen=True)
 class Header:
     """Text is empty where the file does not say."""
@@ -39,6 +44,8 @@ class Header:
     patient: str = ""
     patient_is_public: bool = False
     """The id came from a table or a public set, not from a hospital's tag."""
+    issuer: str = ""
+    """Who gave the patient's id."""
     tagged_patient: str = ""
     """The id in the file, even where a table gives another."""
     patient_name: str = ""
@@ -62,6 +69,28 @@ class Header:
     def position(self) -> str:
         """Such as R CC."""
         return f"{self.side} {self.view}".strip()
+
+    @property
+    def person(self) -> tuple[str, ...]:
+        """Images are one patient's only if everything that names her agrees."""
+        name = self.patient_name.lower()
+        if self.patient_is_public:
+            return "public", self.patient
+        if self.patient:
+            return "tag", self.patient, name, self.birth_date
+        if self.study:
+            return "study", self.study, name, self.birth_date
+        stem = name_without_position(self.path.stem)
+        file_name = self.path.name if stem == self.path.stem else stem
+        return "file", str(self.path.parent), file_name, self.patient_name
+
+    @property
+    def study_key(self) -> str:
+        """The same for the images of one study, every time, and free of the patient's identity."""
+        parts: tuple[object, ...] = (self.person, self.study or self.date)
+        if self.issuer and not self.study:  # A study's UID is unique by itself.
+            parts += (self.issuer,)
+        return hashlib.sha256(repr(parts).encode(errors="surrogatepass")).hexdigest()[:24]
 
 
 def check_size(rows: int, columns: int, frames: int = 1) -> None:

@@ -19,6 +19,7 @@ from mammoview.model.errors import MammoviewError
 from mammoview.model.spacing import Spacing
 
 _THUMBNAIL_SIDE = 48
+SliceKey = tuple[str, int, Spacing]
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,6 +36,11 @@ class Mammogram:
     @cached_property
     def identity(self) -> str:
         return self.identify()
+
+    @property
+    def slice_key(self) -> SliceKey:
+        """For keeping what a detector found, which also depends on the pixel size."""
+        return self.identity, self.frame, self.spacing
 
     @property
     def spacing(self) -> Spacing:

@@ -1,26 +1,35 @@
-"""Making a library's entries."""
+"""Making a library's entries, and showing their pixels."""
 
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
-from mammoview.features.catalogue import stored_features
+import numpy as np
+
+from mammoview.features.catalogue import VERSION, stored_features
 from mammoview.features.core import core_of
 from mammoview.features.likeness import likeness
 from mammoview.features.measure import measure
+from mammoview.imaging.grey import Grey
+from mammoview.imaging.header import Header, check_size
+from mammoview.imaging.mammogram import Mammogram
+from mammoview.imaging.masks import fill
 from mammoview.imaging.polygons import clipped
 from mammoview.imaging.tiles import preview_of
+from mammoview.model.arrays import Array
 from mammoview.model.contour import Contour
 from mammoview.retrieval.measured import Measured
-from mammoview.store.home import patient_in_library
-from mammoview.store.library import Crop, Entry
+from mammoview.store.entry import Crop, Entry
+
+_SILHOUETTE_LEVEL = np.uint16(1000)
 
 
 def entry_of(lesion: Measured, key: str, **fields: Any) -> Entry:
-    """As a library stores it. Notes stay behind, since they may name someone."""
+    """As a library stores it, without notes. It takes no patient from the image, since that id must be hashed first."""
     if lesion.image and lesion.crop:
         header = lesion.image.header
         fields |= {name: getattr(header, name) for name in ("side", "view", "modality", "kind", "synthetic")}
-        fields |= {"patient": patient_in_library(header), "image": lesion.image.identity, "frame": lesion.image.frame}
+        fields |= {"image": lesion.image.identity, "frame": lesion.image.frame}
         fields |= {"crop": Crop.of(lesion.crop), "preview": preview_of(lesion.crop, lesion.contour)}
     entry = Entry(key, lesion.contour, replace(lesion.spacing, source="the library"), lesion.features, **fields)
     return replace(entry, labels=replace(entry.labels, notes=""))
@@ -29,14 +38,31 @@ def entry_of(lesion: Measured, key: str, **fields: Any) -> Entry:
 def remeasured(entry: Entry, contour: Contour | None = None) -> Entry:
     """A library's entry with today's features, and perhaps a new contour."""
     crop = entry.tissue()
-    contour = clipped(contour, crop.bounds) if contour and crop else contour or entry.contour
+    if contour is None:
+        contour = entry.contour
+    elif crop:
+        contour = clipped(contour, crop.bounds)
     core = core_of(contour, entry.spacing)
-    measures = measure(contour, entry.spacing, crop, core)
-    features = stored_features(measures.values | (likeness(crop, core, [entry.patient]) if crop else {}))
-    return replace(
-        entry,
-        contour=contour,
-        features=features,
-        preview=preview_of(crop, contour) if crop else b"",
-        version=Entry.version,
-    )
+    values = measure(contour, entry.spacing, crop, core).values
+    if crop:
+        values = values | likeness(crop, core, [entry.patient])
+    preview = preview_of(crop, contour) if crop else b""
+    return replace(entry, contour=contour, features=stored_features(values), preview=preview, version=VERSION)
+
+
+def crop_image(entry: Entry) -> tuple[Mammogram, Array]:
+    """An entry's crop as an image of its own, and where its first pixel lay."""
+    tissue = entry.tissue()
+    if tissue:
+        pixels = tissue.pyramid.pixels
+        origin = tissue.pyramid.origin
+    else:  # A shape is shown as its silhouette.
+        box = entry.contour.box.grown(0.3 * entry.contour.box.size.max() + 2)
+        origin = np.floor(box.low)
+        columns, rows = box.size.astype(int)
+        check_size(rows, columns)
+        inside = fill(Contour(entry.contour.points - origin), (rows, columns))
+        pixels = inside * _SILHOUETTE_LEVEL + _SILHOUETTE_LEVEL
+    rows, columns = pixels.shape
+    header = Header(Path(entry.id), rows, columns, entry.spacing, view=entry.view, synthetic=entry.synthetic)
+    return Mammogram(header, 0, pixels, Grey.of_levels(), lambda: entry.id), origin

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from mammoview.batch.rows import PROMPTS, contour_of, image_of
+from mammoview.batch.rows import contour_of, has_prompt, image_of
 from mammoview.batch.running import Batch
 from mammoview.detection.masses import find_masses
 from mammoview.exchange.lesion_table import Record, Skipped
@@ -22,7 +22,7 @@ class _Film:
 
 def is_normal_film(record: Record) -> bool:
     """A row that says the whole image is normal, and marks nothing on it."""
-    return record.labels.diagnosis == "normal" and not any(getattr(record, name) for name in PROMPTS)
+    return record.labels.diagnosis == "normal" and not has_prompt(record)
 
 
 def false_marks(rows: Sequence[Record | Skipped], count: int, batch: Batch) -> list[Record]:
@@ -32,9 +32,11 @@ def false_marks(rows: Sequence[Record | Skipped], count: int, batch: Batch) -> l
         if isinstance(row, Record) and row.image:
             by_image[row.image, row.frame].append(row)
     films = [_Film(records[0].where, records, count) for records in by_image.values()]
-    return [
-        record for found in batch.run(_find, films, len(films)) if not isinstance(found, Skipped) for record in found
-    ]
+    marks = []
+    for found in batch.run(_find, films, len(films)):
+        if not isinstance(found, Skipped):
+            marks += found
+    return marks
 
 
 def _find(film: _Film) -> list[Record]:
@@ -50,5 +52,5 @@ def _find(film: _Film) -> list[Record]:
                 first, outline=None, mask=None, mass="", author="mass finder", origin="automatic", remark=""
             )
             marked = replace(blank, click=mark.click, box=box.grown(_BOX_SLACK * box.size), false_mark=True)
-            made.append(replace(marked, id=f"{first.id}~normal{number}", labels=Labels("normal")))
+            made.append(replace(marked, id=f"{first.id}~normal{number}", labels=Labels("normal"), approved=False))
     return made

@@ -13,13 +13,16 @@ from mammoview.batch.outcome import Outcome
 from mammoview.batch.progress import silent
 from mammoview.batch.rows import measure_record
 from mammoview.batch.running import Batch
-from mammoview.batch.tables import _rows, _run
-from mammoview.exchange.lesion_table import Record
+from mammoview.batch.tables import TableJob
+from mammoview.exchange.lesion_table import Record, Skipped
 from mammoview.exchange.outputs import refuse_to_overwrite, replacing
-from mammoview.library.searching import open_search
+from mammoview.library.searching import answer_for, open_search
 from mammoview.model.errors import FileError
-from mammoview.retrieval.answer import Answer, Options
+from mammoview.retrieval.answer import Answer, Neighbour, Options
 from mammoview.retrieval.references import Query
+
+Views = tuple[str, list[Query]]
+"""The id of a line, and what is asked about in it."""
 
 
 def query_table(
@@ -32,29 +35,26 @@ def query_table(
     *,
     options: Options | None = None,
     by_lesion: bool = False,
+    as_written: bool = False,
 ) -> Outcome:
     """Write a line of JSON for each row, or `by_lesion` for each mass with its views joined."""
     refuse_to_overwrite(Path(out), Path(library))
     search = open_search(library, batch.progress if batch else silent)
-    outcome = Outcome()
     if search.library.excluded.all():
         raise FileError(library, "the library is empty; add lesions with `mammoview library add`")
-    results = _run(partial(_query, prompt=prompt, method=method), table, Path(out), f"query {prompt} {method}", batch)
+
+    job = TableJob(table, batch, as_written=as_written)
+    results = job.run(partial(_query, prompt=prompt, method=method), Path(out), f"query {prompt} {method}")
+    questions = _by_mass(results, job.rows()) if by_lesion else _by_row(results)
     with replacing(Path(out)) as draft, draft.open("w", encoding="utf-8") as file:
-        for key, views in _joined(outcome.good(results), table) if by_lesion else _single(outcome.good(results)):
-            answer = search.answer(views, options, by_case=by_lesion)
+        for key, views in questions:
+            answer = answer_for(search, views, options, by_mass=by_lesion)
             file.write(json.dumps(answer_line(key, answer, by_lesion)) + "\n")
-    return outcome
+    return job.outcome
 
 
 def answer_line(key: str, answer: Answer, by_lesion: bool = False) -> dict[str, Any]:
-    neighbours = [
-        {"id": n.case if by_lesion else n.id, "similarity": round(n.similarity, 6), "diagnosis": n.diagnosis}
-        | {"margin": n.margin, "votes": n.votes}
-        | ({"views": n.views} if by_lesion else {})
-        for n in answer.neighbours
-    ]
-    return {
+    line: dict[str, Any] = {
         "id": key,
         "malignancy": round(answer.malignancy, 6),
         "reliability": round(answer.reliability, 6),
@@ -64,36 +64,60 @@ def answer_line(key: str, answer: Answer, by_lesion: bool = False) -> dict[str, 
         "mass_likeness": None if answer.mass_likeness is None else round(answer.mass_likeness, 6),
         "suggested_shape": answer.suggested.shape or None,
         "suggested_margin": answer.suggested.margin or None,
-        **({"view_scores": answer.view_scores, "views_disagree": answer.views_disagree} if by_lesion else {}),
-        "notes": answer.notes,
-        "neighbours": neighbours,
+    }
+    if by_lesion:
+        line["view_scores"] = answer.view_scores
+        line["views_disagree"] = answer.views_disagree
+    line["notes"] = answer.notes
+    line["neighbours"] = [_neighbour_entry(neighbour, by_lesion) for neighbour in answer.neighbours]
+    return line
+
+
+def _neighbour_entry(neighbour: Neighbour, by_lesion: bool) -> dict[str, Any]:
+    entry = {
+        "id": neighbour.mass if by_lesion else neighbour.id,
+        "similarity": round(neighbour.similarity, 6),
+        "diagnosis": neighbour.diagnosis,
+        "margin": neighbour.margin,
+        "votes": neighbour.votes,
+    }
+    if by_lesion:
+        entry["views"] = neighbour.views
+    return entry
+
+
+def _query(record: Record, prompt: str, method: str) -> dict[str, Any]:
+    query = measure_record(record, prompt, method).query(record.patient, record.mass)
+    return {
+        "id": record.id,
+        "mass": _mass_key(record),
+        "query": vars(query) | {"features": query.features.tolist()},
     }
 
 
-def _query(record: Record, prompt: str, method: str) -> list[Any]:
-    query = measure_record(record, prompt, method).query(record.patient)
-    return [record.id, _mass_of(record), vars(query) | {"features": query.features.tolist()}]
+def _mass_key(record: Record) -> str:
+    """The same for the views of one mass. Two patients may both have a lesion called 1."""
+    return json.dumps([record.patient, record.mass] if record.mass else record.id)
 
 
-def _mass_of(record: Record) -> list[str]:
-    return [record.patient, record.mass or record.id, "mass" if record.mass else "row"]
-
-
-def _restored(fields: dict[str, Any]) -> Query:
-    query = Query(**fields)
+def _restored(result: dict[str, Any]) -> Query:
+    query = Query(**result["query"])
     return replace(query, features=np.array(query.features, np.float32), patients=tuple(query.patients))
 
 
-def _single(results: Iterable[list[Any]]) -> Iterator[tuple[str, list[Query]]]:
-    return ((key, [_restored(fields)]) for key, _, fields in results)
+def _by_row(results: Iterable[dict[str, Any]]) -> Iterator[Views]:
+    for result in results:
+        yield result["id"], [_restored(result)]
 
 
-def _joined(results: Iterable[list[Any]], table: Path | str) -> Iterator[tuple[str, list[Query]]]:
+def _by_mass(results: Iterable[dict[str, Any]], rows: Iterable[Record | Skipped]) -> Iterator[Views]:
     """Each mass as soon as its last view is in, so that only unfinished ones are held."""
-    last = {tuple(_mass_of(row)): row.id for row in _rows(table) if isinstance(row, Record)}
-    waiting: dict[tuple[str, ...], list[Query]] = {}
-    for key, mass, fields in results:
-        waiting.setdefault(tuple(mass), []).append(_restored(fields))
-        if last[tuple(mass)] == key:
-            yield mass[1], waiting.pop(tuple(mass))
-    yield from ((mass[1], views) for mass, views in waiting.items())
+    last_view = {_mass_key(row): row.id for row in rows if isinstance(row, Record)}
+    waiting: dict[str, Views] = {}
+    for result in results:
+        query = _restored(result)
+        _, views = waiting.setdefault(result["mass"], (query.mass or result["id"], []))
+        views.append(query)
+        if last_view[result["mass"]] == result["id"]:
+            yield waiting.pop(result["mass"])
+    yield from waiting.values()  # Their last view failed.

@@ -1,7 +1,8 @@
 """Reading a library for searching."""
 
+from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from mammoview.batch.progress import Progress, silent
@@ -10,8 +11,12 @@ from mammoview.exchange.lesion_table import Skipped
 from mammoview.library.entries import remeasured
 from mammoview.model.arrays import Array
 from mammoview.model.errors import FileError
+from mammoview.model.patients import Patient
+from mammoview.retrieval.answer import Answer, Options
+from mammoview.retrieval.references import Query
 from mammoview.retrieval.search import Search
 from mammoview.store.library import Library
+from mammoview.store.patient_key import hashed, key_path
 
 _ROWS_A_COMMIT = 16
 
@@ -35,15 +40,14 @@ def open_search(library: Library | Path | str, progress: Progress = silent) -> S
     """
     library = library if isinstance(library, Library) else Library(library)
     # In this order: a row that another process updates in between is then read again, never left blank.
-    stale = library.ids(stale=True)
+    stale = library.stale_ids()
     references = library.references()
     if not stale:
         return Search(references)
 
     rows = {key: row for row, key in enumerate(references.id)}
-    parts = [
-        _Stale(library.path.absolute(), stale[at : at + _ROWS_A_COMMIT]) for at in range(0, len(stale), _ROWS_A_COMMIT)
-    ]
+    starts = range(0, len(stale), _ROWS_A_COMMIT)
+    parts = [_Stale(library.path.absolute(), stale[start : start + _ROWS_A_COMMIT]) for start in starts]
     batch = Batch(progress=lambda done, _: progress(min(done * _ROWS_A_COMMIT, len(stale)), len(stale)))
     for features in batch.run(_fresh_features, parts, len(parts), cost=_ROWS_A_COMMIT // 2):
         if isinstance(features, Skipped):
@@ -53,6 +57,23 @@ def open_search(library: Library | Path | str, progress: Progress = silent) -> S
         for key in features.keys() & rows.keys():
             references.features[rows[key]] = features[key]
     return Search(references)
+
+
+def answer_for(
+    search: Search, views: Sequence[Query], options: Options | None = None, *, by_mass: bool = False
+) -> Answer:
+    """A library knows a hospital's patients by a hash of their ids, so a query's ids are tried hashed as well."""
+    if search.library.has_hashed_patients:
+        views = [replace(view, patients=_with_hashes(view.patients)) for view in views]
+    return search.answer(views, options, by_mass=by_mass)
+
+
+def _with_hashes(names: Sequence[str]) -> tuple[str, ...]:
+    if not key_path().exists():  # Then those hashes are somebody else's.
+        return tuple(names)
+    # An @ in a name may start its issuer, or be part of the id.
+    patients = {*map(Patient, names), *map(Patient.parse, names)}
+    return (*names, *(str(hashed(patient)) for patient in patients))
 
 
 def _fresh_features(stale: _Stale) -> dict[str, Array]:

@@ -1,1 +1,1 @@
-"""Plain values: contours, spacing, lesions, labels, and edits with their undo."""
+"""Plain values: contours, spacing, labels, findings and edits."""

@@ -10,11 +10,13 @@ PROOFS = ("biopsy", "follow-up", "opinion")
 SHAPES = ("round", "oval", "lobulated", "irregular")
 MARGINS = ("circumscribed", "obscured", "microlobulated", "indistinct", "spiculated")
 CATEGORIES = ("0", "1", "2", "3", "4", "4A", "4B", "4C", "5", "6")
+WORDS = {"diagnosis": DIAGNOSES, "proof": PROOFS, "shape": SHAPES, "margin": MARGINS, "birads": CATEGORIES}
+"""The labels that a reader chooses from a list."""
 ORIGINS = ("automatic", "corrected", "drawn")
 MODALITIES = ("film", "digital")
 MASS_FROM = 0.5
 """The mass likeness under which no mass was found."""
-OF_THE_MASS = ("diagnosis", "proof")
+OF_THE_FINDING = ("diagnosis", "proof", "birads")
 """The labels that its views share. How each view looks may differ."""
 
 
@@ -38,6 +40,18 @@ class Labels:
     def proven(self) -> str:
         """The diagnosis if it may vote: an opinion does not."""
         return "" if self.proof == "opinion" else self.diagnosis
+
+    def in_lexicon(self, name: str) -> str:
+        """A label in today's words, however its source spelled it."""
+        word = getattr(self, name)
+        return ", ".join(descriptor_words(word)) if name in ("shape", "margin") else word
+
+    def word_after(self, name: str) -> str:
+        """The next in that label's list. After the last it is empty again."""
+        words = ("", *WORDS[name])
+        word = self.in_lexicon(name)
+        index = words.index(word) if word in words else 0
+        return words[(index + 1) % len(words)]
 
 
 def check_word(name: str, word: str, allowed: tuple[str, ...]) -> None:

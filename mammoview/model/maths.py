@@ -5,12 +5,12 @@ import numpy as np
 from mammoview.model.arrays import Array
 
 
-def logistic(logits: Array) -> Array:
+def logistic(logits: Array | float) -> Array:
     """1 / (1 + e^-x), in a form that cannot overflow.
 
     SciPy's `expit` would put a slow import before the first picture, and rounds differently from stored results.
     """
-    return 0.5 + 0.5 * np.tanh(logits / 2)
+    return 0.5 + 0.5 * np.tanh(np.divide(logits, 2))
 
 
 def as_complex(points: Array) -> Array:

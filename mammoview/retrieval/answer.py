@@ -45,7 +45,7 @@ class Neighbour:
     diagnosis: str
     margin: str
     votes: bool
-    case: str = ""
+    mass: str = ""
     """The name of its mass: the reference's `lesion`, or its id if it has none."""
     views: tuple[str, ...] = ()
     """In a search by mass, the ids of all its views."""

@@ -1,6 +1,6 @@
 """A contour with its measures, and as a query."""
 
-import threading
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -17,8 +17,12 @@ from mammoview.model.arrays import Array
 from mammoview.model.cached import computed_once
 from mammoview.model.contour import Contour
 from mammoview.model.labels import MASS_FROM
+from mammoview.model.patients import Patient
 from mammoview.model.spacing import Spacing
 from mammoview.retrieval.references import Query
+
+_AHEAD = ThreadPoolExecutor(2, "measuring ahead")
+"""A failure here is dropped: it happens again, and is reported, when the result is asked for."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,30 +66,35 @@ class Measured:
 
     def holds_mass(self) -> bool:
         """For a click. The rest of its answer is begun meanwhile on other threads, so that both cores are used."""
-        threading.Thread(target=lambda: self.measures).start()
+        _AHEAD.submit(lambda: self.measures)
         holds = self.mass_likeness is not None and self.mass_likeness >= MASS_FROM
-        threading.Thread(target=lambda: self.likeness).start()
+        if holds:
+            _AHEAD.submit(lambda: self.likeness)
         return holds
 
     @property
     def features(self) -> Array:
         return stored_features(self.measures.values | self.likeness)
 
-    def query(self, patient: str = "") -> Query:
-        """`patient` is for a shape, which has no header to take one from."""
+    def query(self, patient: str = "", mass: str = "") -> Query:
+        """`patient` is for a shape, which has no header to take one from. Patient ids are not hashed yet."""
         if not (self.image and self._check):
-            return Query(self.features, (patient,) if patient else ())
+            return Query(self.features, (patient,) if patient else (), mass=mass)
         header = self.image.header
+        patients = [Patient(header.patient, header.issuer)]
+        if header.tagged_patient != header.patient:
+            patients.append(Patient(header.tagged_patient))
         return Query(
             self.features,
-            tuple({header.patient, header.tagged_patient} - {""}),
-            self.image.identity,
-            header.kind,
-            header.synthetic,
-            header.modality,
-            self.mass_likeness,
+            patients=tuple(str(patient) for patient in patients if patient.id),
+            image=self.image.identity,
+            kind=header.kind,
+            synthetic=header.synthetic,
+            modality=header.modality,
+            mass_likeness=self.mass_likeness,
             is_partial=self._check.is_partial,
             is_negative=self.image.looks_negative,
+            mass=mass,
         )
 
 

@@ -6,13 +6,13 @@ import numpy as np
 
 from mammoview.model.arrays import Array, Mask
 from mammoview.model.cached import cached_property
+from mammoview.model.maths import logistic
 from mammoview.retrieval import votes
 from mammoview.retrieval.learning import Evidence, learn_evidence
 from mammoview.retrieval.metrics import Metric, as_described, likeness_metric, paper_metric, shape_metric
 from mammoview.retrieval.ranking import rank_groups
 from mammoview.retrieval.references import FOLDS, References, rows_by
 from mammoview.retrieval.reliability import Calibration, HeldOutAnswers
-from mammoview.stats.logistic import logistic
 from mammoview.stats.sampling import thinned
 
 _CALIBRATION_PAIRS = 10_000_000
@@ -88,13 +88,13 @@ class ReferencePool:
         return self._evidence[without]
 
     def find(
-        self, space: FeatureSpace, points: Array, allowed: Mask, k: int, *, by_case: bool = False
+        self, space: FeatureSpace, points: Array, allowed: Mask, k: int, *, by_mass: bool = False
     ) -> tuple[Array, Array]:
         """The k `allowed` rows nearest the query, and their distances.
 
-        `by_case`, the query is several views, and each row stands for a whole mass, being its best-matching view.
+        `by_mass`, the query is several views, and each row stands for a whole mass, being its best-matching view.
         """
-        if by_case:
+        if by_mass:
             return self._find_masses(space, points, allowed, k)
         distances = np.where(allowed, space.distances(points)[0], np.inf)
         rows = votes.nearest(distances, k)
@@ -108,7 +108,7 @@ class ReferencePool:
 
         best_views = []
         mean_distances = []
-        for mass, _ in rank_groups(shortlists, self.library.case, self.rows_by_mass)[:k]:
+        for mass, _ in rank_groups(shortlists, self.library.mass_key, self.rows_by_mass)[:k]:
             views = self.rows_by_mass[mass]
             to_views = distances[:, views]
             best_views.append(views[to_views.min(axis=0).argmin()])
@@ -127,7 +127,7 @@ class ReferencePool:
         from_vote = votes.log_odds(vote, len(rows))
         return float(logistic((1 - _VOTE_SHARE) * from_features + _VOTE_SHARE * from_vote))
 
-    def answer_held_out(self, rows: Array, k: int, *, by_case: bool = False) -> HeldOutAnswers:
+    def answer_held_out(self, rows: Array, k: int, *, by_mass: bool = False) -> HeldOutAnswers:
         """Answer each of `rows` (or its whole mass) from the voters of other patients."""
         library = self.library
         neighbours = np.full((len(rows), k), -1)
@@ -135,7 +135,7 @@ class ReferencePool:
         scores = np.zeros(len(rows))
         positive_shares = np.zeros(len(rows))
         for index, row in enumerate(rows):
-            views = self.rows_by_mass[library.case[row]] if by_case else [row]
+            views = self.rows_by_mass[library.mass_key[row]] if by_mass else [row]
             features = library.features[views]
             own_rows = [own for view in views for own in library.own_rows(library.query(view))]
             folds = self.folds_of(own_rows)
@@ -143,12 +143,12 @@ class ReferencePool:
             allowed = self.voters.copy()
             allowed[own_rows] = False
 
-            found, found_distances = self.find(space, space.metric(features), allowed, k, by_case=by_case)
+            found, found_distances = self.find(space, space.metric(features), allowed, k, by_mass=by_mass)
             neighbours[index, : len(found)] = found
             distances[index, : len(found)] = found_distances
             scores[index] = self.score(features, found, found_distances, folds)
             positive_shares[index] = self.positive[found].mean() if len(found) else 0.5
-        _, mass_numbers = np.unique(library.case[rows], return_inverse=True)
+        _, mass_numbers = np.unique(library.mass_key[rows], return_inverse=True)
         return HeldOutAnswers(
             rows=rows,
             mass=mass_numbers,
@@ -162,7 +162,7 @@ class ReferencePool:
 
     def first_views(self, rows: Array) -> Array:
         """One of `rows` for each mass among them."""
-        _, firsts = np.unique(self.library.case[rows], return_index=True)
+        _, firsts = np.unique(self.library.mass_key[rows], return_index=True)
         return rows[np.sort(firsts)]
 
     def folds_of(self, rows: list[int]) -> Folds:
@@ -170,16 +170,16 @@ class ReferencePool:
         voting = [row for row in rows if self.voters[row]]
         return frozenset(self.library.fold[voting].tolist())
 
-    def calibration(self, k: int, without: Folds = frozenset(), *, by_case: bool = False) -> Calibration:
+    def calibration(self, k: int, without: Folds = frozenset(), *, by_mass: bool = False) -> Calibration:
         """From the held-out answers of the voters outside those folds."""
-        if (k, by_case) not in self._held_out:
-            rows = self.first_views(self._calibration_rows) if by_case else self._calibration_rows
-            self._held_out[k, by_case] = self.answer_held_out(rows, k, by_case=by_case)
-        if (k, by_case, without) not in self._calibrations:
-            held_out = self._held_out[k, by_case]
+        if (k, by_mass) not in self._held_out:
+            rows = self.first_views(self._calibration_rows) if by_mass else self._calibration_rows
+            self._held_out[k, by_mass] = self.answer_held_out(rows, k, by_mass=by_mass)
+        if (k, by_mass, without) not in self._calibrations:
+            held_out = self._held_out[k, by_mass]
             others = held_out.where(~np.isin(held_out.fold, list(without)))
-            self._calibrations[k, by_case, without] = Calibration(others, by_paper=self.metric == "paper")
-        return self._calibrations[k, by_case, without]
+            self._calibrations[k, by_mass, without] = Calibration(others, by_paper=self.metric == "paper")
+        return self._calibrations[k, by_mass, without]
 
     @cached_property
     def rows_by_mass(self) -> dict[str, list[int]]:
@@ -187,7 +187,7 @@ class ReferencePool:
         return self._masses_among(self.usable) | self._masses_among(self.voters)
 
     def _masses_among(self, kept: Mask) -> dict[str, list[int]]:
-        masses = rows_by(np.where(kept, self.library.case, ""))
+        masses = rows_by(np.where(kept, self.library.mass_key, ""))
         masses.pop("", None)
         return masses
 

@@ -10,6 +10,7 @@ from mammoview.features.catalogue import COLUMN
 from mammoview.model.arrays import Array, Mask
 from mammoview.model.cached import cached_property
 from mammoview.model.labels import descriptor_words
+from mammoview.model.patients import HASHED, Patient
 
 TEXT_COLUMNS = (
     *("id", "patient", "mass", "image", "side", "view", "diagnosis", "proof", "shape", "margin", "birads"),
@@ -34,6 +35,8 @@ class Query:
     is_partial: bool = False
     """The outline holds only a small part of the mass."""
     is_negative: bool = False
+    mass: str = ""
+    """What its table calls the mass."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -103,7 +106,7 @@ class References:
         return owner
 
     @cached_property
-    def case(self) -> Array:
+    def mass_key(self) -> Array:
         """The same for the views of one mass. Two patients may both have a lesion called 1."""
         return np.where(self.mass == "", "\n" + self.id, self.patient + "\t" + self.mass)
 
@@ -124,8 +127,36 @@ class References:
     def own_rows(self, query: Query) -> list[int]:
         """The query's patient and its image. A patient who owns that image here is the query's patient too."""
         same_image = self._by_image.get(query.image, []) if query.image else []
-        owners = {*query.patients, *self.owner[same_image]}
-        return sorted({*same_image, *(row for owner in owners for row in self._by_owner.get(owner, []))})
+        names = {*query.patients, *self.owner[same_image], *self._owners_of_its_mass(query)}
+        rows = set(same_image)
+        for patient in map(Patient.parse, names):
+            for owner in self._owners_by_id.get(patient.id, []):
+                if patient.may_be(Patient.parse(owner)):
+                    rows.update(self._by_owner[owner])
+        return sorted(rows)
+
+    @cached_property
+    def has_hashed_patients(self) -> bool:
+        return any(owner.startswith(HASHED) for owner in self._by_owner)
+
+    def _owners_of_its_mass(self, query: Query) -> set[str]:
+        """Where the library or the query names no patient, the mass's name is all that can show them to be one."""
+        rows = self._by_mass.get(query.mass, []) if query.mass else []
+        owners = set(self.owner[rows])
+        if not query.patients and len(owners) == 1:
+            return owners
+        return {self.owner[row] for row in rows if not self.patient[row]}
+
+    @cached_property
+    def _by_mass(self) -> dict[str, list[int]]:
+        return rows_by(self.mass)
+
+    @cached_property
+    def _owners_by_id(self) -> dict[str, list[str]]:
+        owners = defaultdict(list)
+        for owner in self._by_owner:
+            owners[Patient.parse(owner).id].append(owner)
+        return owners
 
     @cached_property
     def _by_image(self) -> dict[str, list[int]]:

@@ -80,11 +80,6 @@ class Calibration:
     held_out: HeldOutAnswers
     by_paper: bool
 
-    @property
-    def trials(self) -> HeldOutAnswers:
-        """The name by which `library.curation` reads `held_out`."""
-        return self.held_out
-
     def doubt(self, score: float, positive_share: float, best_distance: float) -> Doubt | None:
         """The one reason why such an answer is no verdict, if there is any."""
         if len(self.held_out) < FEWEST_HELD_OUT:

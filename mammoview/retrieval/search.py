@@ -88,10 +88,10 @@ class _Finder:
     pool: ReferencePool
     space: FeatureSpace
     points: Array
-    by_case: bool
+    by_mass: bool
 
     def find(self, allowed: Mask, k: int) -> tuple[Array, Array]:
-        return self.pool.find(self.space, self.points, allowed, k, by_case=self.by_case)
+        return self.pool.find(self.space, self.points, allowed, k, by_mass=self.by_mass)
 
     def nearest(self, allowed: Mask) -> Neighbour | None:
         rows, distances = self.find(allowed, 1)
@@ -102,8 +102,8 @@ class _Finder:
         neighbours = list(self._neighbours(rows, distances))
         if len(rows) < k:
             others = allowed & ~self.pool.voters
-            if self.by_case:  # No mass is shown twice.
-                masses = self.pool.library.case
+            if self.by_mass:  # No mass is shown twice.
+                masses = self.pool.library.mass_key
                 others &= ~np.isin(masses, masses[rows])
             other_rows, other_distances = self.find(others, k - len(rows))
             neighbours += self._neighbours(other_rows, other_distances)
@@ -113,15 +113,15 @@ class _Finder:
         library = self.pool.library
         for row, similarity in zip(rows, votes.similarity(distances).tolist()):
             view_ids: tuple[str, ...] = ()
-            if self.by_case:
-                view_ids = tuple(library.id[self.pool.rows_by_mass[library.case[row]]])
+            if self.by_mass:
+                view_ids = tuple(library.id[self.pool.rows_by_mass[library.mass_key[row]]])
             yield Neighbour(
                 id=library.id[row],
                 similarity=similarity,
                 diagnosis=library.diagnosis[row],
                 margin=library.margin[row],
                 votes=bool(self.pool.voters[row]),
-                case=library.mass[row] or library.id[row],
+                mass=library.mass[row] or library.id[row],
                 views=view_ids,
             )
 
@@ -176,7 +176,7 @@ class Search:
             self._pools[question, metric, sized] = ReferencePool(library, voters, positive, metric, sized=sized)
         return self._pools[question, metric, sized]
 
-    def prepare(self, *, sized: bool = True, by_case: bool = False) -> None:
+    def prepare(self, *, sized: bool = True, by_mass: bool = False) -> None:
         """Do now what the first query would have to."""
         pool = self.pool(sized=sized)
         pool.space()
@@ -184,14 +184,14 @@ class Search:
         # Any query that names a patient and an image builds the library's look-ups of both.
         self.library.own_rows(Query(np.empty(0), patients=("",), image="-"))
         if pool.voters.any():
-            pool.calibration(votes.K, by_case=by_case)
+            pool.calibration(votes.K, by_mass=by_mass)
 
-    def answer(self, views: Sequence[Query], options: Options | None = None, *, by_case: bool = False) -> Answer:
-        """For one view, or `by_case` for all the views of one mass at once."""
-        answer = self._answer(views, options or Options(), by_case or len(views) > 1)
+    def answer(self, views: Sequence[Query], options: Options | None = None, *, by_mass: bool = False) -> Answer:
+        """For one view, or `by_mass` for all the views of one mass at once."""
+        answer = self._answer(views, options or Options(), by_mass or len(views) > 1)
         return _checked_for_a_mass(views, answer)
 
-    def _answer(self, views: Sequence[Query], options: Options, by_case: bool) -> Answer:
+    def _answer(self, views: Sequence[Query], options: Options, by_mass: bool) -> Answer:
         features = np.stack([view.features for view in views])
         sized = bool(np.isfinite(features[:, COLUMN["area_mm2"]]).all())
         has_pixels = bool(np.isfinite(features[:, COLUMN["contrast"]]).all())
@@ -209,7 +209,7 @@ class Search:
 
         space = pool.space(folds)
         points = self._steered(space, space.metric(features), options.feedback)
-        finder = _Finder(pool, space, points, by_case)
+        finder = _Finder(pool, space, points, by_mass)
         voters = allowed & pool.voters
         rows, distances = finder.find(voters, options.k)
         neighbours = finder.shown(rows, distances, allowed, options.k)
@@ -220,7 +220,7 @@ class Search:
         score = pool.score(features, rows, distances, folds)
         view_scores = _view_scores(pool, features, voters, options.k, folds) if len(views) > 1 else ()
         best_distance = np.inf if self._is_outlier(pool, features, folds) else distances[0]
-        calibration = pool.calibration(options.k, folds, by_case=by_case)
+        calibration = pool.calibration(options.k, folds, by_mass=by_mass)
         doubt = self._doubt_of_the_question(views, options, pool)
         if doubt is None:
             doubt = calibration.doubt(score, float(pool.positive[rows].mean()), float(best_distance))

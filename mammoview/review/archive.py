@@ -3,14 +3,16 @@
 import shutil
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 from mammoview.batch.progress import Progress, silent
 from mammoview.exchange.archive import Archive, Study
 from mammoview.exchange.lesion_table import Skipped
 from mammoview.model.errors import MammoviewError, blaming
-from mammoview.review.desk import Desk
-from mammoview.review.exports import dicom_object, marked_images, source_of
-from mammoview.review.worklist import View
+from mammoview.review.annotations import AnnotationSource
+from mammoview.review.export_formats import dicom_object, dicom_source
+from mammoview.review.marked_images import Gatherer, MarkedImage
+from mammoview.review.worklist import Case
 from mammoview.store.home import home
 
 
@@ -31,19 +33,32 @@ def forget_fetched() -> None:
 
 
 def send_results(
-    archive: Archive, views: Sequence[View], desk: Desk, kinds: Sequence[str], progress: Progress = silent
+    archive: Archive,
+    case: Case,
+    source: AnnotationSource,
+    reader: str,
+    kinds: Sequence[str],
+    progress: Progress = silent,
 ) -> int:
-    """Store a "seg" or an "sr" for each marked image, under the patient's own identity. Returns how many."""
+    """Store a "seg" or an "sr" of the reader's own work on each image, with its identity. Returns how many."""
     objects = []
-    for marked in marked_images(views, desk, progress):
+    for marked in Gatherer(source, reader, only_own=True).gather([case], progress):
         if isinstance(marked, Skipped):
             raise MammoviewError(f"nothing was sent: {marked.cause}")
-        if not (marked.image.header.uid and marked.image.header.study):
-            raise MammoviewError(
-                "nothing was sent: an image has no DICOM identity, so the archive could not file its results"
-            )
-        objects += [dicom_object(marked, kind, source_of(marked, anonymous=False)) for kind in kinds]
+        has_content = {"seg": marked.outlines, "sr": marked.outlines or marked.rulers}
+        for kind in kinds:
+            if has_content[kind]:
+                objects.append(_result(marked, kind))
     if not objects:
         raise MammoviewError("this case has no lesions to send")
     archive.store(objects)
     return len(objects)
+
+
+def _result(marked: MarkedImage, kind: str) -> Any:
+    header = marked.image.header
+    if not (header.uid and header.study):
+        raise MammoviewError(
+            "nothing was sent: an image has no DICOM identity, so the archive could not file its results"
+        )
+    return dicom_object(marked, kind, dicom_source(marked, anonymous=False))

@@ -12,15 +12,17 @@ from mammoview.batch.running import Batch
 from mammoview.exchange.lesion_table import Skipped
 from mammoview.library.entries import entry_of
 from mammoview.model.errors import MammoviewError, blaming
-from mammoview.model.lesion import new_id
+from mammoview.model.ids import new_id
 from mammoview.phantoms.breast import Anatomy
 from mammoview.phantoms.cases import POSITIONS, PlantedMass, make_view
 from mammoview.retrieval.measured import measure_on
+from mammoview.store.entry import Entry
 from mammoview.store.home import home
-from mammoview.store.library import Entry, Library
+from mammoview.store.library import Library
 
 _EDITION = 1
-_LIBRARY_PATIENTS, _MASSES_EACH = 12, 9
+_LIBRARY_PATIENTS = 12
+_MASSES_EACH = 9
 _CASES = {
     "SYNTHETIC-1": {
         "R": PlantedMass(19, "spiculated", "malignant", 72),
@@ -29,7 +31,8 @@ _CASES = {
     "SYNTHETIC-2": {"L": PlantedMass(17, "indistinct", "malignant", 78)},
     "SYNTHETIC-3": {"R": PlantedMass(21, "obscured", "benign", 66)},
 }
-_TODAY, _PRIOR = "20240115", "20220110"
+_TODAY = "20240115"
+_PRIOR = "20220110"
 
 
 @dataclass(frozen=True)
@@ -73,7 +76,7 @@ def make_demo(batch: Batch | None = None) -> tuple[Path, Path]:
             for made in (batch or Batch()).run(_make, jobs, len(jobs), cost=20):
                 if isinstance(made, Skipped):
                     raise MammoviewError(str(made))
-                library.write({entry.id: entry for entry in made})
+                library.put(made)
     return folder / "cases", folder / "synthetic.mvlib"
 
 
@@ -93,7 +96,8 @@ def _make(job: _Job) -> list[Entry]:
 
 
 def _library_patient(seed: int, anatomy: Anatomy) -> Iterator[Entry]:
-    rng, patient = np.random.default_rng([seed, 1]), f"synthetic-{seed}"
+    rng = np.random.default_rng([seed, 1])
+    patient = f"synthetic-{seed}"
     findings = [PlantedMass.random(rng) for _ in range(_MASSES_EACH)]
     for view in ("CC", "MLO"):
         phantom = make_view(rng, anatomy, "RL"[seed % 2], view, findings, pixel_mm=0.2)

@@ -35,7 +35,8 @@ FAMILIES = {
 
 def hangings(case: Case, prior: Case | None = None) -> list[Hanging]:
     """The steps of a reading, leaving out those for which the case has no images. Every image is in at least one."""
-    now, before = _by_position(case), _by_position(prior) if prior else {}
+    now = _by_position(case)
+    before = _by_position(prior) if prior else {}
     steps = []
 
     def step(family: str, name: str, positions: list[tuple[str, str]], fewest: int) -> None:
@@ -54,9 +55,10 @@ def hangings(case: Case, prior: Case | None = None) -> list[Hanging]:
     for side, name in (("R", "Right breast"), ("L", "Left breast")):
         step("breast", name, [(side, view) for view in _PAIRED_VIEWS], 2)
     for position in (position for position in now if position in before):
-        slots = Slot(before[position], is_prior=True), Slot(now[position])
-        # The prior hangs on the outside.
-        steps.append(Hanging("prior", f"{' '.join(position)} against prior", slots[:: 1 if position[0] == "R" else -1]))
+        earlier = Slot(before[position], is_prior=True)
+        current = Slot(now[position])
+        slots = (earlier, current) if position[0] == "R" else (current, earlier)  # The prior hangs on the outside.
+        steps.append(Hanging("prior", f"{' '.join(position)} against prior", slots))
     order = {position: index for index, position in enumerate(every)}
     for one in sorted(case.views, key=lambda one: order.get((one.header.side, one.header.view), len(order))):
         kind = "" if one.header.kind == _KINDS[0] else f" {one.header.kind}"

@@ -11,18 +11,18 @@ from typing import Any
 import cv2
 import numpy as np
 
-from mammoview.imaging.files import ImageFile
+from mammoview.imaging.files import ImageFile, file_state
 from mammoview.imaging.mammogram import Mammogram
 from mammoview.imaging.viewport import Orientation, Viewport
 from mammoview.model.arrays import Array
-from mammoview.model.errors import blaming
+from mammoview.model.errors import FileError
 from mammoview.model.spacing import Spacing
 from mammoview.review.worklist import View
 
 _Key = tuple[Path, int, tuple[tuple[str, Any], ...]]
 
 
-class Images:
+class ImageCache:
     """Safe to use from several threads. `supplied` gives the spacing that the user set for an image, if any."""
 
     budget = 560 << 20
@@ -45,17 +45,15 @@ class Images:
         """Decoded once however many threads ask, with all that drawing it needs already worked out."""
         key = _key(view, frame)
         with self._lock:
-            busy, generation = self._busy.setdefault(key, threading.Lock()), self._generation
+            busy = self._busy.setdefault(key, threading.Lock())
+            generation = self._generation
         try:
             with busy:
                 image = self.ready(view, frame) or self._prepared(file_of(view).read(frame))
                 with self._lock:
                     if generation == self._generation:
                         self._held[key] = image
-                    while (
-                        len(self._held) > 1 and sum(held.pyramid.nbytes for held in self._held.values()) > self.budget
-                    ):
-                        self._held.popitem(last=False)
+                    self._shrink_to_budget()
                 return image
         finally:
             with self._lock:
@@ -79,6 +77,10 @@ class Images:
         hung = hung.placed(box.centre, np.full(2, side / 2), hung.fitting_scale(box))
         return cv2.LUT(hung.levels(image.pyramid), image.grey.screen_table(image.windows[0]))
 
+    def _shrink_to_budget(self) -> None:
+        while len(self._held) > 1 and sum(held.pyramid.nbytes for held in self._held.values()) > self.budget:
+            self._held.popitem(last=False)
+
     def _prepared(self, image: Mammogram) -> Mammogram:
         if spacing := self._supplied(image):
             image = image.with_header(replace(image.header, spacing=spacing))
@@ -89,12 +91,18 @@ class Images:
 
 
 def file_of(view: View) -> ImageFile:
-    with blaming(view.header.path, "cannot be opened"):
-        return _file(view.header.path, view.header.path.stat().st_mtime_ns, tuple(view.known.items()))
+    """Refuses a file that has been replaced by another patient's or another view, which must not hang in this place."""
+    listed = view.header
+    file = _file(listed.path, file_state(listed.path), tuple(view.known.items()))
+    now = file.header
+    same_place = now.view == listed.view and now.side in ("", listed.side)  # A listed side may come from the picture.
+    if now.study_key != listed.study_key or not same_place or now.frames != listed.frames:
+        raise FileError(listed.path, "has been replaced by another image since it was listed; open the folder again")
+    return file
 
 
 @lru_cache(maxsize=16)  # So that a volume's header is parsed once, not for each slice.
-def _file(path: Path, changed: int, known: tuple[tuple[str, Any], ...]) -> ImageFile:
+def _file(path: Path, state: tuple[int, ...], known: tuple[tuple[str, Any], ...]) -> ImageFile:
     return ImageFile(path, **dict(known))
 
 

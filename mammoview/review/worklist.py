@@ -1,17 +1,17 @@
 """Cases from files, folders and lesion tables, grouped by patient and study from their headers alone."""
 
-import hashlib
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from mammoview.exchange.lesion_table import Record, Skipped, read_lesion_table
 from mammoview.exchange.tables import SUFFIXES
 from mammoview.imaging.files import ImageFile, files_under
-from mammoview.imaging.header import Header, name_without_position
+from mammoview.imaging.header import Header, NotAnImageError, name_without_position
 from mammoview.model.errors import FileError, MammoviewError
+from mammoview.model.patients import Patient
 
 _THUMBNAIL_SIDE = 200
 _MASK_FOLDER = re.compile(r"masks?", re.IGNORECASE)
@@ -34,9 +34,7 @@ class View:
 class Case:
     """One study of one patient."""
 
-    person: tuple[str, ...]
     key: str
-    """The same in every session, and free of the patient's identity."""
     views: list[View] = field(default_factory=list)
 
     @property
@@ -63,17 +61,17 @@ class Worklist:
 
     def add(self, view: View) -> Case:
         """Put a view in its case, which is new if it is now the last."""
-        person, study = _person(view.header), view.header.study or view.header.date
-        key = hashlib.sha256(repr((person, study)).encode()).hexdigest()[:24]
-        if key not in self._by_key:
-            self._by_key[key] = Case(person, key)
-            self.cases.append(self._by_key[key])
-            self._by_person.setdefault(person, []).append(self._by_key[key])
-        case = self._by_key[key]
+        key = view.header.study_key
+        case = self._by_key.get(key)
+        if not case:
+            case = Case(key)
+            self.cases.append(case)
+            self._by_key[key] = case
+            self._by_person.setdefault(view.header.person, []).append(case)
+
         for index, old in enumerate(case.views):
             if old.header.path == view.header.path:
-                records = {record.id: record for record in (*old.records, *view.records)}
-                case.views[index] = replace(view if view.records else old, records=tuple(records.values()))
+                case.views[index] = _joined(old, view)
                 return case
         case.views.append(view)
         return case
@@ -87,20 +85,19 @@ class Worklist:
 
     def prior(self, case: Case) -> Case | None:
         """The same patient's latest earlier study."""
-        earlier = [other for other in self._by_person.get(case.person, ()) if "" < other.header.date < case.header.date]
+        namesakes = self._by_person.get(case.header.person, ())
+        patient = Patient(case.header.patient, case.header.issuer)
+        studies = [other for other in namesakes if patient.may_be(Patient(other.header.patient, other.header.issuer))]
+        earlier = [other for other in studies if other.header.date and other.header.date < case.header.date]
         return max(earlier, key=lambda other: other.header.date, default=None)
 
 
-def _person(header: Header) -> tuple[str, ...]:
-    """Images hang together only if everything that names their patient agrees."""
-    if header.patient_is_public:
-        return "public", header.patient
-    if header.patient:
-        return "tag", header.patient, header.patient_name.lower(), header.birth_date
-    if header.study:
-        return "study", header.study, header.patient_name.lower(), header.birth_date
-    stem = name_without_position(header.path.stem)
-    return "file", str(header.path.parent), header.path.name if stem == header.path.stem else stem, header.patient_name
+def _joined(old: View, new: View) -> View:
+    """One file, named twice. Its rows only ever grow, and the first of them says what it overrides of the header."""
+    known = {(record.table, record.id) for record in old.records}
+    added = tuple(record for record in new.records if (record.table, record.id) not in known)
+    header = new.header if added and not old.records else old.header
+    return View(header, old.records + added)
 
 
 def scan(paths: Iterable[Path]) -> Iterator[View | Skipped]:
@@ -125,7 +122,7 @@ def _folder(folder: Path) -> Iterator[View | Skipped]:
         try:
             header = ImageFile(path).header
         except FileError as error:
-            yield Skipped(str(path), error.cause, fault="cut off" in error.cause or "claims" in error.cause)
+            yield Skipped(str(path), error.cause, fault=not isinstance(error.__cause__, NotAnImageError))
             continue
         if not header.is_dicom and max(header.rows, header.columns) <= _THUMBNAIL_SIDE:
             yield Skipped(str(path), "a thumbnail", fault=False)

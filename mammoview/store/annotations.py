@@ -1,18 +1,50 @@
-"""A reader's own work, kept under each image's identity: lesions, calcification marks, spacings and done flags."""
+"""The annotation store: every edit that readers have made, and a few facts, such as which cases are done."""
 
 import json
 import sqlite3
 import threading
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
-from dataclasses import asdict, fields, replace
+import time
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from mammoview.model.contour import Contour
-from mammoview.model.labels import Labels
-from mammoview.model.lesion import Lesion, new_id
-from mammoview.store.database import Format, transaction
+from mammoview.model.edits import Edit
+from mammoview.model.errors import blaming
+from mammoview.model.ids import new_id
+from mammoview.store import first_format
+from mammoview.store.database import DamagedError, Format, execute_all, transaction
+from mammoview.store.home import home, reader_name
+
+Facts = dict[tuple[str, str], Any]
+"""By topic and key. A fact is not a reader's finding: it is never merged or undone, and the last one written counts."""
+_COLUMNS = "record, field, value, image, author, time, replaces, id, merged"
+
+
+def _to_edits(database: sqlite3.Connection) -> None:
+    execute_all(
+        database,
+        """
+        CREATE TABLE edits (
+            number INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, record TEXT, field TEXT, stands INTEGER,
+            merged INTEGER, author TEXT, time REAL, image TEXT, replaces TEXT, value TEXT
+        );
+        CREATE INDEX edits_by_record ON edits (record, field, stands);
+        CREATE INDEX outlines ON edits (field) WHERE field = 'made';
+        CREATE TABLE records (image TEXT, record TEXT, PRIMARY KEY (image, record)) WITHOUT ROWID
+        """,
+    )
+    documents = [json.loads(text) for (text,) in database.execute("SELECT document FROM lesions")]
+    marks = database.execute("SELECT key, value FROM facts WHERE topic = 'marks'").fetchall()
+    if documents or marks:
+        reader = reader_name()
+        _insert(database, first_format.lesion_edits(documents, reader))
+        for key, text in marks:
+            added, removed = json.loads(text)
+            _insert(database, first_format.mark_edits(key, added, removed, reader))
+    execute_all(database, "DROP TABLE lesions; DELETE FROM facts WHERE topic = 'marks'")
+
 
 FORMAT = Format(
     "annotation store",
@@ -23,30 +55,19 @@ FORMAT = Format(
         CREATE INDEX lesions_by_image ON lesions (image);
         CREATE TABLE facts (topic TEXT, key TEXT, value TEXT, PRIMARY KEY (topic, key)) WITHOUT ROWID
         """,
+        _to_edits,
     ),
 )
 
 
-def to_document(lesion: Lesion) -> dict[str, Any]:
-    plain = {field.name: getattr(lesion, field.name) for field in fields(lesion)}
-    return plain | {"contour": lesion.contour.points.tolist(), "labels": asdict(lesion.labels)}
+class AnnotationStore:
+    """Opens its file on first use, and again after a failure, so that saving recovers when the disk does.
 
+    Reading a store that does not exist gives nothing, and makes no file. Threads may share one.
+    """
 
-def from_document(document: dict[str, Any]) -> Lesion:
-    parts: dict[str, Any] = {"contour": Contour(document["contour"]), "labels": Labels(**document["labels"])}
-    lesion = Lesion(**document | parts)
-    texts = (lesion.id, lesion.image, lesion.author, lesion.mass, lesion.prior, *document["labels"].values())
-    numbers = lesion.frame, lesion.created, lesion.modified
-    if not all(isinstance(text, str) for text in texts) or not all(isinstance(n, int | float) for n in numbers):
-        raise TypeError("a field is of the wrong type")
-    return lesion
-
-
-class Annotations:
-    """Opens its file on first use, and again after a failure, so that saving recovers when the disk does."""
-
-    def __init__(self, path: Path) -> None:
-        self.path = path
+    def __init__(self, path: Path | None = None) -> None:
+        self.path = path or home() / "annotations.sqlite"
         self._database: sqlite3.Connection | None = None
         self._lock = threading.RLock()
 
@@ -56,46 +77,76 @@ class Annotations:
                 self._database.close()
             self._database = None
 
-    def lesions(self, image: str | None = None) -> list[Lesion]:
-        """On one image, or all."""
-        where, values = ("WHERE image = ?", [image]) if image else ("", [])
-        with self._open() as database:
-            rows = database.execute(f"SELECT document FROM lesions {where}", values).fetchall()
-        return [from_document(json.loads(row[0])) for row in rows]
-
-    def lesion(self, key: str) -> Lesion | None:
-        with self._open() as database:
-            row = database.execute("SELECT document FROM lesions WHERE id = ?", [key]).fetchone()
-        return row and from_document(json.loads(row[0]))
-
-    def write(self, values: Mapping[str, Lesion | None], expected: Mapping[str, Lesion | None]) -> list[Lesion]:
-        """Store or remove lesions, all or none.
-
-        If a stored one is not the `expected` one, another instance has changed it since. That version is kept as a
-        lesion of its own, and returned.
-        """
-        rescued = []
+    def write(self, edits: Sequence[Edit], facts: Mapping[tuple[str, str], Any] | None = None) -> list[Edit]:
+        """All or none. Returns the edits that were new here."""
+        rows = [(topic, key, json.dumps(value)) for (topic, key), value in (facts or {}).items()]
         with self._open() as database, transaction(database):
-            for key, lesion in values.items():
-                stored = self.lesion(key)
-                if stored and stored not in (expected.get(key), lesion):
-                    rescued.append(replace(stored, id=new_id()))
-                database.execute("DELETE FROM lesions WHERE id = ?", [key])
-            kept = [lesion for lesion in (*values.values(), *rescued) if lesion]
-            rows = [(lesion.id, lesion.image, json.dumps(to_document(lesion))) for lesion in kept]
-            database.executemany("INSERT INTO lesions VALUES (?, ?, ?)", rows)
-        return rescued
-
-    def facts(self, topic: str) -> dict[str, Any]:
-        with self._open() as database:
-            rows = database.execute("SELECT key, value FROM facts WHERE topic = ?", [topic])
-            return {key: json.loads(value) for key, value in rows}
-
-    def write_facts(self, facts: Mapping[tuple[str, str], Any]) -> None:
-        """By topic and key."""
-        with self._open() as database, transaction(database):
-            rows = [(*name, json.dumps(value)) for name, value in facts.items()]
             database.executemany("REPLACE INTO facts VALUES (?, ?, ?)", rows)
+            return _insert(database, edits)
+
+    def facts(self) -> Facts:
+        with self._reading("SELECT topic, key, value FROM facts") as rows:
+            return {(topic, key): json.loads(value) for topic, key, value in rows}
+
+    def edits_on(self, images: Collection[str]) -> list[Edit]:
+        """Those that stand, of all records that belong to these images."""
+        records = "SELECT record FROM records WHERE image IN (SELECT value FROM json_each(?))"
+        return self._edits(f"stands AND record IN ({records})", json.dumps(list(images)))
+
+    def edits_of(self, records: Collection[str]) -> list[Edit]:
+        """Those that stand."""
+        return self._edits("stands AND record IN (SELECT value FROM json_each(?))", json.dumps(list(records)))
+
+    def rival_edits(self) -> list[Edit]:
+        """All that stands of each record in which a field has more than one edit standing."""
+        contested = "SELECT record FROM edits WHERE stands GROUP BY record, field HAVING count(*) > 1"
+        return self._edits(f"stands AND record IN ({contested})")
+
+    def images(self) -> list[str]:
+        with self._reading("SELECT DISTINCT image FROM records") as rows:
+            return [image for (image,) in rows]
+
+    def corrected_row_hints(self) -> set[str | None]:
+        """The name hint of each table row that has a correction. None stands for a row of which that is not known."""
+        query = """
+            SELECT DISTINCT json_extract(value, '$.row.hint') FROM edits
+            WHERE field = 'made' AND json_extract(value, '$.row.key') IS NOT NULL
+        """
+        with self._reading(query) as rows:
+            return {hint for (hint,) in rows}
+
+    def replaced_ids(self, records: Collection[str]) -> dict[tuple[str, str], set[str]]:
+        """By record and field, the edits that have ever been replaced."""
+        replaced = defaultdict(set)
+        query = "SELECT record, field, replaces FROM edits WHERE record IN (SELECT value FROM json_each(?))"
+        with self._reading(query, json.dumps(list(records))) as rows:
+            for record, field, replaces in rows:
+                replaced[record, field].update(json.loads(replaces))
+        return replaced
+
+    def set_aside(self) -> tuple[Path, int]:
+        """Give a damaged file another name, and start a new one. Returns that name, and how many edits were rescued."""
+        aside = self.path.with_name(f"annotations-damaged-{time.strftime('%Y%m%d')}-{new_id()[:4]}.sqlite")
+        with self._lock, blaming(self.path, "is damaged, and cannot be set aside"):
+            self.close()
+            for ending in ("", "-wal", "-shm"):
+                with suppress(FileNotFoundError):
+                    Path(f"{self.path}{ending}").rename(f"{aside}{ending}")
+            edits, facts = _readable_part(aside)
+            self.write(edits, facts)
+        return aside, len(edits)
+
+    def _edits(self, condition: str, *arguments: str) -> list[Edit]:
+        with self._reading(f"SELECT {_COLUMNS} FROM edits WHERE {condition} ORDER BY number", *arguments) as rows:
+            return [_edit_from(row) for row in rows]
+
+    @contextmanager
+    def _reading(self, query: str, *arguments: str) -> Iterator[Iterable[Any]]:
+        if not (self._database or self.path.exists()):
+            yield []
+            return
+        with self._open() as database:
+            yield database.execute(query, arguments)
 
     @contextmanager
     def _open(self) -> Iterator[sqlite3.Connection]:
@@ -105,8 +156,60 @@ class Annotations:
                     FORMAT.create(self.path)
                     self._database = FORMAT.connect(self.path, patience=0.5)
                     # A commit then outlives the process at once, yet does not wait for the disk.
-                    self._database.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL")
+                    execute_all(self._database, "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL")
+                    FORMAT.migrate(self._database)
                 yield self._database
-            except sqlite3.Error:
+            except json.JSONDecodeError as error:
+                self.close()
+                raise DamagedError(self.path, "the file is damaged") from error
+            except BaseException:
                 self.close()
                 raise
+
+
+def _edit_from(row: Sequence[Any]) -> Edit:
+    record, field, value, image, author, when, replaces, key, merged = row
+    return Edit(record, field, json.loads(value), image, author, when, tuple(json.loads(replaces)), key, bool(merged))
+
+
+def _insert(database: sqlite3.Connection, edits: Iterable[Edit]) -> list[Edit]:
+    """Edits can arrive in any order, and more than once."""
+    new = []
+    for edit in edits:
+        field = {"record": edit.record, "field": edit.field, "id": edit.id, "replaces": json.dumps(edit.replaces)}
+        database.executemany(
+            "INSERT OR IGNORE INTO records VALUES (?, ?)", [(edit.image, key) for key in edit.records_on_its_image()]
+        )
+        database.execute(
+            "UPDATE edits SET stands = 0 WHERE record = :record AND field = :field AND stands "
+            "AND id IN (SELECT value FROM json_each(:replaces))",
+            field,
+        )
+        is_replaced = database.execute(
+            "SELECT 1 FROM edits WHERE record = :record AND field = :field AND instr(replaces, json_quote(:id))", field
+        ).fetchone()
+        rest = {name: getattr(edit, name) for name in ("image", "author", "time", "merged")}
+        inserted = database.execute(
+            f"INSERT OR IGNORE INTO edits ({_COLUMNS}, stands) "
+            "VALUES (:record, :field, :value, :image, :author, :time, :replaces, :id, :merged, :stands)",
+            field | rest | {"value": json.dumps(edit.value), "stands": not is_replaced},
+        )
+        if inserted.rowcount and not is_replaced:
+            new.append(edit)
+    return new
+
+
+def _readable_part(damaged: Path) -> tuple[list[Edit], Facts]:
+    """A damaged page ends a scan, so the edits are read from both ends."""
+    edits: dict[int, Edit] = {}
+    facts: Facts = {}
+    with closing(sqlite3.connect(damaged)) as database:
+        database.execute("PRAGMA writable_schema = ON")  # SQLite then reads a file that is shorter than it claims.
+        for direction in ("ASC", "DESC"):
+            with suppress(sqlite3.DatabaseError, ValueError, TypeError):
+                for number, *row in database.execute(f"SELECT number, {_COLUMNS} FROM edits ORDER BY 1 {direction}"):
+                    edits[number] = _edit_from(row)
+        with suppress(sqlite3.DatabaseError, ValueError, TypeError):
+            for topic, key, value in database.execute("SELECT topic, key, value FROM facts"):
+                facts[topic, key] = json.loads(value)
+    return [edits[number] for number in sorted(edits)], facts

@@ -2,50 +2,54 @@
 
 import os
 import sqlite3
-import uuid
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 from mammoview.model.errors import FileError, blaming
+from mammoview.model.ids import new_id
 
+Step = str | Callable[[sqlite3.Connection], None]
 _CAUSES = {
     sqlite3.SQLITE_FULL: "the disk is full",
     sqlite3.SQLITE_READONLY: "the file or its folder is read-only",
     sqlite3.SQLITE_CANTOPEN: "it cannot be opened; its folder may be read-only or gone",
     sqlite3.SQLITE_BUSY: "another program, perhaps a second mammoview, is writing to it",
-    sqlite3.SQLITE_CORRUPT: "the file is cut off or damaged",
     sqlite3.SQLITE_IOERR: "the disk failed to read or write; it may be full",
 }
+
+
+class DamagedError(FileError):
+    """Trying again will not help."""
 
 
 @dataclass(frozen=True)
 class Format:
     name: str
     application_id: int
-    steps: tuple[str, ...]
-    """SQL that takes a file from each version to the next, starting from nothing. Released steps never change."""
+    steps: tuple[Step, ...]
+    """What takes a file from each version to the next, starting from nothing. Released steps never change."""
 
     def create(self, path: Path) -> None:
         """Make the file if it is absent. It appears whole or not at all."""
         if path.exists():
             return
-        draft = path.with_name(f".{uuid.uuid4().hex}.tmp")
+        draft = path.with_name(f".{new_id()}.tmp")
         with blaming(path, "cannot be created"), self.errors(path):
             path.parent.mkdir(parents=True, exist_ok=True)
             try:
                 draft.touch()
-                with closing(sqlite3.connect(draft)) as database:
+                with closing(sqlite3.connect(draft, isolation_level=None)) as database:
                     database.execute(f"PRAGMA application_id = {self.application_id}")
-                    self._migrate(database, 0)
+                    self.migrate(database)
                 if not path.exists():  # Another instance may have been quicker.
                     draft.replace(path)
             finally:
                 draft.unlink(missing_ok=True)
 
     def connect(self, path: Path, patience: float = 10.0) -> sqlite3.Connection:
-        """Open an existing file of this format, waiting `patience` seconds for another writer."""
+        """Open an existing file of this format or an earlier one, waiting `patience` seconds for another writer."""
         if not path.is_file():
             raise FileError(path, f"there is no such {self.name}")
         with self.errors(path):
@@ -58,6 +62,19 @@ class Format:
                 raise
             return database
 
+    def migrate(self, database: sqlite3.Connection) -> None:
+        """Bring the file to the latest version, wholly or not at all."""
+        if version_of(database) == len(self.steps):
+            return
+        with transaction(database):
+            # Read again: another instance may have migrated it while this one waited.
+            for step in self.steps[version_of(database) :]:
+                if callable(step):
+                    step(database)
+                else:
+                    execute_all(database, step)
+            database.execute(f"PRAGMA user_version = {len(self.steps)}")
+
     @contextmanager
     def errors(self, path: Path) -> Iterator[None]:
         try:
@@ -66,21 +83,29 @@ class Format:
             raise
         except sqlite3.DatabaseError as error:
             code = getattr(error, "sqlite_errorcode", 0) & 0xFF
-            cause = f"not a mammoview {self.name}" if code == sqlite3.SQLITE_NOTADB else _CAUSES.get(code, str(error))
-            raise FileError(path, cause) from error
+            if code == sqlite3.SQLITE_NOTADB:
+                raise DamagedError(path, f"not a mammoview {self.name}") from error
+            if code == sqlite3.SQLITE_CORRUPT:
+                raise DamagedError(path, "the file is cut off or damaged") from error
+            raise FileError(path, _CAUSES.get(code, str(error))) from error
 
     def _check(self, path: Path, database: sqlite3.Connection) -> None:
         if database.execute("PRAGMA application_id").fetchone()[0] != self.application_id:
-            raise FileError(path, f"not a mammoview {self.name}")
-        (version,) = database.execute("PRAGMA user_version").fetchone()
+            raise DamagedError(path, f"not a mammoview {self.name}")
+        version = version_of(database)
         if version > len(self.steps):
             raise FileError(path, f"this {self.name} has format {version}, from a newer mammoview; please upgrade")
-        database.executescript("PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON; PRAGMA trusted_schema = OFF")
-        self._migrate(database, version)
+        execute_all(database, "PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON; PRAGMA trusted_schema = OFF")
 
-    def _migrate(self, database: sqlite3.Connection, version: int) -> None:
-        for reached, step in enumerate(self.steps[version:], version + 1):
-            database.executescript(f"BEGIN IMMEDIATE; {step}; PRAGMA user_version = {reached}; COMMIT")
+
+def version_of(database: sqlite3.Connection) -> int:
+    return database.execute("PRAGMA user_version").fetchone()[0]
+
+
+def execute_all(database: sqlite3.Connection, statements: str) -> None:
+    """`executescript` would end the transaction that is open."""
+    for statement in statements.split(";"):
+        database.execute(statement)
 
 
 @contextmanager

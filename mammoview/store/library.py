@@ -2,23 +2,23 @@
 
 import json
 import sqlite3
-from collections.abc import Iterable, Iterator, Mapping
+import time
+from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import asdict, astuple
 from pathlib import Path
 from typing import Any
 
-import imagecodecs
 import numpy as np
 
 from mammoview.features import catalogue
-from mammoview.imaging.tissue import Tissue
 from mammoview.model.arrays import Array
 from mammoview.model.contour import Contour
 from mammoview.model.labels import Labels
 from mammoview.model.spacing import Spacing
 from mammoview.retrieval.references import TEXT_COLUMNS, References
-from mammoview.store.database import Format, transaction
+from mammoview.store.database import Format, transaction, version_of
+from mammoview.store.entry import LIBRARY_LABELS, Change, Crop, Entry
 
 FORMAT = Format(
     "library",
@@ -50,69 +50,25 @@ FORMAT = Format(
         );
         CREATE TABLE field_pictures (id TEXT PRIMARY KEY REFERENCES fields ON DELETE CASCADE, picture BLOB)
         """,
+        """
+        CREATE TABLE histories (
+            number INTEGER PRIMARY KEY REFERENCES lesions ON DELETE CASCADE, source TEXT, changes TEXT
+        );
+        CREATE TABLE removals (id TEXT, place TEXT, author TEXT, time REAL, PRIMARY KEY (id, place))
+        """,
     ),
 )
-_PLAIN = (
-    *("id", "patient", "mass", "image", "frame", "side", "view", "author", "origin", "modality", "kind"),
-    *("synthetic", "excluded", "recipe", "collection"),
-)
-_LABELS = ("diagnosis", "proof", "shape", "margin", "birads")
-_COLUMNS = (*_PLAIN, *_LABELS, "row_mm", "column_mm", "spacing_known")
-
-
-@dataclass(frozen=True)
-class Crop:
-    """A lesion's pixels and the small whole-breast image, as 16-bit PNG."""
-
-    x: int
-    y: int
-    levels: bytes = field(repr=False)
-    overview: bytes = field(repr=False)
-
-    @classmethod
-    def of(cls, tissue: Tissue) -> "Crop":
-        packed = (bytes(imagecodecs.png_encode(a, level=1)) for a in (tissue.pyramid.pixels, tissue.breast.overview))
-        return cls(int(tissue.pyramid.origin[0]), int(tissue.pyramid.origin[1]), *packed)
-
-
-@dataclass(frozen=True)
-class Entry:
-    """One lesion on one image. Nothing in it names a person or a file."""
-
-    id: str
-    contour: Contour
-    spacing: Spacing
-    features: Array = field(compare=False, repr=False)
-    crop: Crop | None = None
-    preview: bytes = field(default=b"", compare=False, repr=False)
-    labels: Labels = field(default_factory=Labels)
-    patient: str = ""
-    mass: str = ""
-    image: str = ""
-    frame: int = 0
-    side: str = ""
-    view: str = ""
-    author: str = ""
-    origin: str = ""
-    modality: str = ""
-    kind: str = "mammogram"
-    collection: str = ""
-    synthetic: bool = False
-    excluded: bool = False
-    recipe: str = field(default="", compare=False)
-    """A hash of the row that it was made from, by which an interrupted import knows what is done."""
-    version: int = catalogue.VERSION
-
-    def tissue(self) -> Tissue | None:
-        """None for a row that has only a shape."""
-        if not self.crop:
-            return None
-        levels, overview = imagecodecs.png_decode(self.crop.levels), imagecodecs.png_decode(self.crop.overview)
-        return Tissue.of_crop(levels, (self.crop.x, self.crop.y), self.spacing, overview)
+_TEXTS = ("id", "patient", "mass", "image", "side", "view", "author", "origin", "modality", "kind", "recipe")
+_PLAIN = (*_TEXTS, "collection", "frame")
+_FLAGS = ("synthetic", "excluded")
+_ENTRIES_AT_ONCE = 64
 
 
 class Library:
-    """Each call opens the file afresh, so a library can be used from any thread and is never left half-written."""
+    """Each call opens the file afresh, so a library can be used from any thread and is never left half-written.
+
+    A file of an earlier format is read as it is, and migrated when it is first written to.
+    """
 
     def __init__(self, path: Path | str, *, create: bool = False) -> None:
         self.path = Path(path)
@@ -125,45 +81,50 @@ class Library:
         with closing(FORMAT.connect(self.path)) as database, FORMAT.errors(self.path):
             yield database
 
+    @contextmanager
+    def writing(self) -> Iterator["Rows"]:
+        """All that is written is stored, or none of it. Nobody else can write between its reads and its writes."""
+        with self.connection() as database:
+            FORMAT.migrate(database)
+            with transaction(database):
+                yield Rows(database)
+
     def __len__(self) -> int:
         with self.connection() as database:
             return database.execute("SELECT count(*) FROM lesions").fetchone()[0]
 
-    def ids(self, *, image: str | None = None, stale: bool = False) -> list[str]:
-        """All, those on one image, or those whose features are of another version."""
-        where, values = ("WHERE image = ?", [image]) if image is not None else ("", [])
-        if stale:
-            where = f"JOIN vectors USING (number) WHERE version != {catalogue.VERSION}"
-        with self.connection() as database:
-            return [row[0] for row in database.execute(f"SELECT id FROM lesions {where} ORDER BY number", values)]
-
-    def recipes(self) -> set[str]:
-        with self.connection() as database:
-            return {row[0] for row in database.execute("SELECT recipe FROM lesions")}
-
-    def entries(self, ids: Iterable[str], *, crops: bool = True) -> dict[str, Entry]:
-        """Those of `ids` that are there. Without `crops` they are quick to read, and only for showing."""
-        with self.connection() as database:
-            return {key: entry for key in ids if (entry := _read(database, key, crops))}
-
     def __iter__(self) -> Iterator[Entry]:
         ids = self.ids()
-        for start in range(0, len(ids), 64):
-            yield from self.entries(ids[start : start + 64]).values()
+        for start in range(0, len(ids), _ENTRIES_AT_ONCE):
+            yield from self.entries(ids[start : start + _ENTRIES_AT_ONCE]).values()
 
-    def write(self, values: Mapping[str, Entry | None] | Iterable[tuple[str, Entry | None]]) -> dict[str, Entry | None]:
-        """Store or remove entries, all or none, and return what they replaced."""
-        replaced: dict[str, Entry | None] = {}
-        with self.connection() as database, transaction(database):
-            for key, entry in values.items() if isinstance(values, Mapping) else values:
-                replaced.setdefault(key, _read(database, key))
-                if entry:
-                    _write(database, entry)
-                else:
-                    database.execute("DELETE FROM lesions WHERE id = ?", [key])
-        return replaced
+    def ids(self, *, image: str | None = None) -> list[str]:
+        """All, or those on one image."""
+        if image is None:
+            return self._column("SELECT id FROM lesions ORDER BY number")
+        return self._column("SELECT id FROM lesions WHERE image = ? ORDER BY number", image)
 
-    def update_features(self, features: Mapping[str, Array]) -> None:
+    def stale_ids(self) -> list[str]:
+        """Those whose features are of another version."""
+        query = "SELECT id FROM lesions JOIN vectors USING (number) WHERE version != ? ORDER BY number"
+        return self._column(query, catalogue.VERSION)
+
+    def recipes(self) -> set[str]:
+        return set(self._column("SELECT recipe FROM lesions"))
+
+    def entries(self, ids: Iterable[str], *, crops: bool = True) -> dict[str, Entry]:
+        """Those of `ids` that are there. Without `crops` they are quick to read."""
+        with self.connection() as database:
+            rows = Rows(database)
+            return {key: entry for key in ids if (entry := rows.get(key, crop=crops))}
+
+    def put(self, entries: Iterable[Entry]) -> None:
+        """Store entries as they are. This is for making a library; a user's changes go through its writer."""
+        with self.writing() as rows:
+            for entry in entries:
+                rows.put(entry)
+
+    def update_features(self, features: dict[str, Array]) -> None:
         """Replace features of another version. Nothing else is written, so an edit made meanwhile stays."""
         with self.connection() as database, transaction(database):
             database.executemany(
@@ -177,7 +138,7 @@ class Library:
 
     def references(self) -> References:
         """Every row's labels and features, without pixels. Features of another version read as NaN."""
-        names = (*TEXT_COLUMNS, "synthetic", "excluded")
+        names = (*TEXT_COLUMNS, *_FLAGS)
         with self.connection() as database:
             database.execute("BEGIN")
             # One JSON list a column is several times quicker than a Python tuple a row.
@@ -189,50 +150,102 @@ class Library:
                 [catalogue.VERSION, blank],
             )
             features = np.frombuffer(bytearray().join([row[0] for row in blobs]), "<f4")
-        flags = {name: columns.pop(name).astype(bool) for name in ("synthetic", "excluded")}
+        flags = {name: columns.pop(name).astype(bool) for name in _FLAGS}
         return References(features=features.reshape(-1, len(catalogue.STORED_KEYS)), **flags, **columns)
 
-
-def _read(database: sqlite3.Connection, key: str, crops: bool = True) -> Entry | None:
-    row = database.execute(
-        f"SELECT {', '.join(_COLUMNS)}, version, features, contour, preview, number "
-        "FROM lesions JOIN vectors USING (number) JOIN shapes USING (number) WHERE id = ?",
-        [key],
-    ).fetchone()
-    if not row:
-        return None
-    cells: dict[str, Any] = dict(zip(_COLUMNS, row))
-    version, features, contour, preview, number = row[len(_COLUMNS) :]
-    crop = (
-        crops
-        and database.execute("SELECT crop_x, crop_y, crop, overview FROM pixels WHERE number = ?", [number]).fetchone()
-    )
-    entry = Entry(
-        contour=Contour(np.frombuffer(contour, "<f8")),
-        spacing=Spacing(cells["row_mm"], cells["column_mm"], "the library", bool(cells["spacing_known"])),
-        features=np.frombuffer(features, "<f4"),
-        crop=Crop(*crop) if crop else None,
-        preview=preview,
-        labels=Labels(**{name: cells[name] for name in _LABELS}),
-        version=version,
-        **{name: cells[name] for name in _PLAIN},
-    )
-    return replace(entry, synthetic=bool(entry.synthetic), excluded=bool(entry.excluded))
+    def _column(self, query: str, *arguments: object) -> list[str]:
+        with self.connection() as database:
+            return [row[0] for row in database.execute(query, arguments)]
 
 
-def _write(database: sqlite3.Connection, entry: Entry) -> None:
-    cells = [getattr(entry, name) for name in _PLAIN] + [getattr(entry.labels, name) for name in _LABELS]
-    cells += [entry.spacing.row_mm, entry.spacing.column_mm, entry.spacing.known]
-    (number,) = database.execute(
-        f"INSERT INTO lesions ({', '.join(_COLUMNS)}) VALUES ({', '.join('?' * len(cells))}) ON CONFLICT DO UPDATE "
-        f"SET {', '.join(f'{name} = excluded.{name}' for name in _COLUMNS[1:])} RETURNING number",
-        cells,
-    ).fetchone()
-    vector = entry.features.astype("<f4").tobytes()
-    database.execute("REPLACE INTO vectors VALUES (?, ?, ?)", [number, entry.version, vector])
-    database.execute(
-        "REPLACE INTO shapes VALUES (?, ?, ?)", [number, entry.contour.points.astype("<f8").tobytes(), entry.preview]
-    )
-    database.execute("DELETE FROM pixels WHERE number = ?", [number])
-    if entry.crop:
-        database.execute("INSERT INTO pixels VALUES (?, ?, ?, ?, ?)", [number, *vars(entry.crop).values()])
+class Rows:
+    """A library's lesions, through one connection."""
+
+    def __init__(self, database: sqlite3.Connection) -> None:
+        database.row_factory = sqlite3.Row
+        self._database = database
+        self._has_histories = version_of(database) > 1
+
+    def get(self, key: str, *, crop: bool = False) -> Entry | None:
+        query = "SELECT * FROM lesions JOIN vectors USING (number) JOIN shapes USING (number) WHERE id = ?"
+        row = self._one(query, key)
+        if not row:
+            return None
+        pixels = crop and self._one("SELECT crop_x, crop_y, crop, overview FROM pixels WHERE number = ?", row["number"])
+        history = self._has_histories and self._one("SELECT * FROM histories WHERE number = ?", row["number"])
+        cells: dict[str, Any] = {name: row[name] for name in _PLAIN} | {name: bool(row[name]) for name in _FLAGS}
+        if history:
+            cells["source"] = history["source"]
+            cells["changes"] = tuple(Change(**change) for change in json.loads(history["changes"]))
+        return Entry(
+            contour=Contour(np.frombuffer(row["contour"], "<f8")),
+            spacing=Spacing(row["row_mm"], row["column_mm"], "the library", bool(row["spacing_known"])),
+            features=np.frombuffer(row["features"], "<f4"),
+            crop=Crop(*pixels) if pixels else None,
+            preview=row["preview"],
+            labels=Labels(**{name: row[name] for name in LIBRARY_LABELS}),
+            version=row["version"],
+            **cells,
+        )
+
+    def on_its_slice(self, entry: Entry) -> list[Entry]:
+        return self._on_its_slice(entry, "id != ?", entry.id)
+
+    def with_the_same_contour(self, entry: Entry) -> list[Entry]:
+        """On its slice."""
+        return self._on_its_slice(entry, "contour = ?", _packed(entry.contour))
+
+    def by_other_authors(self, entry: Entry) -> list[Entry]:
+        """On its slice."""
+        return self._on_its_slice(entry, "author NOT IN ('', ?)", entry.author) if entry.author else []
+
+    def any_entry(self, patient_like: str = "*") -> Entry | None:
+        """One whose patient fits a GLOB pattern."""
+        row = self._one("SELECT id FROM lesions WHERE patient GLOB ? LIMIT 1", patient_like)
+        return row and self.get(row["id"])
+
+    def put(self, entry: Entry, *, with_outline: bool = True) -> None:
+        """Without `with_outline`, the contour, features and pixels stay as they are stored."""
+        cells = {name: getattr(entry, name) for name in (*_PLAIN, *_FLAGS)}
+        cells |= {name: getattr(entry.labels, name) for name in LIBRARY_LABELS}
+        spacing = entry.spacing
+        cells |= {"row_mm": spacing.row_mm, "column_mm": spacing.column_mm, "spacing_known": spacing.known}
+        updates = ", ".join(f"{name} = :{name}" for name in cells)
+        (number,) = self._database.execute(
+            f"INSERT INTO lesions ({', '.join(cells)}) VALUES (:{', :'.join(cells)}) "
+            f"ON CONFLICT (id) DO UPDATE SET {updates} RETURNING number",
+            cells,
+        ).fetchone()
+
+        self._replace("histories", number, entry.source, json.dumps([asdict(change) for change in entry.changes]))
+        self._database.execute("DELETE FROM removals WHERE id = ? AND place = ?", [entry.id, entry.place])
+        if with_outline:
+            self._replace("vectors", number, entry.version, entry.features.astype("<f4").tobytes())
+            self._replace("shapes", number, _packed(entry.contour), entry.preview)
+            self._database.execute("DELETE FROM pixels WHERE number = ?", [number])
+            if entry.crop:
+                self._replace("pixels", number, *astuple(entry.crop))
+
+    def delete(self, entry: Entry, *, removed_by: str = "") -> None:
+        """If a person removed it, that is remembered, so that an import or a merge does not bring it back."""
+        self._database.execute("DELETE FROM lesions WHERE id = ?", [entry.id])
+        if removed_by:
+            self._replace("removals", entry.id, entry.place, removed_by, time.time())
+
+    def was_removed(self, entry: Entry) -> bool:
+        return bool(self._one("SELECT 1 FROM removals WHERE id = ? AND place = ?", entry.id, entry.place))
+
+    def _on_its_slice(self, entry: Entry, condition: str, argument: object) -> list[Entry]:
+        query = f"SELECT id FROM lesions JOIN shapes USING (number) WHERE image = ? AND frame = ? AND {condition}"
+        found = self._database.execute(query, [entry.image, entry.frame, argument]).fetchall() if entry.image else []
+        return [other for row in found if (other := self.get(row["id"]))]
+
+    def _one(self, query: str, *arguments: object) -> Any:
+        return self._database.execute(query, arguments).fetchone()
+
+    def _replace(self, table: str, *cells: object) -> None:
+        self._database.execute(f"REPLACE INTO {table} VALUES ({', '.join('?' * len(cells))})", cells)
+
+
+def _packed(contour: Contour) -> bytes:
+    return contour.points.astype("<f8").tobytes()

@@ -11,9 +11,8 @@ from mammoview.exchange.archive import Archive
 from mammoview.imaging.files import read_image
 from mammoview.model.errors import MammoviewError
 from mammoview.review.archive import fetch_study, fetched_folder, send_results
-from mammoview.review.desk import Desk
 from mammoview.review.worklist import scan
-from tests.making import circle, needs
+from tests.making import needs
 from tests.servers import PASSWORD, USER, serving
 
 LOGIN = USER.encode(), PASSWORD.encode()
@@ -36,20 +35,22 @@ def test_search_follows_pages_and_takes_an_empty_reply(pacs):
     with serving(two_at_a_time) as url:
         assert len(Archive(url).search()) == len(pacs.search()) == 9
     assert [study.date for study in pacs.search("P")] == ["20240101", "20220101", "20200101"]
-    assert (len(pacs.search(dates="20210101-20221231")), pacs.search("nobody")) == (7, [])
+    assert len(pacs.search(dates="20210101-20221231")) == 7
+    assert pacs.search("nobody") == []
 
 
-def test_a_study_opens_with_its_priors_and_its_results_go_back(pacs):
+def test_a_study_opens_with_its_priors_and_its_results_go_back(pacs, start):
     folders = fetch_study(pacs, pacs.search("P")[1])
     views = list(scan(folders))
     assert [(view.header.patient, view.header.date) for view in views] == [("P", "20220101")] * 2 + [
         ("P", "20200101")
     ] * 2
-    desk = Desk()
+    program = start().open(folders[0])
+    review = program.review
     with pytest.raises(MammoviewError, match="no lesions"):
-        send_results(pacs, views[:2], desk, ["seg"])
-    desk.add(read_image(views[0].header.path), circle(15, (80, 200)), "drawn")
-    assert send_results(pacs, views[:2], desk, ["seg", "sr"]) == 2
+        send_results(pacs, review.case, review.annotations.source(), review.reader, ["seg"])
+    program.draw(15, (80, 200))
+    assert send_results(pacs, review.case, review.annotations.source(), review.reader, ["seg", "sr"]) == 2
     assert set(pacs.search("P")[1].modalities) == {"MG", "SEG", "SR"}
     assert len(list(scan(fetch_study(pacs, pacs.search("P")[1], priors=False)))) == 2
 
@@ -65,10 +66,11 @@ def test_a_dropped_transfer_leaves_no_partial_file_and_resumes(pacs):
 
     def relay(request):
         reply = forwarded(pacs, request, request.path)
-        transfers.extend([request.path] * ("multipart" in reply.headers["Content-Type"]))
+        if "multipart" in reply.headers["Content-Type"]:
+            transfers.append(request.path)
         cut = len(transfers) == 2 and request.path == transfers[-1]
         request.send(
-            reply.content[: len(reply.content) // (1 + cut)],
+            reply.content[: len(reply.content) // 2] if cut else reply.content,
             length=len(reply.content),
             **{"Content-Type": reply.headers["Content-Type"]},
         )
@@ -78,7 +80,8 @@ def test_a_dropped_transfer_leaves_no_partial_file_and_resumes(pacs):
         with pytest.raises(MammoviewError, match="broke off"):
             fetch_study(Archive(url), study)
         assert [read_image(path).header.patient for path in fetched_folder().rglob("*.*")] == ["P1"]
-        assert (len(list(scan(fetch_study(Archive(url), study)))), len(transfers)) == (2, 3)
+        assert len(list(scan(fetch_study(Archive(url), study)))) == 2
+        assert len(transfers) == 3
 
 
 @pytest.mark.parametrize(

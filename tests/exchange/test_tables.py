@@ -1,10 +1,13 @@
 """Tables as people save them."""
 
+from pathlib import Path
+
 import openpyxl
 import pytest
 
 from mammoview.exchange.lesion_table import Skipped, read_lesion_table
-from mammoview.model.errors import FileError
+from mammoview.exchange.tables import Row
+from mammoview.model.errors import FileError, MammoviewError
 from mammoview.model.spacing import Spacing
 
 CLEAN = (
@@ -30,7 +33,7 @@ FORMS = {
 
 def only_row(path):
     (row,) = read_lesion_table(path)
-    return row if isinstance(row, Skipped) else vars(row) | {"where": ""}
+    return row if isinstance(row, Skipped) else vars(row) | {"where": "", "table": "", "line": 0}
 
 
 @pytest.mark.parametrize("form", FORMS)
@@ -86,3 +89,9 @@ def test_an_ambiguous_or_wrong_cell_is_named_with_its_row(tmp_path, old, new, wo
     (tmp_path / "a.csv").write_text(CLEAN.replace(old, new), "utf-8")
     assert "a.csv, row 2: " in str(only_row(tmp_path / "a.csv"))
     assert word in only_row(tmp_path / "a.csv").cause
+
+
+@pytest.mark.parametrize("cell", ["1.5,2", "1,2,3.5", "1e999"])
+def test_a_malformed_number_is_refused(cell):
+    with pytest.raises(MammoviewError, match="not a number"):
+        Row(Path("t.csv"), 2, {"click_x": cell}).number("click_x")

@@ -66,7 +66,7 @@ def test_a_training_patient_is_only_read_by_the_network_that_never_saw_her(phant
     patient = spelling.format(next(name for name in FOLDS if FOLDS[name] == fold))
     image = phantom.image()
     image = image.with_header(replace(image.header, patient=patient, patient_is_public=True))
-    entry = entry_of(measure_on(image, phantom.masses[0][0]), "one")
+    entry = entry_of(measure_on(image, phantom.masses[0][0]), "one", patient=image.header.patient)
     assert remeasured(entry).features == pytest.approx(entry.features)
     assert networks_asked == [fold] * 8
 

@@ -6,15 +6,22 @@ from PySide6.QtGui import QDropEvent, QImage, QKeySequence, QMouseEvent, QWheelE
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QDialog, QFileDialog, QPushButton
 
-LEFT, RIGHT, MIDDLE = Qt.MouseButton.LeftButton, Qt.MouseButton.RightButton, Qt.MouseButton.MiddleButton
-NONE, PLAIN = Qt.MouseButton.NoButton, Qt.KeyboardModifier.NoModifier
+LEFT = Qt.MouseButton.LeftButton
+RIGHT = Qt.MouseButton.RightButton
+MIDDLE = Qt.MouseButton.MiddleButton
+NONE = Qt.MouseButton.NoButton
+PLAIN = Qt.KeyboardModifier.NoModifier
 
 
 class Driver:
     """Points are stored pixels of the image in `pane`, by default Review's first."""
 
     def __init__(self, qtbot, window):
-        self.qtbot, self.window, self.review, self.session = qtbot, window, window.review, window.session
+        self.qtbot = qtbot
+        self.window = window
+        self.review = window.review
+        self.session = window.session
+        self.state = window.session.review
         self.focus(window)
 
     @property
@@ -23,7 +30,11 @@ class Driver:
 
     @property
     def lesion(self):
-        return self.review.marking.lesion
+        return self.state.selected
+
+    @property
+    def outlines(self):
+        return self.state.findings.outlines
 
     @property
     def message(self):
@@ -45,16 +56,18 @@ class Driver:
     def settle(self):
         for _ in range(2):
             QApplication.processEvents()
-            self.qtbot.waitUntil(lambda: not self.session.busy, timeout=120_000)
+            self.qtbot.waitUntil(lambda: not self.session.background.busy, timeout=120_000)
 
-    def keys(self, *keys, window=None):
+    def keys(self, *keys, window=None, settle=True):
+        """Without `settle`, each key comes before any worker has answered the one before."""
         self.focus(window or self.window)
         for key in keys:
             combination = QKeySequence(key)[0]
             QTest.keyClick(
                 QApplication.focusWidget() or self.window, combination.key(), combination.keyboardModifiers()
             )
-            self.settle()
+            if settle:
+                self.settle()
 
     def mouse(self, kind, pane, at, button=NONE, held=NONE):
         QApplication.sendEvent(
@@ -73,6 +86,16 @@ class Driver:
             self.settle()
 
     click = drag
+
+    def hold_button(self, point):
+        self.mouse("MouseButtonPress", self.panes[0], self.panes[0].point(point), LEFT, LEFT)
+
+    def let_go(self, point):
+        """Move there with the button held, and release it."""
+        at = self.panes[0].point(point)
+        self.mouse("MouseMove", self.panes[0], at, held=LEFT)
+        self.mouse("MouseButtonRelease", self.panes[0], at, LEFT)
+        self.settle()
 
     def wheel(self, notches, pane=None, keys=PLAIN, at=None):
         pane = pane or self.panes[0]
@@ -94,9 +117,10 @@ class Driver:
         QTest.mouseClick([one for one in buttons if one.isVisible() and one.text().startswith(text)][-1], LEFT)
         self.settle()
 
-    def pick(self, view, row):
+    def pick(self, view, row, settle=True):
         QTest.mouseClick(view.viewport(), LEFT, pos=view.visualRect(view.model().index(row, 0)).center())
-        self.settle()
+        if settle:
+            self.settle()
 
     def choose(self, box, data):
         box.setCurrentIndex(box.findData(data))

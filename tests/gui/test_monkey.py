@@ -11,11 +11,12 @@ from mammoview.gui.actions import ACTIONS
 from mammoview.gui.viewer.pane import Pane
 from mammoview.gui.widgets.cards import CardList
 from mammoview.phantoms.cases import POSITIONS
-from mammoview.review.desk import Desk
 from tests import making
 from tests.gui.driver import LEFT, MIDDLE, PLAIN, RIGHT
+from tests.headless import stored_outlines
 
-STEPS, SEED = (int(os.environ.get(f"MAMMOVIEW_MONKEY_{name}", usual)) for name, usual in (("STEPS", 1200), ("SEED", 0)))
+STEPS = int(os.environ.get("MAMMOVIEW_MONKEY_STEPS", 1200))
+SEED = int(os.environ.get("MAMMOVIEW_MONKEY_SEED", 0))
 # These leave the window, or take seconds each.
 LEFT_OUT = {
     "quit",
@@ -42,16 +43,16 @@ def cases(folder):
 
 
 def test_random_actions_raise_nothing_and_what_is_stored_is_what_is_shown(launch, library, tmp_path):
-    app, rng = launch(folder := cases(tmp_path / "cases"), library=library), random.Random(SEED)
+    app = launch((folder := cases(tmp_path / "cases")), library=library)
+    rng = random.Random(SEED)
     app.window.go("Compare").open([folder / "0LCC.dcm", folder / "0LCC.dcm"])
-    keys, most_shown = (
-        [key for key in ACTIONS if key not in LEFT_OUT] + ["go.Review"] * 12 + ["undo", "redo", "tool.click"] * 3,
-        0,
-    )
+    keys = [key for key in ACTIONS if key not in LEFT_OUT] + ["go.Review"] * 12 + ["undo", "redo", "tool.click"] * 3
+    most_shown = 0
 
     def act():
         dialogs = [dialog for dialog in app.window.findChildren(QDialog) if dialog.isVisible()]
-        scope, luck = dialogs[-1] if dialogs else app.window, rng.random()
+        scope = dialogs[-1] if dialogs else app.window
+        luck = rng.random()
         panes = [pane for pane in scope.findChildren(Pane) if pane.isVisible()]
         lists = [view for view in scope.findChildren(CardList) if view.isVisible() and view.cards.rowCount()]
         if dialogs and (not panes or luck < 0.3):
@@ -83,11 +84,11 @@ def test_random_actions_raise_nothing_and_what_is_stored_is_what_is_shown(launch
         QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
         if step % 50 == 0:
             app.settle()
-            stored = Desk()
-            for image in (pane.ready for pane in app.panes if pane.ready):
-                shown = {outline.key: outline.contour for outline in app.review.marking.outlines(image)}
-                assert shown == {one.id: one.contour for one in stored.lesions(image.identity, image.frame)}
+            stored = {outline.id: outline for outline in stored_outlines()}
+            for image in app.review.viewer.ready_images:
+                shown = {one.key: one.contour for one in app.review.editor.contours(image)}
+                on_it = [one for one in stored.values() if (one.image, one.frame) == (image.identity, image.frame)]
+                assert shown == {one.id: one.contour for one in on_it}
                 most_shown = max(most_shown, len(shown))
-            assert [stored.lesion(one.id) for one in app.review.marking.lesions()] == app.review.marking.lesions()
-            stored.store.close()
+            assert [stored[one.id].labels for one in app.outlines] == [one.labels for one in app.outlines]
     assert most_shown > 0

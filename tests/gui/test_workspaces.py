@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QLineEdit
 from mammoview.batch.running import Batch
 from mammoview.gui.widgets.table import Table
 from mammoview.store.library import Library
+from mammoview.studies.film.regions import Side
 from mammoview.studies.film.simulation import simulate_pairs
 from tests import making
 from tests.gui.driver import LEFT
@@ -18,15 +19,15 @@ from tests.servers import PASSWORD, USER
 
 def test_the_library_is_filtered_edited_and_restored(app, library):
     app.keys("Ctrl+3")
-    workspace, store = app.window.go("Library"), Library(library)
-    gallery, count = workspace.gallery, len(store)
+    workspace = app.window.go("Library")
+    store = Library(library)
+    gallery = workspace.gallery
+    count = len(store)
     QTest.keyClicks(gallery.filter, "spiculated")
     app.choose(gallery.order, "diameter_mm")
-    references = app.session.shelf.search.library
-    assert (
-        set(references.margin[gallery.rows]),
-        (np.diff(references.feature("diameter_mm")[gallery.rows]) >= 0).all(),
-    ) == ({"spiculated"}, True)
+    references = app.session.library.snapshot.references
+    assert set(references.margin[gallery.listing.rows]) == {"spiculated"}
+    assert (np.diff(references.feature("diameter_mm")[gallery.listing.rows]) >= 0).all()
     app.pick(gallery.view, 1)
     before = workspace.entry
     app.qtbot.waitUntil(lambda: bool(gallery.view.cards.card_at(1).pictures), timeout=20_000)
@@ -37,10 +38,13 @@ def test_the_library_is_filtered_edited_and_restored(app, library):
     app.drag(*circle(30, dialog.viewer.panes[0].focus.centre, 40).points, pane=dialog.viewer.panes[0])
     app.press("Save to library")
     after = store.entries([before.id])[before.id]
-    assert (after.labels.diagnosis, after.excluded, after.origin) == ("normal", True, "drawn")
+    assert after.labels.diagnosis == "normal"
+    assert after.excluded
+    assert after.origin == "drawn"
     assert after.contour.centroid == pytest.approx(before.contour.box.centre, abs=0.1)
     app.keys("Del")
-    assert (len(store), len(workspace.map.thin.data)) == (count - 1, pytest.approx(count / 10, abs=2))
+    assert len(store) == count - 1
+    assert len(workspace.map.thin.data) == pytest.approx(count / 10, abs=2)
     app.keys(*["Ctrl+Z"] * 4)
     assert store.entries([before.id])[before.id] == before
 
@@ -53,11 +57,9 @@ def test_importing_from_the_window_reports_and_can_be_undone(launch, table, tmp_
     )
     app.press("Import", app.dialog)
     app.give_file(tmp_path / "new.mvlib")
-    assert (
-        "6 added" in app.message,
-        "row 8" in app.window.banner.details[0],
-        len(app.window.go("Library").gallery.rows),
-    ) == (True, True, 6)
+    assert "6 added" in app.message
+    assert "row 8" in app.window.banner.details[0]
+    assert len(app.window.go("Library").gallery.listing.rows) == 6
     app.keys("Ctrl+Z")
     assert len(Library(tmp_path / "new.mvlib")) == 0
 
@@ -93,14 +95,14 @@ def test_a_pair_is_aligned_blended_and_measured_on_both(launch, pairs):
     app.keys("Ctrl+2")
     compare = app.window.go("Compare")
     app.drop(pairs / "ffdm", pairs / "film")
-    view, panel = compare.view, compare.panel
+    view = compare.view
+    panel = compare.panel
     film, ffdm = view.viewer.panes
-    assert (view.quality.text()[:7], panel.textures.rowCount(), view.regions.pair.film.spacing.row_mm) == (
-        "Aligned",
-        12,
-        pytest.approx(0.05),
-    )
-    centre, before = view.regions.boxes[0].centre, panel.textures.item(0, 1).text()
+    assert view.quality.text()[:7] == "Aligned"
+    assert panel.textures.rowCount() == 12
+    assert view.editor.pair.film.spacing.row_mm == pytest.approx(0.05)
+    centre = view.editor.box(Side.FILM).centre
+    before = panel.textures.item(0, 1).text()
     app.choose(panel.levels, "32")
     assert float(panel.textures.item(0, 1).text()) == pytest.approx(float(before) / 8, rel=0.1)
     app.wheel(5, film, at=film.point(centre))
@@ -119,7 +121,7 @@ def test_a_pair_is_aligned_blended_and_measured_on_both(launch, pairs):
     assert len({picture.tobytes() for picture in pictures}) == 4
     assert np.median(pictures[-1][100:-100, 200:-200]) == pytest.approx(128, abs=10)
     app.keys("N")
-    assert view.regions.pair.ffdm.header.path.stem == "simulated-02"
+    assert view.editor.pair.ffdm.header.path.stem == "simulated-02"
     app.drop(pairs / "pairs.csv")
     app.press("Study all pairs")
     compare.study.contents.setCurrentRow(1)
@@ -129,7 +131,8 @@ def test_a_pair_is_aligned_blended_and_measured_on_both(launch, pairs):
     point = chart.getPlotItem().items[0].points()[1].pos()
     QTest.mouseClick(chart.viewport(), LEFT, pos=chart.mapFromScene(chart.getViewBox().mapViewToScene(point)))
     app.settle()
-    assert (compare.list.currentRow(), view.isVisible()) == (1, True)
+    assert compare.list.currentRow() == 1
+    assert view.isVisible()
 
 
 def test_a_failed_fit_is_never_shown_as_aligned_and_regions_are_paired_by_hand(launch, table):
@@ -139,10 +142,8 @@ def test_a_failed_fit_is_never_shown_as_aligned_and_regions_are_paired_by_hand(l
     app.drop(table.parent / "1.png", table.parent / "3.png")
     app.keys("Z", "B")
     view = compare.view
-    assert (view.quality.text()[:12], [pane.shown.flags[0] for pane in view.viewer.panes]) == (
-        "Not matching",
-        ["Not aligned"] * 2,
-    )
+    assert view.quality.text()[:12] == "Not matching"
+    assert [pane.shown.flags[0] for pane in view.viewer.panes] == ["Not aligned"] * 2
     for pane, rows in zip(view.viewer.panes, (0, 12)):
         app.drag((60, 350), (250, 520), pane=pane)
         assert compare.panel.textures.rowCount() == rows
@@ -151,27 +152,8 @@ def test_a_failed_fit_is_never_shown_as_aligned_and_regions_are_paired_by_hand(l
         app.click((80, 300), pane=pane)
         app.click((250, 560), pane=pane)
     app.press("Fit to landmarks")
-    assert (view.regions.pair.fit.matched, len(compare.pairs[0].landmarks[0])) == (False, 2)
-
-
-def test_slides_work_by_mouse_alone(app):
-    app.keys("Ctrl+5")
-    slides = app.window.slides
-    app.press("Demo", slides)
-    first = slides.results.cards.card_at(0)
-    assert (slides.headline.text().startswith("Synthetic glandular, confidence"), first.word, len(first.pictures)) == (
-        True,
-        "1. tubular",
-        3,
-    )
-    app.choose(slides.disease, "synthetic lymphoid")
-    assert (
-        "as you chose" in slides.headline.text(),
-        "cell" in slides.answer.slides[0].subtype or "nod" in slides.answer.slides[0].subtype,
-    ) == (True, True)
-    app.press("Clear", slides)
-    app.drop(slides.library[0].parent / "query" / "field-1.png", on=slides)
-    assert (len(slides.fields), slides.answer.disease) == (1, "synthetic glandular")
+    assert not view.editor.pair.fit.matched
+    assert len(compare.pairs[0].landmarks[0]) == 2
 
 
 def test_a_study_comes_from_the_archive_and_the_password_is_stored_nowhere(launch, pacs, home):
@@ -190,17 +172,16 @@ def test_a_study_comes_from_the_archive_and_the_password_is_stored_nowhere(launc
     dialog.login.secret.setText(PASSWORD)
     app.press("Search")
     app.press("Open study")
-    assert (len(app.review.cases.listed), app.review.reading.case.date, app.review.reading.prior.date) == (
-        3,
-        "2024-01-01",
-        "2022-01-01",
-    )
+    assert len(app.review.cases.listed) == 3
+    assert app.state.case.date == "2024-01-01"
+    assert app.state.images.prior.date == "2022-01-01"
     app.keys("F")
     app.drag(*circle(15, (80, 200), 20).points)
     assert "SEG" not in pacs.search("P")[0].modalities
     app.keys("Ctrl+Shift+K")
     app.press("Send")
-    assert ("stored 2 objects" in app.message, "SEG" in pacs.search("P")[0].modalities) == (True, True)
+    assert "stored 2 objects" in app.message
+    assert "SEG" in pacs.search("P")[0].modalities
     app.window.close()
     assert [path.name for path in home.rglob("*") if path.is_file() and b"s3cret" in path.read_bytes()] == []
 

@@ -13,7 +13,7 @@ from mammoview.imaging.header import Header
 from mammoview.imaging.pyramid import Pyramid
 from mammoview.imaging.viewport import Orientation, Viewport
 from mammoview.model.spacing import Spacing
-from mammoview.review.images import Images
+from mammoview.review.images import ImageCache
 from mammoview.review.worklist import scan
 from tests.making import dicom, ramp
 
@@ -42,7 +42,7 @@ def test_tags_turn_the_view_to_the_target_orientation(position, tag, expected):
 
 def test_without_tags_the_breast_says_which_way_it_hangs(tmp_path, phantom):
     write_png(tmp_path / "scan.png", phantom.pixels[:, ::-1])
-    image = Images().load(next(scan([tmp_path / "scan.png"])), 0)
+    image = ImageCache().load(next(scan([tmp_path / "scan.png"])), 0)
     assert image.header.side == "R"
     assert image.header.inferred
     assert Orientation.hung(replace(image.header, side="L"), image.breast.chest_wall).flip_x
@@ -62,7 +62,8 @@ def test_one_to_one_is_exact(orientation):
     levels = view.levels(Pyramid(pixels, Grey.plain(pixels)))
     screen = np.dstack(np.meshgrid(np.arange(101), np.arange(80))) + 0.5
     stored = view.to_stored(screen).round().astype(int)
-    x, y = stored[..., 0], stored[..., 1]
+    x = stored[..., 0]
+    y = stored[..., 1]
     assert np.array_equal(levels, pixels[y, x] + 1)
 
 

@@ -153,7 +153,7 @@ def test_joined_views_bring_whole_masses_a_better_score_and_any_disagreement():
     together = np.array([answer.malignancy for answer in both])
     alone = np.array([answer.view_scores for answer in both]).ravel()
     assert auc(others.malignant[::2], together) > auc(others.malignant, alone) + 0.01
-    assert len({neighbour.case for neighbour in both[0].neighbours}) == 15
+    assert len({neighbour.mass for neighbour in both[0].neighbours}) == 15
     assert all(len(neighbour.views) == 2 for neighbour in both[0].neighbours)
 
     opposite = search.answer([others.query(int(alone.argmin())), others.query(int(alone.argmax()))])

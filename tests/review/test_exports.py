@@ -12,11 +12,14 @@ from mammoview.imaging.masks import fill
 from mammoview.imaging.polygons import overlap
 from mammoview.library.importing import add_source
 from mammoview.review.exports import FORMATS, export_paths
-from mammoview.review.sharing import read_lesions
+from mammoview.review.sharing import read_edits
 from mammoview.store.library import Library
+from tests.headless import ring_row, small_image
 from tests.making import circle, dicom, item, needs, read_rows, write_rows
 
-SECRET, SECRET_UID, SECRET_DATE = "Zqjxk", "1.2.826.99887766", "19570321"
+SECRET = "Zqjxk"
+SECRET_UID = "1.2.826.99887766"
+SECRET_DATE = "19570321"
 
 
 @pytest.fixture
@@ -82,7 +85,9 @@ def leaks(path):
     return [word for word in (SECRET, SECRET_UID, SECRET_DATE) if word.lower().encode() in content.lower()]
 
 
-@pytest.mark.parametrize("kind", [pytest.param(kind, marks=[needs("pdftotext")] * (kind == "pdf")) for kind in FORMATS])
+@pytest.mark.parametrize(
+    "kind", [pytest.param(kind, marks=needs("pdftotext") if kind == "pdf" else ()) for kind in FORMATS]
+)
 def test_no_export_identifies_the_patient_unless_asked(planted, library, tmp_path, kind):
     assert export_paths([planted], kind, tmp_path / "out", library).skipped == []
     files = [path for path in (tmp_path / "out").rglob("*") if path.is_file()]
@@ -92,13 +97,15 @@ def test_no_export_identifies_the_patient_unless_asked(planted, library, tmp_pat
 
 
 def test_a_library_holds_no_identity_and_no_label_burnt_into_the_air(planted, phantom, tmp_path):
-    dataset, labelled = pydicom.dcmread(planted.parent / f"{SECRET}.dcm"), phantom.pixels.copy()
+    dataset = pydicom.dcmread(planted.parent / f"{SECRET}.dcm")
+    labelled = phantom.pixels.copy()
     labelled[10:60, 480:620] = 4000
     dataset.PixelData = (4095 - labelled).tobytes()
     dataset.save_as(dataset.filename)
     add_source(tmp_path / "a.mvlib", planted)
     entry = next(iter(Library(tmp_path / "a.mvlib")))
-    assert (leaks(tmp_path / "a.mvlib"), entry.patient[:2]) == ([], "h-")
+    assert leaks(tmp_path / "a.mvlib") == []
+    assert entry.patient[:2] == "h-"
     assert not entry.tissue().breast.overview[:22, 145:].any()
 
 
@@ -139,10 +146,8 @@ def test_coco_and_sr_measure_from_the_pixels_corner(planted, phantom, tmp_path):
         assert points == pytest.approx(truth.points + 0.5, abs=0.01)
     assert outline[0].tolist() == outline[-1].tolist()
     area = next(element.value for element in report.iterall() if element.keyword == "NumericValue")
-    assert (float(area), report.ContentTemplateSequence[0].TemplateIdentifier) == (
-        pytest.approx(truth.area / 16, rel=1e-3),
-        "1500",
-    )
+    assert float(area) == pytest.approx(truth.area / 16, rel=0.001)
+    assert report.ContentTemplateSequence[0].TemplateIdentifier == "1500"
 
 
 def volume_table(tmp_path, phantom):
@@ -171,9 +176,13 @@ def test_a_seg_is_known_again_by_the_library_and_by_the_reader(source, tmp_path)
     assert add_source(tmp_path / "a.mvlib", tmp_path / "out").added == 0
     for entry in Library(tmp_path / "a.mvlib"):
         patient, mass, _ = before[entry.id]
-        assert (entry.patient, entry.mass) == (patient or entry.patient, mass)  # A SEG must name some patient.
-    lesions, skipped = read_lesions(sorted((tmp_path / "out").glob("*.dcm")), [])
-    assert (sorted(one.image for one in lesions), skipped) == (sorted(image for *_, image in before.values()), [])
+        assert entry.patient == (patient or entry.patient)
+        assert entry.mass == mass
+    edits, skipped = read_edits(sorted((tmp_path / "out").glob("*.dcm")), [])
+    assert sorted(edit.image for edit in edits if edit.field == "contour") == sorted(
+        (image for *_, image in before.values())
+    )
+    assert skipped == []
 
 
 def test_a_real_id_put_back_on_an_exported_image_stays_out_of_a_library(table, tmp_path):
@@ -195,12 +204,10 @@ def test_a_seg_refers_to_its_image_and_imports_again(source, tmp_path):
         sorted(Library(tmp_path / name), key=lambda e: (e.image, e.labels.diagnosis)) for name in ("a.mvlib", "b.mvlib")
     )
     for old, new in zip(before, after, strict=True):
-        assert (new.image, new.frame, new.labels, overlap(old.contour, new.contour) > 0.98) == (
-            old.image,
-            old.frame,
-            old.labels,
-            True,
-        )
+        assert new.image == old.image
+        assert new.frame == old.frame
+        assert new.labels == old.labels
+        assert overlap(old.contour, new.contour) > 0.98
 
 
 @needs("dciodvfy")
@@ -246,3 +253,39 @@ def test_the_pdf_is_one_page_and_the_command_will_not_write_among_other_files(ta
     assert command("export", source, "--format", "pdf", "--library", library, "-o", tmp_path / "out")[0] == 0
     assert b"/Count 1" in next((tmp_path / "out").iterdir()).read_bytes()
     assert "is not empty" in command("export", source, "-o", tmp_path / "out")[2]
+
+
+def test_two_images_with_one_uid_keep_their_own_segments(tmp_path):
+    for seed, patient in enumerate("AB"):
+        small_image(tmp_path / f"{patient}.dcm", seed, patient, SOPInstanceUID="1.2.3.4")
+    table = write_rows(tmp_path / "t.csv", [ring_row(patient, f"{patient}.dcm") for patient in "AB"])
+    images = {patient: read_image(tmp_path / f"{patient}.dcm").identity for patient in "AB"}
+    export_paths(table, "seg", tmp_path / "out")
+    add_source(tmp_path / "hashed.mvlib", tmp_path / "out")
+    assert {entry.id: entry.image for entry in Library(tmp_path / "hashed.mvlib")} == images
+
+    export_paths(table, "seg", tmp_path / "named", anonymous=False)
+    for patient in "AB":
+        (tmp_path / f"{patient}.dcm").rename(tmp_path / "named" / f"{patient}.dcm")
+    add_source(tmp_path / "named.mvlib", tmp_path / "named")
+    assert {entry.id: entry.image for entry in Library(tmp_path / "named.mvlib")} == images
+
+
+def test_a_magnification_view_and_its_set_outlast_an_export(tmp_path):
+    view = item(CodeValue="399162004", ViewModifierCodeSequence=[item(CodeValue="399163009")])
+    small_image(tmp_path / "a.dcm", 0, ViewCodeSequence=[view])
+    export_paths(write_rows(tmp_path / "t.csv", [ring_row("m", "a.dcm", set="train")]), "table", tmp_path / "out")
+    (row,) = read_lesion_table(tmp_path / "out" / "lesions.csv")
+    assert row.collection == "train"
+    assert row.open().header.kind == "magnification"
+
+
+@needs("dciodvfy")
+def test_a_ruler_is_a_length_in_the_report(start, tmp_path):
+    program = start().open(small_image(tmp_path / "a.dcm", 0, SeriesInstanceUID="1.3"))
+    program.review.editor.add_ruler(program.image(), (0, 0), (30, 40))
+    program.close()
+    export_paths(tmp_path / "a.dcm", "sr", tmp_path / "out")
+    (path,) = (tmp_path / "out").glob("*.dcm")
+    assert [float(one.value) for one in pydicom.dcmread(path).iterall() if one.keyword == "NumericValue"] == [25]
+    assert "Error" not in subprocess.run(["dciodvfy", path], capture_output=True, text=True).stderr

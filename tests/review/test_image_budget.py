@@ -1,13 +1,13 @@
 """The memory that decoded images may take."""
 
 from mammoview.imaging.files import ImageFile
-from mammoview.review.images import Images
+from mammoview.review.images import ImageCache
 from mammoview.review.worklist import View
 from tests.making import dicom, ramp
 
 
 def test_decoded_images_stay_within_their_budget(tmp_path):
-    images = Images()
+    images = ImageCache()
     images.budget = 30_000
     views = [View(ImageFile(dicom(tmp_path / f"{n}.dcm", ramp() // (n + 1))).header) for n in range(8)]
     loaded = [images.load(view, 0) for view in views]

@@ -1,4 +1,4 @@
-"""Work survives a kill, a full disk, a read-only folder and a second instance."""
+"""Work survives a kill, a full disk, a read-only folder, a lock and a damaged file."""
 
 import os
 import sqlite3
@@ -8,26 +8,23 @@ from dataclasses import replace
 
 import pytest
 
-from mammoview.exchange.annotation_file import read_annotations, write_annotations
 from mammoview.model.errors import FileError
-from mammoview.model.labels import Labels
-from mammoview.model.lesion import Lesion
-from mammoview.review.desk import Desk
 from mammoview.store import database
 from mammoview.store.library import Library
-from tests.making import circle
+from tests.headless import ring_row, small_cases, stored_outlines
+from tests.making import circle, write_rows
 
 posix = pytest.mark.skipif(os.name != "posix", reason="needs fork and resource limits")
 
 
-def lesion(radius=10, **fields):
-    return Lesion("image", circle(radius, count=12), **{"author": "a"} | fields)
-
-
 def script(name, *arguments):
-    return subprocess.run(
-        [sys.executable, "-m", "tests.victims", name, *map(str, arguments)], capture_output=True, text=True
-    )
+    words = [sys.executable, "-m", "tests.store.victims", name, *map(str, arguments)]
+    return subprocess.run(words, capture_output=True, text=True)
+
+
+@pytest.fixture
+def images(tmp_path):
+    return small_cases(tmp_path / "images")
 
 
 @posix
@@ -35,15 +32,16 @@ def test_two_hundred_kills_lose_no_finished_edit_and_no_library(table, tmp_path)
     result = script("kills", table, tmp_path, 200)
     assert result.returncode == 0, result.stderr
     kills, edits, lesions = map(int, result.stdout.split())
-    assert (kills, edits > 200, lesions > 100) == (200, True, True)
+    assert kills == 200
+    assert edits > 200
+    assert lesions > 100
 
 
 @posix
 def test_a_read_only_folder_loses_nothing_and_says_so(library):
     result = script("read_only", library)
-    assert (result.returncode, result.stdout.count("read-only") + result.stdout.count("Permission denied")) == (0, 2), (
-        result.stderr
-    )
+    assert result.returncode == 0, result.stderr
+    assert result.stdout.count("read-only") + result.stdout.count("Permission denied") == 2
 
 
 @pytest.fixture
@@ -63,67 +61,86 @@ def disk(monkeypatch):
     return Disk
 
 
-def test_on_a_full_disk_work_goes_on_and_is_stored_later(disk):
-    desk, large = Desk(), Lesion("image", circle(10, count=5000))
-    desk.put("add", large)
-    assert ("disk is full" in desk.problem, desk.lesions("image"), desk.save()) == (True, [large], False)
+def test_on_a_full_disk_work_goes_on_and_is_stored_later(start, images, disk):
+    program = start().open(images)
+    program.review.draw(program.image(), circle(10, (20, 20), 5000))
+    annotations = program.settle().review.annotations
+    assert "disk is full" in annotations.problem
+    assert len(program.go("B").go("A").outlines) == 1
+    assert not annotations.finish()
     disk.full = False
-    assert (desk.save(), Desk().lesions("image")) == (True, [large])
+    assert annotations.finish()
+    assert stored_outlines() == program.outlines
 
 
 def test_on_a_full_disk_a_library_stays_as_it_was(library, disk):
     store = Library(library)
     before = store.ids()
     entry = next(iter(store))
-    with pytest.raises(FileError, match="disk is full"):
-        store.write({before[1]: None, **{f"new{n}": replace(entry, id=f"new{n}") for n in range(9)}})
+    with pytest.raises(FileError, match="disk is full"), store.writing() as rows:
+        rows.delete(entry)
+        for number in range(9):
+            rows.put(replace(entry, id=f"new{number}"))
     assert store.ids() == before
 
 
-def test_two_instances_keep_each_others_work():
-    one, other, shared = Desk(), Desk(), lesion()
-    one.put("add", shared)
-    other.put("add", lesion(20))
-    assert len(other.lesions("image")) == 2
-    one.put("label", shared.changed(labels=Labels("benign")))
-    other.put("label", shared.changed(labels=Labels("malignant")))
-    assert (other.rescued, sorted(each.labels.diagnosis for each in Desk().lesions("image"))) == (
-        1,
-        ["", "benign", "malignant"],
-    )
-
-
-def test_a_locked_store_is_named_and_nothing_is_lost():
-    desk = Desk()
-    desk.put("add", lesion())
-    blocker = sqlite3.connect(desk.store.path)
+def test_a_locked_store_is_named_and_even_a_mark_keeps_the_program_from_quitting(start, images):
+    program = start().open(images)
+    program.draw()
+    annotations = program.settle().review.annotations
+    blocker = sqlite3.connect(annotations.store.path)
     blocker.execute("BEGIN IMMEDIATE")
-    desk.put("add", lesion(20))
-    assert "second mammoview" in desk.problem
+    program.review.editor.mark(program.image(), (5, 5), present=True)
+    assert not annotations.finish()
+    assert "second mammoview" in annotations.problem
     blocker.close()
-    assert (desk.save(), len(Desk().lesions("image"))) == (True, 2)
+    assert annotations.finish()
+    again = start().open(images)
+    assert again.review.findings.marks(again.image()).added == ((5, 5),)
 
 
-def test_readers_exchange_and_merge_without_losing_a_contour(tmp_path):
-    anna, ben, first = (
-        Desk(tmp_path / "a.db", "a"),
-        Desk(tmp_path / "b.db", "b"),
-        lesion(labels=Labels("benign", notes="é")),
-    )
+@pytest.mark.parametrize("size", [0, 50, 6000])
+def test_a_cut_off_store_stops_commands_and_is_set_aside_by_the_review(start, images, home, command, tmp_path, size):
+    table = write_rows(images / "t.csv", [ring_row("1", "A-CC.dcm", diagnosis="benign")])
+    program = start().open(table)
+    program.review.relabel(diagnosis="malignant")
+    program.close()
+    os.truncate(home / "annotations.sqlite", size)
+    damaged = (home / "annotations.sqlite").read_bytes()
 
-    def send(sender, receiver):
-        write_annotations(tmp_path / "x.mvann", sender.everything())
-        return receiver.merge(read_annotations(tmp_path / "x.mvann"))
+    for arguments in (("export", "-o", tmp_path / "out"), ("features", "-o", tmp_path / "f.csv")):
+        status, _, errors = command(arguments[0], table, *arguments[1:])
+        assert status == 1
+        assert "annotations.sqlite" in errors
+        assert command(arguments[0], table, *arguments[1:], "--as-written")[0] == 0
 
-    anna.put("add", first)
-    assert (send(anna, ben), send(anna, ben), ben.lesions("image")) == ((1, 0), (0, 0), [first])
-    ben.correct("brush", first, circle(12))
-    anna.correct("brush", first, circle(11))
-    assert (send(ben, anna), send(anna, ben)) == ((1, 0), (0, 1))
-    assert anna.lesions("image") == ben.lesions("image")
-    assert [(one.author, round(one.contour.box.x1)) for one in anna.lesions("image")] == [("a", 11), ("b", 12)]
-    ben.history.undo()
-    assert ben.lesion(first.id) == first
-    (tmp_path / "x.mvann").write_text('{"format": "mammoview annotations", "version": 1, "lesions": [{"id": 3}]}')
-    with pytest.raises(FileError, match=r"x\.mvann"):
-        read_annotations(tmp_path / "x.mvann")
+    again = start().open(table)
+    (aside,) = home.glob("annotations-damaged-*.sqlite")
+    assert aside.name in again.said[0]
+    assert aside.read_bytes() == damaged
+
+
+def test_what_can_be_read_of_a_damaged_store_is_rescued(start, images, home):
+    program = start().open(images)
+    for number in range(40):
+        program.review.draw(program.image(), circle(5 + number / 9, (20, 20), 60))
+    program.close()
+    path = home / "annotations.sqlite"
+    with path.open("r+b") as file:
+        file.seek(path.stat().st_size // 4096 * 3 // 4 * 4096)
+        file.write(b"\xff" * 4096 * 2)
+
+    again = start().open(images)
+    assert "rescued" in again.said[0]
+    assert 30 <= len(again.outlines) < 40
+
+
+def test_a_store_from_a_newer_release_is_left_alone_and_said_to_be_unread(start, images, home):
+    program = start().open(images)
+    program.draw()
+    program.close()
+    connection = sqlite3.connect(home / "annotations.sqlite")
+    connection.execute("PRAGMA user_version = 99")
+    connection.close()
+    assert "are not shown" in start().open(images).said[0]
+    assert list(home.glob("*damaged*")) == []

@@ -45,6 +45,7 @@ def _record(row: Row, name: str, film: bool) -> Record | Skipped:
         image=image if found else None,
         outline=Contour(points),
         patient=row.text("patient_id"),
+        issuer=name,  # Each of BCDR's sets numbers its patients from 1.
         mass=f"{name}_{row.text('study_id')}_{row.text('lesion_id')}",
         side=side,
         view=view,

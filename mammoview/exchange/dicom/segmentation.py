@@ -22,8 +22,8 @@ from mammoview.imaging.formats.dicom_tags import functional_group, number, text,
 from mammoview.imaging.header import check_size
 from mammoview.imaging.masks import fill, trace
 from mammoview.model.errors import FileError, MammoviewError, blaming
+from mammoview.model.findings import Outline
 from mammoview.model.labels import Labels
-from mammoview.model.lesion import Lesion
 
 MASS = Code("4147007", "SCT", "Mass")
 _ABNORMAL = Code("49755003", "SCT", "Morphologically abnormal structure")
@@ -31,12 +31,12 @@ _MAKER = "mammoview"
 _ALGORITHMS = {"automatic": "AUTOMATIC", "corrected": "SEMIAUTOMATIC", "drawn": "MANUAL"}
 
 
-def tracking_uid(lesion: Lesion) -> str:
+def tracking_uid(lesion: Outline) -> str:
     """The same in the SEG and the SR."""
     return uid.generate_uid(entropy_srcs=[lesion.image, lesion.id])
 
 
-def make_segmentation(source: Dataset, lesions: Sequence[Lesion]) -> Dataset:
+def make_segmentation(source: Dataset, lesions: Sequence[Outline]) -> Dataset:
     import highdicom
 
     masks = np.dstack([fill(lesion.contour, (source.Rows, source.Columns)) for lesion in lesions])[None].view(np.uint8)
@@ -81,9 +81,9 @@ def make_segmentation(source: Dataset, lesions: Sequence[Lesion]) -> Dataset:
         content_label="MASSES",
     )
     if "NumberOfFrames" in source:
-        segmentation.walk(
-            lambda _, e: setattr(e, "value", source.SOPClassUID) if e.keyword == "ReferencedSOPClassUID" else None
-        )
+        for element in segmentation.iterall():
+            if element.keyword == "ReferencedSOPClassUID":
+                element.value = source.SOPClassUID
         for index, groups in enumerate(segmentation.PerFrameFunctionalGroupsSequence):
             segment = functional_group(segmentation, "SegmentIdentificationSequence", index).ReferencedSegmentNumber
             lesion = lesions[segment - 1]
@@ -104,11 +104,11 @@ def segmentation_records(candidates: Sequence[Path], beside: Sequence[Path]) -> 
     segmentations = [path for path in candidates if is_segmentation(path)]
     if len(candidates) == 1 and not segmentations:
         raise FileError(candidates[0], "is not a DICOM SEG")
-    images: dict[str, ImageFile] = {}
+    images: dict[str, list[ImageFile]] = {}
     for path in beside if segmentations else []:
         with suppress(MammoviewError):
             file = ImageFile(path)
-            images[file.header.uid] = file
+            images.setdefault(file.header.uid, []).append(file)
     for path in segmentations:
         try:
             with blaming(path, "cannot be read as a DICOM SEG", Exception):
@@ -117,7 +117,7 @@ def segmentation_records(candidates: Sequence[Path], beside: Sequence[Path]) -> 
             yield Skipped(str(path), error.cause)
 
 
-def _records(path: Path, images: dict[str, ImageFile]) -> Iterator[Record | Skipped]:
+def _records(path: Path, images: dict[str, list[ImageFile]]) -> Iterator[Record | Skipped]:
     dataset = pydicom.dcmread(path, stop_before_pixels=True)
     check_size(dataset.Rows, dataset.Columns, int(number(dataset, "NumberOfFrames", 1)))
     segments = {int(segment.SegmentNumber): segment for segment in dataset.SegmentSequence}
@@ -130,12 +130,13 @@ def _records(path: Path, images: dict[str, ImageFile]) -> Iterator[Record | Skip
         where = f"{path}, segment {segment}"
         derivation = functional_group(dataset, "DerivationImageSequence", index)
         reference = next(iter(values(derivation, "SourceImageSequence")), Dataset())
-        file = images.get(text(reference, "ReferencedSOPInstanceUID") or "-")
+        file = _the_image(images.get(text(reference, "ReferencedSOPInstanceUID") or "-", []), dataset)
         if not file or pixels.shape != (file.header.rows, file.header.columns):
             cause = "its size is not its image's" if file else "the image it refers to is not open or beside it"
             yield Skipped(where, cause)
             continue
-        description, frame = segments[segment], int(number(reference, "ReferencedFrameNumber", 1)) - 1
+        description = segments[segment]
+        frame = int(number(reference, "ReferencedFrameNumber", 1)) - 1
         tracking = text(description, "TrackingUID") or f"{dataset.SOPInstanceUID}/{segment}"
         # Another program may have put a name in the Tracking ID.
         own = text(description, "TrackingID") if text(dataset, "Manufacturer") == _MAKER else ""
@@ -155,6 +156,17 @@ def _records(path: Path, images: dict[str, ImageFile]) -> Iterator[Record | Skip
             origin=origin,
         )
         seen.add(segment)
+
+
+def _the_image(with_its_uid: list[ImageFile], segmentation: Dataset) -> ImageFile | None:
+    """A UID should be unique, but anonymisers and converters repeat them."""
+    if len(with_its_uid) < 2:
+        return next(iter(with_its_uid), None)
+    patient = text(segmentation, "PatientID")
+    files = [file for file in with_its_uid if file.header.tagged_patient == patient] or with_its_uid
+    if len({file.read(file.middle_frame).identity for file in files}) > 1:
+        raise MammoviewError("several different images have the UID that it refers to; put it beside its own alone")
+    return files[0]
 
 
 def _described(description: str) -> tuple[str, Labels]:

@@ -10,7 +10,7 @@ from pydicom.valuerep import DSfloat
 
 from mammoview.imaging.files import ImageFile
 from mammoview.imaging.formats.dicom import Dicom
-from mammoview.imaging.formats.dicom_header import VIEW_CODES
+from mammoview.imaging.formats.dicom_header import MAGNIFICATION_CODES, VIEW_CODES
 from mammoview.imaging.formats.dicom_tags import assign, functional_group, number, numbers, text, values
 from mammoview.imaging.header import PHANTOM_MAKER, Header, deidentification_of
 from mammoview.model.errors import FileError
@@ -28,6 +28,7 @@ _WORDS = {
     "PresentationLUTShape": ("IDENTITY", "INVERSE"),
     "PixelIntensityRelationship": ("LIN", "LOG"),
 }
+_UNKNOWN = ("261665006", "Unknown")
 _FUNCTIONS = ("LINEAR", "LINEAR_EXACT", "SIGMOID")
 
 
@@ -51,9 +52,12 @@ def source_dataset(
         own = text(original, keyword)
         # Views with no study of their own still belong together if they have a patient.
         seed = own or (header.patient if keyword == "StudyInstanceUID" else "") or identity
+        if keyword == "SOPInstanceUID":  # Two images that were given one UID must not leave with one.
+            seed += identity
         setattr(dataset, keyword, own if own and not anonymous else f"2.25.{int(pseudonym(keyword + seed), 16)}")
     if anonymous:
-        dataset.PatientIdentityRemoved, dataset.DeidentificationMethod = "YES", deidentification_of(patient)
+        dataset.PatientIdentityRemoved = "YES"
+        dataset.DeidentificationMethod = deidentification_of(patient)
 
     dataset.SOPClassUID = (not anonymous and text(original, "SOPClassUID")) or (
         uid.MultiFrameGrayscaleWordSecondaryCaptureImageStorage
@@ -63,8 +67,13 @@ def source_dataset(
     assign(dataset, {"Modality": "MG", "ConversionType": "DF" if header.modality == "film" else "WSD"})
     assign(dataset, {"SeriesNumber": 1, "InstanceNumber": 1, "Rows": header.rows, "Columns": header.columns})
     dataset.Manufacturer = PHANTOM_MAKER if header.synthetic else ""
-    dataset.BodyPartExamined, dataset.Laterality = "BREAST", header.side
+    dataset.BodyPartExamined = "BREAST"
+    dataset.Laterality = header.side
     dataset.ViewPosition = header.view if header.view in VIEW_CODES else ""
+    if header.kind == "magnification":
+        view = _code(VIEW_CODES[header.view][0], header.view) if header.view in VIEW_CODES else _code(*_UNKNOWN)
+        view.ViewModifierCodeSequence = [_code(MAGNIFICATION_CODES[0], "Magnification")]
+        dataset.ViewCodeSequence = [view]
     dataset.PatientOrientation = ["".join(filter("APLRHF".count, direction[:3])) for direction in header.orientation]
     dataset.LossyImageCompression = "01" if header.lossy else "00"
     if header.for_processing or header.modality == "digital":
@@ -78,7 +87,8 @@ def source_dataset(
 
 def with_pixels(dataset: Dataset, file: ImageFile) -> Dataset:
     """A copy with the file's stored pixels, uncompressed, and the numbers that say how to show them."""
-    image, original = deepcopy(dataset), file.reader.dataset if isinstance(file.reader, Dicom) else Dataset()
+    image = deepcopy(dataset)
+    original = file.reader.dataset if isinstance(file.reader, Dicom) else Dataset()
     slices = [file.read(frame) for frame in range(file.header.frames)]
     pixels = np.stack([one.pixels for one in slices]) if len(slices) > 1 else slices[0].pixels
     signed = number(original, "PixelRepresentation", 0) and number(original, "BitsAllocated", 16) <= 16
@@ -105,6 +115,12 @@ def with_pixels(dataset: Dataset, file: ImageFile) -> Dataset:
         if tables := [item for item in values(source, sequence) if "LUTData" in item and "LUTDescriptor" in item]:
             setattr(image, sequence, [Dataset({e.tag: e for e in (t["LUTDescriptor"], t["LUTData"])}) for t in tables])
     return image
+
+
+def _code(value: str, meaning: str) -> Dataset:
+    item = Dataset()
+    assign(item, {"CodeValue": value, "CodingSchemeDesignator": "SCT", "CodeMeaning": meaning})
+    return item
 
 
 def stamp(dataset: Dataset, source: Dataset) -> None:

@@ -14,6 +14,7 @@ MODES = {
 }
 CAPTIONS = {"swipe": "Film | FFDM", "checker": "Film and FFDM", "difference": "Film − FFDM"}
 _SQUARES = 8
+_DIVIDER_GREY = 200
 
 
 def blend(mode: str, film: Array, ffdm: Array, swipe_at: int) -> Array:
@@ -21,8 +22,10 @@ def blend(mode: str, film: Array, ffdm: Array, swipe_at: int) -> Array:
     if mode == "difference":
         return cv2.addWeighted(film, 2, ffdm, -2, 128)
     if mode == "swipe":
-        both, at = ffdm.copy(), int(np.clip(swipe_at, 0, ffdm.shape[1] - 1))
-        both[:, :at], both[:, at] = film[:, :at], 200
+        at = int(np.clip(swipe_at, 0, ffdm.shape[1] - 1))
+        both = ffdm.copy()
+        both[:, :at] = film[:, :at]
+        both[:, at] = _DIVIDER_GREY
         return both
     y, x = np.ogrid[: len(ffdm), : ffdm.shape[1]]
     side = max(min(ffdm.shape) // _SQUARES, 1)

@@ -1,141 +1,172 @@
 """What is measured on the open pair, the film's value beside the FFDM's."""
 
 from collections.abc import Callable, Mapping, Sequence
-from functools import partial
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QSpinBox, QTabWidget
+from PySide6.QtWidgets import QSpinBox, QTabWidget, QWidget
 
 from mammoview.exchange.report import COLOURS, cell_text
 from mammoview.features.catalogue import BY_KEY, keys_of
 from mammoview.features.texture import DIRECTIONS, TEXTURES, Cooccurrence
 from mammoview.gui import theme
-from mammoview.gui.compare.regions import FFDM, FILM, Regions
+from mammoview.gui.compare.editor import PairEditor
+from mammoview.gui.session import Session
 from mammoview.gui.widgets.basic import choice, column, having, label, panel, picture, row, scrolling
 from mammoview.gui.widgets.cards import Card, CardList, Picture
 from mammoview.gui.widgets.plots import plot
 from mammoview.gui.widgets.table import Table
+from mammoview.model.arrays import Array
 from mammoview.studies.film.pair import Registered, Texture, profile
+from mammoview.studies.film.regions import Region, Side
 
 _NAMES = ("Film", "FFDM")
-_BINS = np.linspace(-4, 4, 49)
+_BIN_EDGES = np.linspace(-4, 4, 49)
+_BIN_CENTRES = (_BIN_EDGES[:-1] + _BIN_EDGES[1:]) / 2
+
+
+@dataclass(frozen=True)
+class _Request:
+    """All that one tab's figures depend on."""
+
+    pair: Registered
+    regions: tuple[Any, ...]
+    """The film's and the FFDM's. None where nothing is drawn."""
+    setting: Cooccurrence | None = None
+
+
+class _Measurement:
+    """Keeps one tab's figures those of its request."""
+
+    def __init__(
+        self,
+        owner: QWidget,
+        session: Session,
+        how: str,
+        work: Callable[[_Request], Sequence[Any]],
+        show: Callable[[Any], None],
+    ) -> None:
+        self.hint = label(role="small", wrap=True)
+        self._session = session
+        self._queue = session.queue(owner)
+        self._how = how
+        self._work = work
+        self._show = show
+        self._request: _Request | None = None
+
+    def follow(self, request: _Request | None) -> bool:
+        """Returns whether there is something new to see on the same pair."""
+        if request == self._request:
+            return False
+        is_same_pair = bool(request and self._request and request.pair is self._request.pair)
+        self._request = request
+        self._queue.drop()
+        self._show([])
+        if request and request.pair.fit.matched:
+            self.hint.setText(f"{self._how} on either image.")
+        else:
+            self.hint.setText(f"{self._how} on each image: they are not aligned, so you pair them by hand.")
+        if not request or None in request.regions:
+            return False
+        self._queue.submit(lambda: self._work(request), self._show, self._show_failure)
+        return is_same_pair
+
+    def _show_failure(self, error: BaseException) -> None:
+        self.hint.setText(self._session.describe(error))
 
 
 class PairPanel(QTabWidget):
-    def __init__(self, regions: Regions) -> None:
+    def __init__(self, editor: PairEditor) -> None:
         super().__init__()
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.tabBar().setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        self._regions, self._session = regions, regions.session
-        self._lanes = [self._session.lane(owner=self) for _ in range(3)]
-        self._asked: list[tuple[object, ...]] = [(), (), ()]
-        self.distance = having(QSpinBox(), minimum=1, maximum=64, value=16, suffix=" px apart", keyboardTracking=False)
-        self.distance.valueChanged.connect(self.refresh)
-        self.angle = choice(
-            {str(angle): f"{angle}°" for angle in DIRECTIONS}, self.refresh, "The direction of the pairs"
-        )
-        self.levels = choice({str(count): f"{count} levels" for count in (256, 128, 64, 32, 16)}, self.refresh)
-        self.matrices, self.textures, self.measures = CardList(), Table(), Table()
-        self.matrices.setFixedHeight(186)
-        self.matrices.setSelectionMode(CardList.SelectionMode.NoSelection)
-        self._hints = [label(role="small", wrap=True) for _ in range(3)]
-        profiles, histograms = (
-            plot("mm along the line", "Grey, in its own breast"),
-            plot("SDs from the mean", "Share of the region"),
-        )
-        profiles.addLegend(offset=(-2, 2), labelTextColor=theme.DIM, verSpacing=-6)
-        self.profiles = [profiles.plot(pen=colour, name=name) for colour, name in zip(COLOURS, _NAMES)]
-        self.histograms = [histograms.plot(pen=colour) for colour in COLOURS[:2]]
-        settings = row(self.distance, self.angle, self.levels)
-        self.addTab(
-            scrolling(panel(column(self._hints[0], settings, self.matrices, self.textures, None, margin=6))), "Texture"
-        )
-        self.addTab(panel(column(self._hints[1], self.measures, margin=6)), "Mass")
-        self.addTab(
-            panel(column(self._hints[2], profiles, label("Histogram of the region", "heading"), histograms, margin=6)),
-            "Profile",
-        )
         self.setMinimumWidth(310)
-        regions.changed.connect(self.refresh)
+        self._editor = editor
+        session = editor.session
+        self._texture = _Measurement(self, session, "Drag a box", _textures, self._show_textures)
+        self._mass = _Measurement(self, session, "Click a mass, or draw round it,", _measures, self._show_measures)
+        self._profile = _Measurement(self, session, "Drag the ruler", _profiles, self._show_profiles)
+
+        self.measures = Table()
+        self.addTab(self._make_texture_tab(), "Texture")
+        self.addTab(panel(column(self._mass.hint, self.measures, margin=6)), "Mass")
+        self.addTab(self._make_profile_tab(), "Profile")
+        editor.regions_changed.connect(self.refresh)
 
     @property
     def setting(self) -> Cooccurrence:
         return Cooccurrence(self.distance.value(), int(self.angle.currentData()), int(self.levels.currentData()))
 
     def refresh(self) -> None:
-        regions = self._regions
-        self._update(
-            0, regions.boxes, "Drag a box", partial(_textures, setting=self.setting), self._show_textures, self.setting
-        )
-        self._update(1, regions.contours, "Click a mass, or draw round it,", _measures, self._show_measures)
-        self._update(2, regions.lines, "Drag the ruler", _profiles, self._show_profiles)
-
-    def _update(
-        self,
-        tab: int,
-        drawn: Mapping[int, Any],
-        how: str,
-        work: Callable[..., Sequence[Any]],
-        show: Callable[[Any], None],
-        setting: object = None,
-    ) -> None:
-        pair, asked = self._regions.pair, self._asked[tab]
-        if asked and asked[0] is pair and asked[1] is drawn and asked[2] == setting:
-            return
-        self._asked[tab] = pair, drawn, setting
-        self._lanes[tab].drop()
-        show([])
-        where = (
-            "on either image."
-            if pair and pair.fit.matched
-            else "on each image: they are not aligned, so you pair them by hand."
-        )
-        self._hints[tab].setText(f"{how} {where}")
-        if pair and len(drawn) == 2:
-            self._lanes[tab].add(
-                partial(work, pair, [drawn[FILM], drawn[FFDM]]),
-                show,
-                lambda error: self._hints[tab].setText(self._session.describe(error)),
-            )
-            if asked and asked[0] is pair:
+        editor = self._editor
+        pair = editor.pair
+        requests: list[_Request | None] = [None, None, None]
+        if pair:
+            requests = [
+                _Request(pair, tuple(editor.box(side) for side in Side), self.setting),
+                _Request(pair, tuple(editor.contour(side) for side in Side)),
+                _Request(pair, tuple(_as_lists(editor.points(Region.LINE, side)) for side in Side)),
+            ]
+        for tab, (measurement, request) in enumerate(zip((self._texture, self._mass, self._profile), requests)):
+            if measurement.follow(request):
                 self.setCurrentIndex(tab)
+
+    def _make_texture_tab(self) -> QWidget:
+        self.distance = having(QSpinBox(), minimum=1, maximum=64, value=16, suffix=" px apart", keyboardTracking=False)
+        self.distance.valueChanged.connect(self.refresh)
+        angles = {str(angle): f"{angle}°" for angle in DIRECTIONS}
+        self.angle = choice(angles, self.refresh, "The direction of the pairs")
+        self.levels = choice({str(count): f"{count} levels" for count in (256, 128, 64, 32, 16)}, self.refresh)
+        self.textures = Table()
+        self.matrices = CardList()
+        self.matrices.setFixedHeight(186)
+        self.matrices.setSelectionMode(CardList.SelectionMode.NoSelection)
+        settings = row(self.distance, self.angle, self.levels)
+        return scrolling(panel(column(self._texture.hint, settings, self.matrices, self.textures, None, margin=6)))
+
+    def _make_profile_tab(self) -> QWidget:
+        profiles = plot("mm along the line", "Grey, in its own breast")
+        profiles.addLegend(offset=(-2, 2), labelTextColor=theme.DIM, verSpacing=-6)
+        self.profiles = [profiles.plot(pen=colour, name=name) for colour, name in zip(COLOURS, _NAMES)]
+        histograms = plot("SDs from the mean", "Share of the region")
+        self.histograms = [histograms.plot(pen=colour) for colour in COLOURS[:2]]
+        heading = label("Histogram of the region", "heading")
+        return panel(column(self._profile.hint, profiles, heading, histograms, margin=6))
 
     def _show_textures(self, textures: Sequence[Texture]) -> None:
         top = max((float(one.matrix.max()) for one in textures), default=1)
-        self.matrices.show_cards(
-            [
-                Card(
-                    name,
-                    [Picture(picture((255 * np.sqrt(one.matrix / top)).astype(np.uint8)))],
-                    name,
-                    theme.TEXT,
-                    "co-occurrence",
-                )
-                for name, one in zip(_NAMES, textures)
-            ]
-        )
+        cards = []
+        for name, texture in zip(_NAMES, textures):
+            grey = (255 * np.sqrt(texture.matrix / top)).astype(np.uint8)
+            cards.append(Card(name, [Picture(picture(grey))], word=name, colour=theme.TEXT, caption="co-occurrence"))
+        self.matrices.show_cards(cards)
         _fill(
             self.textures, {key: key for key in TEXTURES}, [one.features for one in textures], list(TEXTURES.values())
         )
         self.textures.fit_height()
-        for curve, one in zip(self.histograms, [*textures, None, None]):
-            curve.setData(
-                *(
-                    (_BINS[1:] - 1 / 12, np.histogram(one.normalised, _BINS)[0] / one.normalised.size)
-                    if one
-                    else ([], [])
-                )
-            )
+
+        for curve in self.histograms:
+            curve.setData([], [])
+        for curve, texture in zip(self.histograms, textures):
+            counts, _ = np.histogram(texture.normalised, _BIN_EDGES)
+            curve.setData(_BIN_CENTRES, counts / texture.normalised.size)
 
     def _show_measures(self, values: Sequence[Mapping[str, float]]) -> None:
         keys = [key for key in keys_of("size", "shape", "fractal", "paper") if all(key in one for one in values)]
         _fill(self.measures, {key: BY_KEY[key].title for key in keys}, values, [BY_KEY[key].meaning for key in keys])
 
-    def _show_profiles(self, profiles: Sequence[Any]) -> None:
-        for curve, line in zip(self.profiles, profiles or [([], [])] * 2):
-            curve.setData(*line)
+    def _show_profiles(self, profiles: Sequence[tuple[Array, Array]]) -> None:
+        for curve in self.profiles:
+            curve.setData([], [])
+        for curve, (millimetres, grey) in zip(self.profiles, profiles):
+            curve.setData(millimetres, grey)
+
+
+def _as_lists(points: Array | None) -> Any:
+    """So that two requests can be compared."""
+    return None if points is None else points.tolist()
 
 
 def _fill(table: Table, names: Mapping[str, str], values: Sequence[Mapping[str, float]], tips: Sequence[str]) -> None:
@@ -143,13 +174,14 @@ def _fill(table: Table, names: Mapping[str, str], values: Sequence[Mapping[str, 
     table.fill(("Feature", *_NAMES), rows, tips)
 
 
-def _textures(pair: Registered, boxes: Sequence[Any], setting: Cooccurrence) -> list[Texture]:
-    return [Texture.of(tissue, box, setting) for tissue, box in zip(pair.tissues, boxes)]
+def _textures(request: _Request) -> list[Texture]:
+    assert request.setting
+    return [Texture.of(tissue, box, request.setting) for tissue, box in zip(request.pair.tissues, request.regions)]
 
 
-def _measures(pair: Registered, contours: Sequence[Any]) -> list[dict[str, float]]:
-    return [measures.values for measures in pair.measures(*contours)]
+def _measures(request: _Request) -> list[dict[str, float]]:
+    return [measures.values for measures in request.pair.measures(*request.regions)]
 
 
-def _profiles(pair: Registered, lines: Sequence[Any]) -> list[Any]:
-    return [profile(tissue, ends) for tissue, ends in zip(pair.tissues, lines)]
+def _profiles(request: _Request) -> list[tuple[Array, Array]]:
+    return [profile(tissue, np.array(ends)) for tissue, ends in zip(request.pair.tissues, request.regions)]

@@ -1,16 +1,15 @@
 """One pair on screen: side by side or blended, with its fit and the landmarks that correct it."""
 
-from collections.abc import Callable
+from functools import partial
 
-import numpy as np
 from PySide6.QtCore import QTimer, Signal
 from PySide6.QtWidgets import QWidget
 
-from mammoview.gui.commands import switches
+from mammoview.gui.commands import Handlers, switches
 from mammoview.gui.compare.blends import CAPTIONS, MODES, blend
-from mammoview.gui.compare.regions import FFDM, FILM, LandmarkTool, Regions
-from mammoview.gui.review.aids import CalcificationMarks
+from mammoview.gui.compare.editor import LandmarkTool, PairEditor
 from mammoview.gui.session import Session
+from mammoview.gui.viewer.calcifications import CalcificationMarks
 from mammoview.gui.viewer.pane import Pane, Shown
 from mammoview.gui.viewer.viewer import Viewer
 from mammoview.gui.widgets.basic import button, choice, column, label, row
@@ -18,154 +17,159 @@ from mammoview.imaging.viewport import Orientation
 from mammoview.model.arrays import Array
 from mammoview.model.contour import Box
 from mammoview.studies.film.pair import Registered
+from mammoview.studies.film.regions import Region
 
 TOOLS = ("select", "click", "box", "freehand", "polygon", "brush", "ruler", "magnifier", "mark")
 _FLICKER_MS = 500
+_SIDE_BY_SIDE = 0
 
 
 class PairView(QWidget):
     refitted = Signal(object)
-    """The landmarks, each in its own image's pixels, or None to forget them."""
+    """The landmarks, each in its own image's pixels, or None to go back to the automatic fit."""
 
     def __init__(self, session: Session) -> None:
         super().__init__()
         self._session = session
-        self.regions = Regions(self, session)
-        self.viewer = Viewer(self.regions, session.commands, TOOLS)
-        self.marks = CalcificationMarks(self.regions, self.viewer)
-        self.regions.paint_marks = self.marks.paint
+        self.editor = PairEditor(self, session)
+        self.viewer = Viewer(self.editor, session.commands, TOOLS)
+        self.marks = CalcificationMarks(self.editor, self.viewer)
         self.mode = choice(MODES, self._hang, session.commands["compare_mode"].toolTip())
-        self.quality = label(wrap=True)
-        self.landmarks = button(
-            "Landmarks", self._toggle_landmarks, "Correct the fit: click the same points on both images"
-        )
-        self.landmarks.setCheckable(True)
-        self.refit = button("Fit to landmarks", self._refit, role="main")
-        self._forget = button("Forget landmarks", lambda: self.refitted.emit(None), "Go back to the automatic fit")
-        self._swipe, self._film_up = 0.5, False
+        self._swipe = 0.5
+        self._is_film_up = False
         self._flicker = QTimer(self, interval=_FLICKER_MS)
         self._flicker.timeout.connect(self._flick)
-        self.setLayout(
-            column(
-                (self.viewer, 1),
-                self.marks,
-                row((self.quality, 1), self.refit, self._forget, self.landmarks, margin=4),
-                spacing=0,
-            )
-        )
+
+        self.quality = label(wrap=True)
+        tip = "Correct the fit: click the same points on both images"
+        self.landmarks = button("Landmarks", self._follow_landmark_button, tip)
+        self.landmarks.setCheckable(True)
+        self.refit = button("Fit to landmarks", self._refit, role="main")
+        self._forget = button("Forget landmarks", self._forget_landmarks, "Go back to the automatic fit")
+        foot = row((self.quality, 1), self.refit, self._forget, self.landmarks, margin=4)
+        self.setLayout(column((self.viewer, 1), self.marks, foot, spacing=0))
+
         self.viewer.hovered.connect(self._hovered)
-        self.regions.mark_clicked.connect(self.marks.toggle)
-        self.regions.landmarked.connect(self._show_fit)
+        self.editor.regions_changed.connect(self._show_fit)
 
     @property
-    def handlers(self) -> dict[str, Callable[[], object]]:
+    def handlers(self) -> Handlers:
         return {
             **self.viewer.handlers,
             **switches("calcifications"),
-            "delete": self.regions.delete,
+            "delete": self.editor.delete,
+            "undo": self._undo,
+            "redo": partial(self.editor.take_back, redo=True),
             "compare_mode": self._next_mode,
         }
 
     def wait(self, text: str) -> None:
-        self.regions.start(None)
+        self.editor.start(None)
         self._flicker.stop()
         self.viewer.hang([Shown(waiting=text)])
-        self._show_fit()
 
     def show_pair(self, pair: Registered, box: Box | None) -> None:
-        self.regions.start(pair, box)
+        self.editor.start(pair, box)
         self.landmarks.setChecked(False)
-        self._toggle_landmarks()
+        self._follow_landmark_button()
         self._hang()
 
+    def _undo(self) -> None:
+        if not self.viewer.pointer.step_back():
+            self.editor.take_back(redo=False)
+
     def _hang(self) -> None:
-        if not (pair := self.regions.pair):
+        pair = self.editor.pair
+        if not pair:
             return
-        if self.mode.currentIndex() and (not pair.fit.matched or self.landmarks.isChecked()):
-            self.mode.setCurrentIndex(0)
+        if self.mode.currentIndex() != _SIDE_BY_SIDE and (not pair.fit.matched or self.landmarks.isChecked()):
+            self.mode.setCurrentIndex(_SIDE_BY_SIDE)
             self._session.tell("Blending needs an aligned pair, so these are side by side.")
-        mode, looking = self.mode.currentData(), self.viewer.active and self.viewer.active.viewport
-        same_pair = self.viewer.active and self.viewer.active.image in (pair.ffdm, pair.overlaid)
-        turned = Orientation.hung(pair.ffdm.header, pair.ffdm.breast.chest_wall)
-        flags = ("Not aligned",) * (not pair.fit.matched)
-        film = Shown(
-            pair.overlaid,
-            "Film",
-            lines=(pair.film.header.path.name,),
-            flags=(*flags, "Tone matched"),
+        mode = self.mode.currentData()
+        active = self.viewer.active
+        place = active.viewport if active and active.image in (pair.ffdm, pair.overlaid) else None
+
+        flags = () if pair.fit.matched else ("Not aligned",)
+        shown = partial(
+            Shown,
             focus=pair.ffdm.breast_box,
-            orientation=turned,
+            orientation=Orientation.hung(pair.ffdm.header, pair.ffdm.breast.chest_wall),
         )
-        ffdm = Shown(
-            pair.ffdm,
-            CAPTIONS.get(mode, "FFDM"),
-            lines=(pair.ffdm.header.path.name,),
-            flags=flags,
-            focus=pair.ffdm.breast_box,
-            orientation=turned,
-        )
+        film = shown(pair.overlaid, "Film", lines=(pair.film.header.path.name,), flags=(*flags, "Tone matched"))
+        ffdm = shown(pair.ffdm, CAPTIONS.get(mode, "FFDM"), lines=(pair.ffdm.header.path.name,), flags=flags)
         self.viewer.hang([film, ffdm] if mode == "side" else [ffdm])
         for pane in self.viewer.panes:
             pane.compose = None if mode == "side" else self._compose
-        if looking and same_pair:
-            self.viewer.look_at(looking.centre, looking.scale)
-        self._film_up = False
-        self._flicker.start() if mode == "flicker" else self._flicker.stop()
+        if place:
+            self.viewer.look_at(place.centre, place.scale)
+
+        self._is_film_up = False
+        if mode == "flicker":
+            self._flicker.start()
+        else:
+            self._flicker.stop()
         self.marks.refresh()
 
     def _compose(self, pane: Pane, ffdm: Array) -> Array:
-        pair, mode = self.regions.pair, self.mode.currentData()
-        if not (pair and pane.viewport) or (mode == "flicker" and not self._film_up):
+        pair = self.editor.pair
+        mode = self.mode.currentData()
+        if not (pair and pane.viewport) or (mode == "flicker" and not self._is_film_up):
             return ffdm
         film = pane.grey(pane.viewport, pair.overlaid)
         return film if mode == "flicker" else blend(mode, film, ffdm, int(self._swipe * ffdm.shape[1]))
 
     def _flick(self) -> None:
-        self._film_up = not self._film_up
-        self.viewer.panes[0].retitle("Film" if self._film_up else "FFDM")
+        self._is_film_up = not self._is_film_up
+        self.viewer.panes[0].retitle("Film" if self._is_film_up else "FFDM")
 
     def _next_mode(self) -> None:
         self.mode.setCurrentIndex((self.mode.currentIndex() + 1) % self.mode.count())
         self._hang()
 
     def _hovered(self, pane: Pane, point: Array) -> None:
-        self.regions.cursor, self._swipe = (pane, point), float(pane.to_widget(point)[0] / pane.width())
+        self.editor.cursor = (pane, point)
+        self._swipe = float(pane.to_widget(point)[0] / pane.width())
         self.viewer.redraw()
 
-    def _toggle_landmarks(self) -> None:
-        self.regions.landmarks = [], []
-        self.viewer.own_tool = LandmarkTool if self.landmarks.isChecked() else None
+    def _follow_landmark_button(self) -> None:
+        is_placing = self.landmarks.isChecked()
+        self.editor.shows_landmarks = is_placing
+        self.viewer.own_tool = LandmarkTool if is_placing else None
         self.viewer.read_switches()
-        if self.landmarks.isChecked() and self.mode.currentIndex():
-            self.mode.setCurrentIndex(0)
+        if is_placing and self.mode.currentIndex() != _SIDE_BY_SIDE:
+            self.mode.setCurrentIndex(_SIDE_BY_SIDE)
             self._hang()
         self._show_fit()
 
     def _show_fit(self) -> None:
-        pair, placing, counts = (
-            self.regions.pair,
-            self.landmarks.isChecked(),
-            [len(points) for points in self.regions.landmarks],
-        )
-        text = (
-            pair.fit.quality
-            + ". Zoom is still linked; draw a region on each, or try landmarks." * (not pair.fit.matched)
-            if pair
-            else ""
-        )
-        self.quality.setText(
-            "Click the same points on both images, in the same order: {} on the film, {} on the FFDM.".format(*counts)
-            if placing and pair
-            else text
-        )
-        self.quality.setProperty("role", "dim" if pair and pair.fit.matched else "warning")
+        regions = self.editor.regions
+        is_placing = self.landmarks.isChecked()
+        self.landmarks.setEnabled(bool(regions))
+        self.refit.setVisible(is_placing)
+        self._forget.setVisible(is_placing)
+        if not regions:
+            self.quality.setText("")
+            return
+
+        fit = regions.pair.fit
+        on_film, on_ffdm = map(len, regions.landmarks())
+        self.refit.setEnabled(on_film == on_ffdm and on_film >= 2)
+        if is_placing:
+            counts = f"{on_film} on the film, {on_ffdm} on the FFDM"
+            text = f"Click the same points on both images, in the same order: {counts}."
+        elif fit.matched:
+            text = fit.quality
+        else:
+            text = f"{fit.quality}. Zoom is still linked; draw a region on each, or try landmarks."
+        self.quality.setText(text)
+        self.quality.setProperty("role", "dim" if fit.matched else "warning")
         self.quality.style().polish(self.quality)
-        self.landmarks.setEnabled(bool(pair))
-        self.refit.setVisible(placing)
-        self._forget.setVisible(placing)
-        self.refit.setEnabled(counts[FILM] == counts[FFDM] >= 2)
 
     def _refit(self) -> None:
-        if pair := self.regions.pair:
-            on_film, on_ffdm = map(np.array, self.regions.landmarks)
-            self.refitted.emit((pair.on_film(on_film), on_ffdm))
+        if self.editor.regions:
+            self.refitted.emit(self.editor.regions.landmarks())
+
+    def _forget_landmarks(self) -> None:
+        if self.editor.regions:
+            self.editor.regions.clear("Forget landmarks", Region.LANDMARKS)
+            self.refitted.emit(None)

@@ -9,7 +9,7 @@ from mammoview.gui import theme
 from mammoview.gui.session import Session
 from mammoview.gui.widgets.basic import column, label
 from mammoview.gui.widgets.plots import plot
-from mammoview.library.curation import FeatureMap, feature_map
+from mammoview.library.checks import FeatureMap, feature_map
 from mammoview.model.labels import DIAGNOSES
 from mammoview.retrieval.references import References
 
@@ -22,7 +22,8 @@ class FeatureMapView(QWidget):
 
     def __init__(self, session: Session) -> None:
         super().__init__()
-        self._session, self._lane = session, session.lane(owner=self)
+        self._session = session
+        self._queue = session.queue(self)
         self._places: dict[str, tuple[float, float]] = {}
         self._marked: list[str] = []
         view = plot(interactive=True)
@@ -53,8 +54,10 @@ class FeatureMapView(QWidget):
         )
 
     def refresh(self) -> None:
-        if shelf := self._session.shelf:
-            self._lane.only(lambda: feature_map(shelf.search), lambda made: self._show(shelf.search.library, made))
+        if snapshot := self._session.library.snapshot:
+            self._queue.supersede(
+                lambda: feature_map(snapshot.search), lambda made: self._show(snapshot.references, made)
+            )
 
     def mark(self, keys: list[str]) -> None:
         self._marked = keys[:200]

@@ -8,103 +8,123 @@ from PySide6.QtWidgets import QLineEdit, QSpinBox
 
 from mammoview.batch.progress import Progress
 from mammoview.batch.running import Batch
+from mammoview.gui.commands import Handlers
 from mammoview.gui.session import Session
 from mammoview.gui.widgets import dialogs
 from mammoview.gui.widgets.basic import button, choice, having, row
-from mammoview.library.importing import Additions, add_source
+from mammoview.gui.widgets.conflicts import ConflictRow, ConflictsDialog
+from mammoview.gui.widgets.labels_form import TITLES
+from mammoview.library.additions import Additions, LibraryConflict
+from mammoview.library.fields import wording
+from mammoview.library.importing import add_source
+from mammoview.library.writer import LibraryWriter
 from mammoview.store.library import Library
+
+_PROMPTS = {
+    "": "The first that a row has",
+    "mask": "Masks",
+    "box": "Boxes, outlined automatically",
+    "click": "Clicks, outlined automatically",
+}
+_ABOUT_IMPORTING = (
+    "CBIS-DDSM, MIAS, INbreast, BCDR and DDSM are read as their publishers lay them out. An import that was stopped "
+    "goes on where it left off."
+)
+_ABOUT_CONFLICTS = (
+    "The library and what came in each have their own value for these. The library's stays in use until you choose. "
+    "Those that you leave are listed again when you repeat the merge or import."
+)
 
 
 class LibraryFiles:
     def __init__(self, session: Session) -> None:
-        self._session, self._window = session, session.window
+        self._session = session
+        self._window = session.window
+        self._library = session.library
 
     @property
-    def handlers(self) -> dict[str, Callable[[], object]]:
-        session, window = self._session, self._window
+    def handlers(self) -> Handlers:
+        choose = partial(dialogs.choose_file, self._window, kinds=dialogs.LIBRARIES)
         return {
-            "library.open": partial(
-                dialogs.choose_file, window, "Open library", dialogs.LIBRARIES, session.open_library
-            ),
+            "library.open": partial(choose, "Open library", then=self._library.choose),
             "library.new": partial(self._ask_new, None),
             "library.import": self._ask_import,
-            "library.merge": partial(
-                dialogs.choose_file, window, "Merge into the open library", dialogs.LIBRARIES, self.merge
-            ),
+            "library.merge": partial(choose, "Merge into the open library", then=self.merge),
         }
 
     def start_import(self, source: Path, prompt: str = "", normal: int = 0) -> None:
         """Into the open library or, if there is none or it is the demo's, a new one."""
-        session, curator, report = self._session, self._session.curator, Additions()
-        if not curator or curator.library.path == session.demo_library:
+        writer = self._library.writer
+        if not writer or writer.library.path == self._library.demo:
             self._ask_new(partial(self.start_import, source, prompt, normal))
             return
+        review = self._session.review
+        method = review.method
+        annotations = review.annotations.source()
 
-        def work(progress: Progress) -> Additions:
-            return add_source(
-                curator.library.path, source, prompt, method, Batch(progress=progress), report, normal=normal
-            )
+        def work(writer: LibraryWriter, progress: Progress, report: Additions) -> None:
+            annotations.store.write(annotations.unsaved_edits, annotations.unsaved_facts)  # They may correct its rows.
+            add_source(writer, source, prompt, method, Batch(progress=progress), report, normal=normal)
 
-        def ended() -> None:
-            curator.history.record("Import", report.replaced)
-            session.tell(f"Import stopped: {report}. Import the same source again to go on.")
-            session.reload_library()
-
-        method = session.method
-        session.jobs.start("Importing", work, partial(self._report, "Imported"), ended)
+        self._library.take_in("Importing", work, partial(self._report, "Imported", writer))
 
     def merge(self, other: Path) -> None:
-        if curator := self._session.curator:
-            work = lambda progress: curator.merge(Library(other), progress)  # noqa: E731
-            self._session.jobs.start("Merging", work, partial(self._report, "Merged"), self._session.reload_library)
+        def work(writer: LibraryWriter, progress: Progress, report: Additions) -> None:
+            writer.merge(Library(other), progress, report)
+
+        if writer := self._library.writer:
+            self._library.take_in("Merging", work, partial(self._report, "Merged", writer))
         else:
             self._session.tell("Open the library to merge into first.")
 
     def _ask_new(self, then: Callable[[], object] | None) -> None:
-        start = partial(self._session.open_library, create=True, then=then)
+        start = partial(self._library.choose, create=True, then=then)
         dialogs.choose_new_file(self._window, "Where to keep the library", "library.mvlib", start, replaces=False)
 
     def _ask_import(self) -> None:
         source = QLineEdit(placeholderText="A data set's folder, or a lesion table")
-        prompts = {
-            "": "The first that a row has",
-            "mask": "Masks",
-            "box": "Boxes, outlined automatically",
-            "click": "Clicks, outlined automatically",
-        }
-        prompt, normal = (
-            choice(prompts, lambda: None),
-            having(QSpinBox(), maximum=20, suffix=" an image", specialValueText="None"),
-        )
+        prompt = choice(_PROMPTS, lambda: None)
+        normal = having(QSpinBox(), maximum=20, suffix=" an image", specialValueText="None")
         normal.setToolTip("False marks of the mass finder, added as normal tissue, for the question of mass or tissue")
 
         def chosen(path: Path) -> None:
             source.setText(str(path))
 
         def start() -> None:
-            if source.text().strip():
-                self.start_import(Path(source.text().strip()).expanduser(), prompt.currentData(), normal.value())
+            if text := source.text().strip():
+                self.start_import(Path(text).expanduser(), prompt.currentData(), normal.value())
             else:
                 self._session.tell("Nothing was imported: choose a folder or a table.")
 
-        browse = (
-            button("Folder…", lambda: dialogs.choose_folder(dialog, "The data set's folder", chosen)),
-            button("Table…", lambda: dialogs.choose_file(dialog, "The lesion table", dialogs.TABLES, chosen)),
-        )
-        text = (
-            "CBIS-DDSM, MIAS, INbreast, BCDR and DDSM are read as their publishers lay them out. An import that was "
-            "stopped goes on where it left off."
-        )
-        dialog = dialogs.ask(
-            self._window,
-            "Import cases",
-            text,
-            "Import",
-            start,
-            {"Source": row((source, 1), *browse), "Contours": prompt, "Normal tissue": normal},
-        )
+        folder = button("Folder…", lambda: dialogs.choose_folder(dialog, "The data set's folder", chosen))
+        table = button("Table…", lambda: dialogs.choose_file(dialog, "The lesion table", dialogs.TABLES, chosen))
+        fields: dialogs.Fields = {
+            "Source": row((source, 1), folder, table),
+            "Contours": prompt,
+            "Normal tissue": normal,
+        }
+        dialog = dialogs.ask(self._window, "Import cases", _ABOUT_IMPORTING, "Import", start, fields)
         dialog.setMinimumWidth(560)
 
-    def _report(self, verb: str, report: Additions) -> None:
-        say = self._session.warn if any(row.fault for row in report.skipped) else self._session.tell
-        say(f"{verb}: {report}.", [*report.details(), *(f"skipped {row}" for row in report.skipped)])
+    def _report(self, verb: str, writer: LibraryWriter, report: Additions) -> None:
+        text = f"{verb}: {report}."
+        if report.corrected:
+            text += f" {report.corrected} rows have your corrections."
+        shows_library = self._session.visibility.shows_library
+        details = [*report.details(), *(f"skipped {row}" for row in report.skipped)] if shows_library else []
+        if report.conflicts or any(row.fault for row in report.skipped):
+            self._session.warn(text, details)
+        else:
+            self._session.tell(text, details)
+        if report.conflicts and shows_library:
+            rows = [self._conflict_row(conflict) for conflict in report.conflicts]
+            ConflictsDialog(self._window, _ABOUT_CONFLICTS, rows, partial(self._settle, writer)).open()
+
+    def _conflict_row(self, conflict: LibraryConflict) -> ConflictRow:
+        field = conflict.field
+        lesion = conflict.kept.id if self._session.visibility.shows_identity else "hidden"
+        title = TITLES.get(field, field.capitalize())
+        return ConflictRow(conflict, lesion, title, wording(conflict.kept, field), wording(conflict.incoming, field))
+
+    def _settle(self, writer: LibraryWriter, conflicts: list[LibraryConflict], take_other: bool) -> None:
+        self._library.edit(lambda _: writer.settle(conflicts, take_incoming=take_other))

@@ -4,80 +4,72 @@ from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QPushButton, QStackedWidget
+from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from mammoview.gui import theme
+from mammoview.gui.commands import Handlers
 from mammoview.gui.library.feature_map import FeatureMapView
 from mammoview.gui.library.gallery import Gallery
 from mammoview.gui.library.recontour import Recontour
 from mammoview.gui.session import Session
-from mammoview.gui.widgets.basic import button, column, empty_state, label, panel, row, splitter
+from mammoview.gui.viewer.crops import CloseUp
+from mammoview.gui.widgets.basic import column, empty_state, label, panel, row, splitter
 from mammoview.gui.widgets.cards import Card, CardList, Picture
 from mammoview.gui.widgets.labels_form import LabelsForm
-from mammoview.gui.workspace import Workspace
+from mammoview.gui.workspace import Workspace, hidden_while_blind
 from mammoview.imaging.tiles import tile_of, whole_breast
-from mammoview.library.curation import Curator
+from mammoview.library.history import Step
+from mammoview.library.writer import LibraryWriter
 from mammoview.model.contour import Contour
-from mammoview.model.history import Edit
 from mammoview.model.labels import Labels
-from mammoview.store.library import Entry
+from mammoview.store.entry import Entry
+from mammoview.store.library import Library
 
 _PICTURE = 330
+_ABOUT = "A library holds the proven cases that a mass is compared with. Open one, or import a public set or a table."
+_NOTHING_SELECTED = "Select lesions to relabel, exclude or remove them. Double-click one to re-contour it."
 
 
-class Library(Workspace):
+class LibraryWorkspace(Workspace):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         commands = session.commands
-        self._reading, self._writing = session.lane(owner=self), session.lane(owner=self)
+        self._library = session.library
+        self._reading = session.queue(self)
         self.entry: Entry | None = None
-        self._restored: list[str] = []
-        self.gallery, self.map, self.labels = Gallery(session), FeatureMapView(session), LabelsForm(commands)
-        self.summary, self.facts, self._picture = (
-            label(role="heading", wrap=True),
-            label(role="small", wrap=True),
-            CardList(),
-        )
-        self._picture.setFixedHeight(196)
-        self._picture.setSelectionMode(CardList.SelectionMode.NoSelection)
+        """The first selected lesion, for showing. An edit never starts from it, since it may be behind."""
+        self._to_reveal: list[str] = []
+        self.gallery = Gallery(session)
+        self.map = FeatureMapView(session)
+        self.labels = LabelsForm(commands)
+        self.summary = label(role="heading", wrap=True)
 
-        def press(key: str, text: str = "") -> QPushButton:
-            return button(text or commands[key].text(), commands[key].trigger, commands[key].toolTip())
-
-        self._exclude = press("library.exclude", "Exclude")
-        edits = row(press("library.recontour"), self._exclude, press("delete", "Remove"))
-        self._details = panel(column(self._picture, self.labels, edits))
-        side = panel(column(self._details, self.facts, (self.map, 1), margin=8))
-        side.setMinimumWidth(330)
-        files = [press(key) for key in ("library.open", "library.new", "library.import", "library.merge")]
-        head = row((self.summary, 1), commands.toolbar("undo", "redo"), *files, margin=6)
-        text = (
-            "A library holds the proven cases that a mass is compared with. Open one, or import a public data set or "
-            "a lesion table."
-        )
+        self._empty = empty_state("No lesions yet", _ABOUT, *map(commands.button, ("library.open", "library.import")))
+        self._blind = hidden_while_blind(commands)
+        self._browser = splitter("library.across", {self.gallery: 0, self._make_side(): 340})
         self._pages = QStackedWidget()
-        self._pages.addWidget(
-            empty_state("No lesions yet", text, *(press(key) for key in ("library.open", "library.import")))
-        )
-        self._pages.addWidget(splitter("library.across", {self.gallery: 0, side: 340}))
+        for page in (self._empty, self._blind, self._browser):
+            self._pages.addWidget(page)
+        files = [commands.button(key) for key in ("library.open", "library.new", "library.import", "library.merge")]
+        head = row((self.summary, 1), commands.toolbar(("undo", "redo")), *files, margin=6)
         self.setLayout(column(head, (self._pages, 1), spacing=0))
 
-        self.gallery.selection_changed.connect(self._selected)
+        self.gallery.selection_changed.connect(self._read_selection)
         self.gallery.view.doubleClicked.connect(self._recontour)
         self.map.picked.connect(self.reveal)
-        self.labels.changed.connect(lambda labels: self._edit(lambda curator, ids: curator.relabel(ids, **labels)))
-        session.library_changed.connect(lambda: self._refresh() if self.isVisible() else None)
-        commands.switched.connect(self._selected)
-        commands.switched.connect(self.gallery.view.viewport().update)
+        self.labels.chosen.connect(self._set_label)
+        self.labels.stepped.connect(self._step_label)
+        self._library.changed.connect(self._refresh)
+        session.visibility.changed.connect(self._refresh)
 
     @property
-    def handlers(self) -> dict[str, Callable[[], object]]:
+    def handlers(self) -> Handlers:
         return {
             **self.labels.handlers,
-            "undo": partial(self._step_history, undo=True),
-            "redo": partial(self._step_history, undo=False),
-            "delete": lambda: self._edit(Curator.remove, "Removed. Undo brings it back, until you quit."),
-            "library.exclude": self._toggle_excluded,
+            "undo": partial(self._take_back, LibraryWriter.undo, "Undone", "There is nothing to undo."),
+            "redo": partial(self._take_back, LibraryWriter.redo, "Redone", "There is nothing to redo."),
+            "delete": partial(self._edit, LibraryWriter.remove, "Removed. Undo brings it back, until you quit."),
+            "library.exclude": partial(self._edit, LibraryWriter.toggle_excluded),
             "library.recontour": self._recontour,
             "filter": self.gallery.filter.setFocus,
             "cancel": self.gallery.view.clearSelection,
@@ -86,96 +78,125 @@ class Library(Workspace):
     def reveal(self, key: str) -> None:
         self.gallery.reveal(key)
 
+    def finish(self) -> None:
+        for dialog in self.findChildren(Recontour):
+            dialog.close()
+
     def showEvent(self, event: QShowEvent) -> None:
         self._refresh()
         self.gallery.view.setFocus()
 
+    def _make_side(self) -> QWidget:
+        commands = self.session.commands
+        self.hint = label(role="small", wrap=True)
+        self._picture = CardList()
+        self._picture.setFixedHeight(196)
+        self._picture.setSelectionMode(CardList.SelectionMode.NoSelection)
+        self._exclude = commands.button("library.exclude", "Exclude")
+        edits = row(commands.button("library.recontour"), self._exclude, commands.button("delete", "Remove"))
+        self._details = panel(column(self._picture, self.labels, edits))
+        side = panel(column(self._details, self.hint, (self.map, 1), margin=8))
+        side.setMinimumWidth(330)
+        return side
+
     def _refresh(self) -> None:
-        shelf = self.session.shelf
-        self._pages.setCurrentIndex(int(bool(shelf and len(shelf.search.library))))
-        self.summary.setText(
-            f"{shelf.library.path.name}: {shelf.search.library.summary}" if shelf else "No library is open"
-        )
-        self.gallery.relist(self._restored or None)
-        self._restored = []
+        if not self.isVisible():
+            return
+        snapshot = self._library.snapshot
+        if not self.session.visibility.shows_library:
+            self._pages.setCurrentWidget(self._blind)
+            self.summary.setText("")
+            return
+        self._pages.setCurrentWidget(self._browser if snapshot and len(snapshot.references) else self._empty)
+        if snapshot:
+            self.summary.setText(f"{snapshot.library.path.name}: {snapshot.references.summary}")
+        else:
+            self.summary.setText("No library is open")
+        self.gallery.relist(self._to_reveal or None)
+        self._to_reveal = []
         self.map.refresh()
 
-    def _selected(self) -> None:
-        ids, shelf = self.gallery.selected, self.session.shelf
+    def _selected(self) -> list[str]:
+        """What an edit applies to. Nothing, with a hint, if no lesion that can be seen is selected."""
+        ids = self.gallery.selected if self._pages.currentWidget() is self._browser else []
+        if not ids:
+            self.session.tell("Select a lesion first.")
+        return ids
+
+    def _read_selection(self) -> None:
+        ids = self.gallery.selected
+        snapshot = self._library.snapshot
         self.map.mark(ids)
         self._details.setVisible(bool(ids))
-        if not (ids and shelf):
+        self.hint.setText("" if ids else _NOTHING_SELECTED)
+        if ids and snapshot:
+            self._reading.supersede(partial(_with_pictures, snapshot.library, ids[0]), partial(self._show, len(ids)))
+        else:
             self._reading.drop()
             self.entry = None
-            self.facts.setText("Select lesions to relabel, exclude or remove them. Double-click one to re-contour it.")
+
+    def _show(self, count: int, found: tuple[Entry, list[Picture]] | None) -> None:
+        if not found:
             return
-
-        def read() -> tuple[Entry, list[Picture]] | None:
-            if not (entry := shelf.library.entries(ids[:1]).get(ids[0])):
-                return None
-            tissue = entry.tissue()
-            tiles = (
-                tile_of(tissue, entry.contour, entry.spacing, _PICTURE),
-                *([whole_breast(tissue, entry.contour)] if tissue else []),
-            )
-            return entry, [Picture.of(tile) for tile in tiles]
-
-        self._reading.only(read, lambda found: self._show(*found, len(ids)) if found else None)
-
-    def _show(self, entry: Entry, pictures: list[Picture], count: int) -> None:
-        self.entry, hidden = entry, self.session.commands.on("hide_identity")
-        name = f"{count:,} selected" if count > 1 else "" if hidden else entry.id
-        made = ", ".join(
-            filter(
-                None,
-                (
-                    f"{entry.side} {entry.view}".strip(),
-                    entry.modality,
-                    entry.origin,
-                    entry.author and f"by {entry.author}",
-                ),
-            )
+        entry, pictures = found
+        self.entry = entry
+        name = entry.id if self.session.visibility.shows_identity else ""
+        if count > 1:
+            name = f"{count:,} selected"
+        facts = (
+            f"{entry.side} {entry.view}".strip(),
+            entry.modality,
+            entry.origin,
+            entry.author and f"by {entry.author}",
         )
-        self._picture.show_cards([Card(entry.id, pictures, name, theme.TEXT, made)])
+        caption = ", ".join(fact for fact in facts if fact)
+        self._picture.show_cards([Card(entry.id, pictures, word=name, colour=theme.TEXT, caption=caption)])
         self.labels.show_labels(entry.labels if count == 1 else Labels())
         self._exclude.setText("Include" if entry.excluded else "Exclude")
-        self.facts.setText("")
 
-    def _edit(self, change: Callable[[Curator, list[str]], object], said: str = "") -> None:
-        curator, ids = self.session.curator, self.gallery.selected
-        if curator and ids:
-            self._writing.add(partial(change, curator, ids), lambda _: self._edited(said))
-        else:
-            self.session.tell("Select a lesion first.")
+    def _set_label(self, name: str, word: str) -> None:
+        self._edit(lambda writer, ids: writer.relabel(ids, **{name: word}))
 
-    def _edited(self, said: str) -> None:
-        if said:
-            self.session.tell(said)
-        self.session.reload_library()
+    def _step_label(self, name: str) -> None:
+        self._edit(lambda writer, ids: writer.step_label(ids, name))
 
-    def _toggle_excluded(self) -> None:
-        excluded = not (self.entry and self.entry.excluded)
-        self._edit(lambda curator, ids: curator.exclude(ids, excluded))
+    def _edit(self, change: Callable[[LibraryWriter, list[str]], object], said: str = "") -> None:
+        def done(_: object) -> None:
+            if said:
+                self.session.tell(said)
 
-    def _step_history(self, *, undo: bool) -> None:
-        if curator := self.session.curator:
-            verb, step = ("undo", curator.history.undo) if undo else ("redo", curator.history.redo)
+        if ids := self._selected():
+            self._library.edit(lambda writer: change(writer, ids), done)
 
-            def stepped(edit: Edit[Entry] | None) -> None:
-                self._restored = list(edit.values) if edit else []
-                self._edited(f"{verb.title()}ne: {edit.name.lower()}." if edit else f"There is nothing to {verb}.")
+    def _take_back(self, move: Callable[[LibraryWriter], Step | None], verb: str, if_nothing: str) -> None:
+        def done(step: Step | None) -> None:
+            self._to_reveal = [change.id for change in step.changes] if step else []
+            self.session.tell(f"{verb}: {step.name.lower()}." if step else if_nothing)
 
-            self._writing.add(step, stepped)
+        self._library.edit(move, done)
 
     def _recontour(self) -> None:
-        entry, curator = self.entry, self.session.curator
-        if not (entry and curator):
-            self.session.tell("Select a lesion first.")
-            return
+        def read(writer: LibraryWriter) -> tuple[LibraryWriter, Entry, CloseUp]:
+            entry = writer.stored(ids[0])
+            return writer, entry, CloseUp.of(entry, "Reference")
 
+        if ids := self._selected():
+            self._library.read(read, lambda found: self._open_recontour(*found))
+
+    def _open_recontour(self, writer: LibraryWriter, entry: Entry, close_up: CloseUp) -> None:
         def save(contour: Contour, origin: str) -> None:
-            self._writing.add(
-                partial(curator.recontour, entry, contour, self.session.desk.author, origin), lambda _: self._edited("")
-            )
+            said = "The new contour is saved. Undo brings the old one back."
+            self._library.edit(lambda _: writer.recontour(entry.id, contour, origin), lambda _: self.session.tell(said))
 
-        Recontour(self, self.session, entry, save).open()
+        Recontour(self, self.session, close_up, entry.origin, save).open()
+
+
+def _with_pictures(library: Library, key: str) -> tuple[Entry, list[Picture]] | None:
+    entry = library.entries([key]).get(key)
+    if not entry:
+        return None
+    tissue = entry.tissue()
+    tiles = [tile_of(tissue, entry.contour, entry.spacing, _PICTURE)]
+    if tissue:
+        tiles.append(whole_breast(tissue, entry.contour))
+    return entry, [Picture.of(tile) for tile in tiles]

@@ -1,6 +1,7 @@
 """The list of cases, with thumbnails, a filter, done flags and progress."""
 
 from collections import OrderedDict
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -17,7 +18,7 @@ from PySide6.QtWidgets import (
 )
 
 from mammoview.gui import theme
-from mammoview.gui.review.intake import Intake
+from mammoview.gui.commands import Handlers
 from mammoview.gui.session import Session
 from mammoview.gui.widgets.basic import button, choice, column, having, label, picture, row, tooltip
 from mammoview.gui.widgets.cards import Index
@@ -26,152 +27,206 @@ from mammoview.model.arrays import Array
 from mammoview.review.hanging import hangings
 from mammoview.review.worklist import Case
 
-_THUMBNAIL, _MOST_THUMBNAILS = 46, 600
+_THUMBNAIL = 46
+_MOST_THUMBNAILS = 600
 _ROOT = QModelIndex()
+_STATES = {"all": "All", "to do": "To do", "done": "Done"}
+
+
+@dataclass(frozen=True)
+class CaseWords:
+    title: str
+    date: str
+    images: str
 
 
 class CaseList(QWidget):
-    chosen = Signal(object)
-    filtered = Signal()
+    chosen = Signal()
 
-    def __init__(self, session: Session, intake: Intake) -> None:
+    def __init__(self, session: Session) -> None:
         super().__init__()
-        self._session, self._intake = session, intake
+        self._session = session
+        self._review = session.review
+        self._scanner = session.review.scanner
         self.listed: list[Case] = []
-        self.current: Case | None = None
+        self._is_listed: set[Case] = set()
         self._numbers: dict[Case, int] = {}
-        self._seen: set[Case] = set()
-        self._done = 0
+        self._done: set[Case] = set()
         self._thumbnails: OrderedDict[str, QImage | None] = OrderedDict()
-        self._lane = session.lane(owner=self)
-        self._settled = QTimer(self, singleShot=True, interval=250)
-        self._settled.timeout.connect(self._fetch_thumbnail)
+        self._queue = session.queue(self)
+        self._scrolling_ended = QTimer(self, singleShot=True, interval=250)
+        self._scrolling_ended.timeout.connect(self._fetch_thumbnail)
 
         self.filter = QLineEdit(placeholderText="Filter", clearButtonEnabled=True)
         self.filter.textChanged.connect(self.relist)
-        self.state = choice(("All", "To do", "Done"), self.relist, "Which cases to list")
-        self.view = having(
-            QListView(),
-            uniformItemSizes=True,
-            focusPolicy=Qt.FocusPolicy.NoFocus,
-            layoutMode=QListView.LayoutMode.Batched,
-        )
-        self.view.setProperty("role", "flat")
-        self.view.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.filter.returnPressed.connect(lambda: self._choose(next(iter(self.listed), None)))
+        self.state = choice(_STATES, self.relist, "Which cases to list")
         self._model = _Cases(self)
-        self.view.setModel(self._model)
-        self.view.setItemDelegate(_CaseDelegate(self))
-        self.view.pressed.connect(lambda index: self.chosen.emit(self.listed[index.row()]))
-        self.progress, self._bar = label(role="small"), QProgressBar(textVisible=False)
-        self.skipped = button("", lambda: show_lines(self, "Skipped", [str(one) for one in intake.worklist.skipped]))
-        self.setLayout(
-            column(
-                row((self.filter, 1), self.state),
-                self.view,
-                self._bar,
-                self.progress,
-                self.skipped,
-                margin=5,
-                spacing=4,
-            )
-        )
+        self.view = self._make_view()
+        self.progress = label(role="small")
+        self._bar = QProgressBar(textVisible=False)
+        self.skipped = button("", self._show_skipped)
+        head = row((self.filter, 1), self.state)
+        self.setLayout(column(head, self.view, self._bar, self.progress, self.skipped, margin=5, spacing=4))
         self.setMinimumWidth(150)
-        intake.started.connect(self._restart)
-        intake.grew.connect(self._grow)
-        intake.ended.connect(self.show_progress)
-        session.commands.switched.connect(self._identity_switched)
-        self.show_progress()
+
+        self._review.case_after = lambda case: self._neighbour(case, 1)
+        self._review.case_opened.connect(self._show_current)
+        self._scanner.started.connect(self._restart)
+        # Before the review hears of the new cases, so that it finds the next one listed.
+        self._scanner.grew.connect(self._grow, priority=1)
+        self._scanner.ended.connect(self._show_progress)
+        session.visibility.changed.connect(self._follow_visibility)
+        self._follow_visibility()
+
+    @property
+    def handlers(self) -> Handlers:
+        return {
+            "next": partial(self.step, 1),
+            "previous": partial(self.step, -1),
+            "done": self._flag_done,
+            "filter": self.filter.setFocus,
+        }
+
+    @property
+    def current(self) -> Case | None:
+        return self._review.case
 
     def is_done(self, case: Case) -> bool:
-        return bool(self._session.desk.fact("done", case.key))
+        return self._review.is_done(case)
 
-    def set_done(self, case: Case, done: bool) -> None:
-        self._session.desk.set_fact("done", case.key, done)
-        self._done += 1 if done else -1
-        self.show_progress()
-        self.view.viewport().update()
+    def step(self, step: int) -> None:
+        if not self.current:
+            return
+        if case := self._neighbour(self.current, step):
+            self._choose(case)
+            return
+        end = "last" if step > 0 else "first"
+        self._session.tell(
+            f"This is the {end} case so far." if self._scanner.is_scanning else f"This is the {end} case."
+        )
 
-    def neighbour(self, step: int) -> Case | None:
-        if self.current not in self._seen or not self.current:
-            return next(iter(self.listed), None)
-        index = self.listed.index(self.current) + step
-        return self.listed[index] if 0 <= index < len(self.listed) else None
-
-    def set_current(self, case: Case) -> None:
-        self.current = case
-        if case in self._seen:
-            self.view.setCurrentIndex(self._model.index(self.listed.index(case)))
-
-    def words(self, case: Case) -> tuple[str, str, str]:
-        hidden, views = self._session.commands.on("hide_identity"), case.views
-        what = f"{len(views)} images" if len(views) > 1 else case.header.position or "1 image"
-        return f"Case {self._numbers[case]}" if hidden else case.title, "" if hidden else case.date, what
+    def words(self, case: Case) -> CaseWords:
+        images = f"{len(case.views)} images" if len(case.views) > 1 else case.header.position or "1 image"
+        if self._session.visibility.shows_identity:
+            return CaseWords(case.title, case.date, images)
+        return CaseWords(f"Case {self._numbers[case]}", "", images)
 
     def thumbnail(self, case: Case) -> QImage | None:
-        if case.key not in self._thumbnails and not self._settled.isActive():
-            self._settled.start()
+        if case.key not in self._thumbnails and not self._scrolling_ended.isActive():
+            self._scrolling_ended.start()
         return self._thumbnails.get(case.key)
 
     def relist(self) -> None:
         self._model.beginResetModel()
-        self.listed = [case for case in self._intake.worklist.cases if self._passes(case)]
-        self._seen = set(self.listed)
+        self.listed = [case for case in self._scanner.worklist.cases if self._passes(case)]
+        self._is_listed = set(self.listed)
         self._model.endResetModel()
-        if self.current:
-            self.set_current(self.current)
-        self.filtered.emit()
+        self._show_current()
+        self._review.follow_worklist()
 
-    def show_progress(self) -> None:
-        total, skipped = len(self._intake.worklist.cases), len(self._intake.worklist.skipped)
-        self._bar.setRange(0, max(total, 1))
-        self._bar.setValue(self._done)
-        self.progress.setText(f"{self._done:,} of {total:,} done" + ", scanning…" * self._intake.scanning)
-        self.skipped.setText(f"{skipped:,} skipped")
-        self.skipped.setVisible(bool(skipped) and not self._session.commands.on("hide_identity"))
+    def _make_view(self) -> QListView:
+        view = having(QListView(), uniformItemSizes=True, focusPolicy=Qt.FocusPolicy.NoFocus)
+        view.setLayoutMode(QListView.LayoutMode.Batched)
+        view.setProperty("role", "flat")
+        view.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        view.setModel(self._model)
+        view.setItemDelegate(_CaseDelegate(self))
+        view.pressed.connect(lambda index: self._choose(self.listed[index.row()]))
+        return view
 
-    def _identity_switched(self) -> None:
-        hidden = self._session.commands.on("hide_identity")
-        self.filter.setEchoMode(QLineEdit.EchoMode.Password if hidden else QLineEdit.EchoMode.Normal)
-        self.show_progress()
+    def _choose(self, case: Case | None) -> None:
+        if case:
+            self._review.open_case(case)
+            self.chosen.emit()
+
+    def _neighbour(self, case: Case, step: int) -> Case | None:
+        """From a case that the filter hides, the way leads to the first that it shows."""
+        index = self.listed.index(case) + step if case in self._is_listed else 0
+        return self.listed[index] if 0 <= index < len(self.listed) else None
+
+    def _flag_done(self) -> None:
+        if not (case := self.current):
+            return
+        is_done = not self.is_done(case)
+        self._review.set_done(case, is_done)
+        self._note_if_done(case)
+        self._show_progress()
+        self.view.viewport().update()
+        if is_done:
+            self.step(1)
+
+    def _note_if_done(self, case: Case) -> None:
+        if self.is_done(case):
+            self._done.add(case)
+        else:
+            self._done.discard(case)
+
+    def _show_current(self) -> None:
+        if self.current and self.current in self._is_listed:
+            self.view.setCurrentIndex(self._model.index(self.listed.index(self.current)))
+        self.view.viewport().update()
+
+    def _show_progress(self) -> None:
+        worklist = self._scanner.worklist
+        self._bar.setRange(0, max(len(worklist.cases), 1))
+        self._bar.setValue(len(self._done))
+        text = f"{len(self._done):,} of {len(worklist.cases):,} done"
+        self.progress.setText(f"{text}, scanning…" if self._scanner.is_scanning else text)
+        self.skipped.setText(f"{len(worklist.skipped):,} skipped")
+        self.skipped.setVisible(bool(worklist.skipped) and self._session.visibility.shows_identity)
+
+    def _show_skipped(self) -> None:
+        show_lines(self, "Skipped", [str(one) for one in self._scanner.worklist.skipped])
+
+    def _follow_visibility(self) -> None:
+        shows_identity = self._session.visibility.shows_identity
+        self.filter.setEchoMode(QLineEdit.EchoMode.Normal if shows_identity else QLineEdit.EchoMode.Password)
+        self._show_progress()
         self.view.viewport().update()
 
     def _passes(self, case: Case) -> bool:
-        state, wanted = self.state.currentData(), self.filter.text().lower().split()
-        if state != "All" and self.is_done(case) != (state == "Done"):
+        state = self.state.currentData()
+        if state != "all" and self.is_done(case) != (state == "done"):
             return False
+        wanted = self.filter.text().lower().split()
         if not wanted:
             return True
-        names = " ".join(f"{view.header.path.name} {view.header.position}" for view in case.views)
-        return all(word in f"{case.title} {case.header.patient_name} {case.date} {names}".lower() for word in wanted)
+        files = " ".join(f"{view.header.path.name} {view.header.position}" for view in case.views)
+        text = f"{case.title} {case.header.patient_name} {case.date} {files}".lower()
+        return all(word in text for word in wanted)
 
     def _restart(self) -> None:
-        self.current, self._numbers, self._done = None, {}, 0
-        self.filter.clear()
+        self._numbers = {}
+        self._done = set()
+        self._thumbnails.clear()
         self.state.setCurrentIndex(0)
-        self._grow(self._intake.worklist.cases, True)
+        self.filter.clear()
+        self._grow(self._scanner.worklist.cases, True)
 
     def _grow(self, cases: list[Case], reordered: bool) -> None:
         for case in cases:
-            if case not in self._numbers:
-                self._numbers[case] = len(self._numbers) + 1
-                self._done += self.is_done(case)
+            self._numbers.setdefault(case, len(self._numbers) + 1)
+            self._note_if_done(case)
         if reordered:
             self.relist()
-        elif new := [case for case in cases if case not in self._seen and self._passes(case)]:
+        elif new := [case for case in cases if case not in self._is_listed and self._passes(case)]:
             self._model.beginInsertRows(_ROOT, len(self.listed), len(self.listed) + len(new) - 1)
             self.listed += new
-            self._seen.update(new)
+            self._is_listed.update(new)
             self._model.endInsertRows()
-        self.show_progress()
+        self._show_progress()
 
     def _fetch_thumbnail(self) -> None:
         """One at a time, and only for rows in view."""
         first = max(self.view.indexAt(self.view.viewport().rect().topLeft()).row(), 0)
         in_view = self.listed[first : first + self.view.height() // _THUMBNAIL + 1]
-        if not self._lane.busy and (case := next((c for c in in_view if c.key not in self._thumbnails), None)):
-            view, side = hangings(case)[0].slots[-1].view, round(_THUMBNAIL * self.devicePixelRatioF())
-            work = partial(self._session.images.thumbnail, view, side)
-            self._lane.add(work, partial(self._fetched, case), lambda error: self._fetched(case, None))
+        missing = [case for case in in_view if case.key not in self._thumbnails]
+        if missing and not self._queue.busy:
+            case = missing[0]
+            view = hangings(case)[0].slots[-1].view
+            work = partial(self._review.cache.thumbnail, view, round(_THUMBNAIL * self.devicePixelRatioF()))
+            self._queue.submit(work, partial(self._fetched, case), lambda error: self._fetched(case, None))
 
     def _fetched(self, case: Case, pixels: Array | None) -> None:
         self._thumbnails[case.key] = None if pixels is None else picture(pixels)
@@ -190,9 +245,10 @@ class _Cases(QAbstractListModel):
         return len(self._owner.listed)
 
     def data(self, index: Index, role: int = 0) -> Any:
-        if role == Qt.ItemDataRole.ToolTipRole:
-            return tooltip("\n".join(filter(None, self._owner.words(self._owner.listed[index.row()]))))
-        return None
+        if role != Qt.ItemDataRole.ToolTipRole:
+            return None
+        words = self._owner.words(self._owner.listed[index.row()])
+        return tooltip("\n".join(line for line in (words.title, words.date, words.images) if line))
 
 
 class _CaseDelegate(QStyledItemDelegate):
@@ -204,27 +260,32 @@ class _CaseDelegate(QStyledItemDelegate):
         return QSize(100, _THUMBNAIL + 6)
 
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
-        case, area = self._owner.listed[index.row()], option.rect
-        if case is self._owner.current or option.state & QStyle.StateFlag.State_MouseOver:
-            painter.fillRect(area, QColor(theme.CHOSEN if case is self._owner.current else theme.RAISED))
+        case = self._owner.listed[index.row()]
+        area = option.rect
+        if case is self._owner.current:
+            painter.fillRect(area, QColor(theme.CHOSEN))
+        elif option.state & QStyle.StateFlag.State_MouseOver:
+            painter.fillRect(area, QColor(theme.RAISED))
         square = QRect(area.left() + 3, area.top() + 3, _THUMBNAIL, _THUMBNAIL)
         painter.fillRect(square, QColor("black"))
         if thumbnail := self._owner.thumbnail(case):
             painter.drawImage(square, thumbnail)
-        title, date, what = self._owner.words(case)
-        done = self._owner.is_done(case)
+
+        words = self._owner.words(case)
         line = QRect(square.right() + 7, square.top(), area.right() - square.right() - 8, 16)
-        for text, colour, size in (
-            (title, theme.TEXT, 12),
-            (date, theme.DIM, 10),
-            (what + "  ✓ done" * done, theme.ACCENT if done else theme.DIM, 10),
-        ):
-            if text:
-                painter.setFont(theme.font(size))
-                painter.setPen(QColor(colour))
-                painter.drawText(
-                    line,
-                    Qt.AlignmentFlag.AlignVCenter,
-                    painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideMiddle, line.width()),
-                )
-                line.translate(0, 15)
+        _write(painter, line, words.title, theme.TEXT, 12)
+        _write(painter, line, words.date, theme.DIM, 10)
+        if self._owner.is_done(case):
+            _write(painter, line, f"{words.images}  ✓ done", theme.ACCENT, 10)
+        else:
+            _write(painter, line, words.images, theme.DIM, 10)
+
+
+def _write(painter: QPainter, line: QRect, text: str, colour: str, size: int) -> None:
+    """If there is any text, write it and move `line` down."""
+    if text:
+        painter.setFont(theme.font(size))
+        painter.setPen(QColor(colour))
+        fitted = painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideMiddle, line.width())
+        painter.drawText(line, Qt.AlignmentFlag.AlignVCenter, fitted)
+        line.translate(0, 15)

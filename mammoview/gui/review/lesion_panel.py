@@ -1,212 +1,214 @@
-"""The panel beside the images: the selected lesion's size, measures, labels, links and readers."""
-
-from collections.abc import Callable
+"""The panel beside the images: the selected outline's size, measures, labels, links and readers."""
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QComboBox, QLineEdit, QSizePolicy, QStackedWidget, QTabWidget
+from PySide6.QtWidgets import QComboBox, QLineEdit, QPushButton, QSizePolicy, QStackedWidget, QTabWidget, QWidget
 
-from mammoview.features.catalogue import BY_KEY, keys_of
-from mammoview.gui.review.findings import Findings
-from mammoview.gui.review.links import Links
-from mammoview.gui.review.marking import Marking
-from mammoview.gui.review.measures import MeasurePanel, figure
-from mammoview.gui.widgets.basic import button, choice, column, empty_state, having, label, panel, row, scrolling
+from mammoview.gui.commands import Handlers
+from mammoview.gui.review.conflicts import field_title
+from mammoview.gui.review.measures import MeasurePanel
+from mammoview.gui.review.naming import outline_name
+from mammoview.gui.review.readers_tab import ReadersTab
+from mammoview.gui.session import Session
+from mammoview.gui.widgets.basic import choice, column, empty_state, having, label, panel, row, scrolling
 from mammoview.gui.widgets.labels_form import LabelsForm
-from mammoview.gui.widgets.table import Table
+from mammoview.model.findings import Outline
 from mammoview.model.labels import Labels
-from mammoview.model.lesion import Lesion
 from mammoview.retrieval.answer import NO_MASS_CAUTION, NO_MASS_HEADLINE
 from mammoview.retrieval.measured import Measured
-from mammoview.review.matches import agreement
+from mammoview.review.comparing import change_since_prior
+from mammoview.review.merging import conflicts_of
+
+_LABELS_TAB = 1
+_READERS_TAB = 2
 
 
 class LesionPanel(QStackedWidget):
-    chosen = Signal(object)
     typed = Signal()
+    """The notes are finished, so the keys belong to the images again."""
 
-    def __init__(self, marking: Marking, links: Links, findings: Findings) -> None:
+    def __init__(self, session: Session) -> None:
         super().__init__()
-        self._marking, self._links, self._findings, self._session = marking, links, findings, marking.session
-        commands = self._session.commands
-        self._noted: Lesion | None = None
-        self._shown: object = None
+        self._session = session
+        self._commands = session.commands
+        self._review = session.review
+        self._answers = session.answers
+        self._visibility = session.visibility
 
+        self._hint = empty_state(
+            "Click a mass", "Its contour, measures and similar cases appear at once. Or drag a box round it."
+        )
+        self._details = panel(column(self._make_head(), self._make_tabs(), spacing=0))
+        keep = self._commands.button("keep", f"Keep the outline ({self._commands.key_of('keep')})")
+        self._no_mass = empty_state(NO_MASS_HEADLINE, NO_MASS_CAUTION, keep)
+        for page in (self._hint, self._details, self._no_mass):
+            self.addWidget(page)
+        self.setMinimumWidth(270)
+
+        self._review.selection_changed.connect(self._show_outline)
+        self._review.findings_changed.connect(self._show_outline)
+        self._answers.measured.connect(self._show_measures)
+        self._answers.matched.connect(self._show_suggestion)
+        self._visibility.changed.connect(self._show_measures)
+        session.library.changed.connect(self._show_measures)
+
+    @property
+    def handlers(self) -> Handlers:
+        return {**self.labels.handlers, "label.notes": self._type_notes, "label.suggested": self._accept_suggestion}
+
+    def _make_head(self) -> QWidget:
+        commands = self._commands
         self.picker = choice((), self._picked, "The lesions of this case")
         self.picker.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
-        self.size_text, self.dimension, self.change = (
-            label(role="title"),
-            label(role="title"),
-            label(role="warning", wrap=True),
-        )
-        self.dimension.setToolTip("Fractal dimension by the ruler method on the signature")
-        self.origin = label(role="small", wrap=True)
-        self._unknown = button("Pixel size unknown: set it…", commands["spacing"].trigger)
-        self.view_link, self.prior_link = button("", links.toggle_views), button("", links.toggle_prior)
+        self.size_text = label(role="title")
+        self.dimension = having(label(role="title"), toolTip="Fractal dimension by the ruler method on the signature")
+        self.change = label(role="warning", wrap=True)
+        self.conflict = commands.button("conflicts")
+        self.view_link = commands.button("link_views")
+        self.prior_link = commands.button("link_prior")
+        self._unknown_size = commands.button("spacing", "Pixel size unknown: set it…")
+
         self.suggestion = label(role="dim")
         self.suggestion.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
-        self._accept = button("Accept", self._accept_suggestion, commands["label.suggested"].toolTip())
-        self._suggested = panel(row((self.suggestion, 1), self._accept))
-        self._suggested.setFixedHeight(self._accept.sizeHint().height())  # So that the panel does not jump.
-        self.measures = MeasurePanel()
+        self._accept = commands.button("label.suggested", "Accept")
+        suggested = panel(row((self.suggestion, 1), self._accept))
+        suggested.setFixedHeight(self._accept.sizeHint().height())  # So that the panel does not jump.
+        return panel(
+            column(
+                row((self.picker, 1), commands.button("library.add", role="main")),
+                row(self.size_text, None, self.dimension),
+                suggested,
+                self.change,
+                self.conflict,
+                self._unknown_size,
+                self.view_link,
+                self.prior_link,
+                margin=7,
+                spacing=4,
+            )
+        )
 
-        self.labels = LabelsForm(commands)
-        self.labels.changed.connect(self._relabel)
+    def _make_tabs(self) -> QWidget:
+        self.measures = MeasurePanel()
+        self.readers = ReadersTab(self._commands)
+        self.origin = label(role="small", wrap=True)
+        self.labels = LabelsForm(self._commands)
+        self.labels.chosen.connect(self._set_label)
+        self.labels.stepped.connect(self._step_label)
         self.notes = QLineEdit(placeholderText="Kept out of libraries and exports")
-        self.notes.editingFinished.connect(self.save_notes)
+        self.notes.textEdited.connect(self._review.type_notes)
         self.notes.returnPressed.connect(self.typed)
         self.labels.rows.addRow(label("Notes", "dim"), self.notes)
-        self.add = button("Add to library", commands["library.add"].trigger, commands["library.add"].toolTip(), "main")
 
-        self.agreement, self.differences = label(wrap=True), Table()
-        self._approve = button("Approve this contour", links.approve, commands["approve"].toolTip())
         self.tabs = having(QTabWidget(), focusPolicy=Qt.FocusPolicy.NoFocus)
         self.tabs.tabBar().setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.tabs.addTab(scrolling(self.measures), "Measures")
         self.tabs.addTab(scrolling(panel(column(self.labels, self.origin, None, margin=7))), "Labels")
-        self.tabs.addTab(panel(column(self.agreement, self.differences, self._approve, margin=7)), "Readers")
+        self.tabs.addTab(self.readers, "Readers")
+        return self.tabs
 
-        head = column(
-            row((self.picker, 1), self.add),
-            row(self.size_text, None, self.dimension),
-            self._suggested,
-            self.change,
-            self._unknown,
-            self.view_link,
-            self.prior_link,
-            margin=7,
-            spacing=4,
-        )
-        self._hint = empty_state(
-            "Click a mass", "Its contour, measures and similar cases appear at once. Or drag a box round it."
-        )
-        self.addWidget(self._hint)
-        self.addWidget(panel(column(head, self.tabs, spacing=0)))
-        keep = button(f"Keep the outline ({commands.key_of('keep')})", marking.keep_no_mass, commands["keep"].toolTip())
-        self._no_mass = empty_state(NO_MASS_HEADLINE, NO_MASS_CAUTION, keep)
-        self.addWidget(self._no_mass)
-        self.setMinimumWidth(270)
-        marking.changed.connect(self._show_lesion)
-        findings.measured.connect(self._show_measures)
-        findings.matched.connect(self._show_suggestion)
-        self._session.library_changed.connect(self._show_measures)
-        commands.switched.connect(self._show_measures)
+    def _picked(self) -> None:
+        if outline := self._review.findings.outline(self.picker.currentData()):
+            self._review.reveal(outline)
 
-    @property
-    def handlers(self) -> dict[str, Callable[[], object]]:
-        return {**self.labels.handlers, "label.notes": self._type_notes, "label.suggested": self._accept_suggestion}
+    def _set_label(self, name: str, word: str) -> None:
+        self.tabs.setCurrentIndex(_LABELS_TAB)
+        self._review.relabel(**{name: word})
 
-    def save_notes(self) -> None:
-        """To the lesion they were typed for, which may no longer be the selected one."""
-        lesion = self._noted and self._session.desk.lesion(self._noted.id)
-        if lesion and self.notes.isModified():
-            self.notes.setModified(False)
-            labels = Labels(**vars(lesion.labels) | {"notes": self.notes.text()})
-            self._session.desk.put("Notes", lesion.changed(labels=labels))
-            self._session.edited()
+    def _step_label(self, name: str) -> None:
+        self.tabs.setCurrentIndex(_LABELS_TAB)
+        self._review.step_label(name)
 
     def _type_notes(self) -> None:
-        self.tabs.setCurrentIndex(1)
+        self.tabs.setCurrentIndex(_LABELS_TAB)
         self.notes.setFocus()
 
-    def _relabel(self, labels: dict[str, str]) -> None:
-        lesion = self._marking.lesion
-        if lesion and self._marking.concealed(lesion):
-            self._session.tell("Commit to an answer first, under the images.")
-            return
-        self.tabs.setCurrentIndex(1)
-        self._marking.relabel(**labels)
-
-    def _suggestions_hidden(self) -> bool:
-        lesion = self._marking.lesion
-        return self._session.commands.on("blind") or bool(lesion and self._marking.concealed(lesion))
-
-    def _open_suggestions(self) -> dict[str, str]:
-        """The suggested words that the lesion has no label for. A reader's own word is never replaced."""
-        lesion, matches = self._marking.lesion, self._findings.matches
-        if not (lesion and matches) or self._suggestions_hidden():
-            return {}
-        words = {name: getattr(matches.answer.suggested, name) for name in ("shape", "margin")}
-        return {name: word for name, word in words.items() if word and not getattr(lesion.labels, name)}
-
     def _accept_suggestion(self) -> None:
-        if words := self._open_suggestions():
-            self._relabel(words)
-        elif self._suggestions_hidden():
+        selected = self._review.selected
+        if words := self._answers.suggested_words:
+            self.tabs.setCurrentIndex(_LABELS_TAB)
+            self._review.relabel(**words)
+        elif selected and not self._visibility.shows_suggestions(selected):
             self._session.tell("Suggestions are hidden while you read blind, and in teaching mode until you answer.")
         else:
             self._session.tell("There is no suggested shape or margin to accept.")
 
     def _show_suggestion(self) -> None:
-        words = self._open_suggestions()
+        words = self._answers.suggested_words
         self.suggestion.setText(f"Suggested: {', '.join(words.values())}" if words else "")
         self._accept.setVisible(bool(words))
 
-    def _picked(self) -> None:
-        self.chosen.emit(self._marking.lesions()[self.picker.currentIndex()])
-
-    def _show_lesion(self) -> None:
-        marking, lesion = self._marking, self._marking.lesion
-        if (lesion and lesion.id) != (self._noted and self._noted.id):
-            self.save_notes()
-        self._noted = lesion
-        if marking.no_mass:
-            self.setCurrentWidget(self._no_mass)
-        else:
-            self.setCurrentIndex(int(bool(lesion)))
-        self._show_suggestion()
-        if not lesion or marking.draft:
+    def _show_outline(self) -> None:
+        outline = self._review.selected
+        if not outline:
+            self.setCurrentWidget(self._no_mass if self._review.no_mass else self._hint)
             return
-        lesions, concealed = marking.lesions(), marking.concealed(lesion)
+        self.setCurrentWidget(self._details)
+        self._show_suggestion()
+        self._show_picker(outline)
+        self._show_labels(outline)
+        self._show_links(outline)
+
+    def _show_picker(self, selected: Outline) -> None:
         self.picker.clear()
-        self.picker.addItems([marking.name_of(one) for one in lesions])
-        self.picker.setCurrentIndex(lesions.index(lesion))
+        for outline in self._review.findings.outlines:
+            self.picker.addItem(outline_name(self._review, outline), outline.id)
+        self.picker.setCurrentIndex(self.picker.findData(selected.id))
         self.picker.view().setMinimumWidth(self.picker.view().sizeHintForColumn(0) + 24)
-        self.labels.show_labels(Labels() if concealed else lesion.labels)
-        self.labels.setEnabled(not concealed)
-        if not self.notes.isModified():
-            self.notes.setText("" if concealed or self._session.commands.on("hide_identity") else lesion.labels.notes)
-        self.notes.setEnabled(not self._session.commands.on("hide_identity"))
-        self.origin.setText(
-            f"Contour: {lesion.origin}, by {lesion.author or 'nobody named'}" + ", approved" * lesion.approved
-        )
-        self.change.setText(self._links.change(lesion))
+
+    def _show_labels(self, outline: Outline) -> None:
+        may_show = self._visibility.shows_diagnoses(outline)
+        self.labels.show_labels(outline.labels if may_show else Labels())
+        self.labels.setEnabled(may_show)
+        self.notes.setEnabled(self._visibility.shows_identity)
+        notes = outline.labels.notes if may_show and self._visibility.shows_identity else ""
+        if notes != self.notes.text():  # Setting it again would move the cursor of whoever is typing.
+            self.notes.setText(notes)
+
+        lines = [f"Contour: {outline.origin}, by {outline.author or 'nobody named'}"]
+        if outline.approved:
+            lines.append("Approved for the library")
+        if outline.corrects_its_row:
+            lines.append("Differs from its row in the table")
+        if outline.reader != self._review.reader:
+            lines.append("A change makes a copy of your own")
+        self.origin.setText("\n".join(lines))
+
+        disputed = dict.fromkeys(field_title(conflict).lower() for conflict in conflicts_of(self._review, outline))
+        self.conflict.setText(f"Settle the conflict: {', '.join(disputed)}…")
+        self.conflict.setVisible(bool(disputed))
+
+    def _show_links(self, outline: Outline) -> None:
+        findings = self._review.findings
+        self.change.setText(change_since_prior(findings, outline))
         self.change.setVisible(bool(self.change.text()))
-        self._unknown.setVisible(not marking.image_of(lesion).spacing.known)
-        for link, across, linked, what in (
-            (self.view_link, False, marking.other_views(lesion), "other view"),
-            (self.prior_link, True, self._links.with_prior(lesion), "prior"),
-        ):
-            key = self._session.commands.key_of("link_prior" if across else "link_views")
-            link.setText(f"Unlink the {what} ({key})" if linked else f"Same mass as in the {what} ({key})")
-            link.setVisible(bool(linked or self._links.candidates(lesion, across_studies=across)))
+        self._unknown_size.setVisible(not findings.image_of(outline).spacing.known)
+
+        is_linked = bool(findings.other_views(outline))
+        self._name_link(self.view_link, "link_views", "other view", is_linked=is_linked)
+        self.view_link.setVisible(is_linked or bool(findings.other_view_candidates(outline)))
+        is_linked = bool(findings.with_prior(outline))
+        self._name_link(self.prior_link, "link_prior", "prior", is_linked=is_linked)
+        self.prior_link.setVisible(is_linked or bool(findings.prior_candidates(outline)))
+
+    def _name_link(self, link: QPushButton, action: str, what: str, *, is_linked: bool) -> None:
+        key = self._commands.key_of(action)
+        link.setText(f"Unlink the {what} ({key})" if is_linked else f"Same mass as in the {what} ({key})")
 
     def _show_measures(self) -> None:
-        found, shelf = self._findings.measurements, None if self._session.commands.on("blind") else self._session.shelf
-        if (found, shelf) == self._shown:
-            return
-        self._shown = found, shelf
+        found = self._answers.measurements
+        snapshot = self._answers.snapshot
         own = found.views[0] if found else None
-        self.measures.show_measures(own.measures if own else None, shelf.ranges if shelf else {})
+        self.measures.show_measures(own.measures if own else None, snapshot.ranges if snapshot else {})
         self.size_text.setText(_size(own) if own else "Measuring…")
         self.dimension.setText(f"FD {own.measures['fd_ruler_1d']:.2f}" if own else "")
-        self.tabs.setTabVisible(2, bool(found and found.rival))
-        if found and own and found.rival and (lesion := self._marking.lesion):
-            rival, other = found.rival
-            dice, distance = agreement(lesion, rival, own.spacing)
-            self.agreement.setText(
-                f"Against {rival.author}: Dice {dice:.2f}, Hausdorff distance {distance:.1f} {own.spacing.unit}"
-            )
-            keys = keys_of("size" if own.spacing.known else "pixels", "shape", "fractal", "paper")
-            pairs = [
-                (key, own.measures[key], other.measures[key])
-                for key in keys
-                if key in own.measures.values.keys() & other.measures.values.keys()
-            ]
-            rows = [(BY_KEY[key].label, figure(one), figure(two), figure(one - two)) for key, one, two in pairs]
-            self.differences.fill(("Measure", "This", "Other", "Diff."), rows)
+        self.tabs.setTabVisible(_READERS_TAB, bool(found and found.rival))
+        if found and own and found.rival and found.rival_measured:
+            self.readers.compare(own, found.rival_measured, found.rival.author)
 
 
 def _size(lesion: Measured) -> str:
     unit = lesion.spacing.unit
-    longest, across = (lesion.measures[f"{name}_{unit}"] for name in ("diameter", "perpendicular"))
-    return f"{longest:.1f} × {across:.1f} mm" if unit == "mm" else f"{longest:.0f} × {across:.0f} px"
+    longest = lesion.measures[f"diameter_{unit}"]
+    across = lesion.measures[f"perpendicular_{unit}"]
+    decimals = 1 if lesion.spacing.known else 0
+    return f"{longest:.{decimals}f} × {across:.{decimals}f} {unit}"

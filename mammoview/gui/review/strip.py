@@ -7,225 +7,203 @@ from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QListView, QMenu, QSizePolicy, QStackedWidget, QWidget
 
 from mammoview.gui import theme
-from mammoview.gui.review.findings import Findings
-from mammoview.gui.review.marking import Marking
 from mammoview.gui.review.search_options import SearchOptions
+from mammoview.gui.session import Session
 from mammoview.gui.widgets.basic import button, column, label, panel, row, scrolling
 from mammoview.gui.widgets.cards import Card, CardList, Picture
+from mammoview.model.findings import Outline
 from mammoview.model.labels import descriptor_words
-from mammoview.retrieval.answer import CAUTION, NO_MASS_HEADLINE, Neighbour
+from mammoview.retrieval.answer import CAUTION, NO_MASS_HEADLINE, Answer, Neighbour
 from mammoview.review.matches import Matches
 
 _VERDICT_WIDTH = 300
+_TILE_PIXELS = 160
 
 
 class Strip(QWidget):
     opened = Signal(list)
     """The ids of references to show beside the query."""
 
-    def __init__(self, marking: Marking, findings: Findings) -> None:
+    def __init__(self, session: Session) -> None:
         super().__init__()
-        self._marking, self._findings, self._session = marking, findings, marking.session
-        commands = self._session.commands
-        self._shown: object = None
-        self._guesses: dict[str, str] = {}
-        self.query, self.references = CardList(), CardList()
+        self._session = session
+        self._review = session.review
+        self._answers = session.answers
+        self._visibility = session.visibility
+        self._answers.tile_pixels = round(_TILE_PIXELS * session.window.devicePixelRatioF())
+
+        self.query = CardList()
         self.query.setSelectionMode(QListView.SelectionMode.NoSelection)
         self.query.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.references.clicked.connect(self._open)
-        self.references.activated.connect(self._open)
-        self.references.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
-        self.references.customContextMenuRequested.connect(self._menu)
-
-        self.notice = label(role="dim", wrap=True, centred=True)
-        self._ways = panel(
-            row(
-                None,
-                *(
-                    button(commands[key].text(), commands[key].trigger)
-                    for key in ("library.open", "library.import", "library.new")
-                ),
-                None,
-            )
-        )
-        self._pages = QStackedWidget()
-        self._pages.addWidget(panel(column(None, self.notice, self._ways, None)))
-        self._pages.addWidget(self.references)
-
-        self.headline = label(role="title")
-        self.explanation = label(wrap=True)
-        self.notes = label(role="small", wrap=True)
-        self._both = button(
-            "Nearest of each",
-            self._open_nearest,
-            "The nearest benign and the nearest malignant case, either side of this one",
-        )
-        self.guesses = {word: button(word.title(), partial(self._commit, word)) for word in ("benign", "malignant")}
-        self._verdict = scrolling(
-            panel(
-                column(
-                    row(self.headline, None),
-                    self.explanation,
-                    self.notes,
-                    row(*self.guesses.values(), None),
-                    None,
-                    margin=2,
-                    spacing=3,
-                )
-            )
-        )
-        self._verdict.setFixedWidth(_VERDICT_WIDTH)
-        self.title, self.options = label(role="heading"), SearchOptions(findings)
+        self.title = label(role="heading")
         self.title.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
-        self.setLayout(
-            column(
-                row((self.title, 1), self.options, self._both),
-                row(self.query, (self._pages, 1), self._verdict),
-                margin=5,
-                spacing=2,
-            )
-        )
+        self.options = SearchOptions(self._answers)
+        tip = "The nearest benign and the nearest malignant case, either side of this one"
+        self._nearest = button("Nearest of each", self._open_nearest, tip)
+        head = row((self.title, 1), self.options, self._nearest)
+        body = row(self.query, (self._make_references(), 1), self._make_verdict())
+        self.setLayout(column(head, body, margin=5, spacing=2))
         self.setMinimumHeight(170)
-        for signal in (findings.matched, marking.changed, self._session.library_changed):
-            signal.connect(self._show)
+
+        self._answers.matched.connect(self._show)  # It comes with every change of selection, library or visibility.
+        session.commands["contours"].toggled.connect(self._show)
         self._show()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._fit_query()
 
+    def _make_references(self) -> QWidget:
+        self.references = CardList()
+        self.references.clicked.connect(self._open)
+        self.references.activated.connect(self._open)
+        self.references.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
+        self.references.customContextMenuRequested.connect(self._show_menu)
+
+        self.notice = label(role="dim", wrap=True, centred=True)
+        ways = [self._session.commands.button(key) for key in ("library.open", "library.import", "library.new")]
+        self._ways_to_a_library = panel(row(None, *ways, None))
+        self._no_references = panel(column(None, self.notice, self._ways_to_a_library, None))
+        self._pages = QStackedWidget()
+        self._pages.addWidget(self._no_references)
+        self._pages.addWidget(self.references)
+        return self._pages
+
+    def _make_verdict(self) -> QWidget:
+        self.headline = label(role="title")
+        self.explanation = label(wrap=True)
+        self.notes = label(role="small", wrap=True)
+        self._calls = [button(word.title(), partial(self._commit_to, word)) for word in ("benign", "malignant")]
+        parts = (row(self.headline, None), self.explanation, self.notes, row(*self._calls, None), None)
+        self._verdict = scrolling(panel(column(*parts, margin=2, spacing=3)))
+        self._verdict.setFixedWidth(_VERDICT_WIDTH)
+        return self._verdict
+
     def _fit_query(self) -> None:
         self.query.setFixedWidth(self.query.card_size(0).width() + 8 if self.query.cards.rowCount() else 0)
 
     def _show(self) -> None:
-        lesion, matches, shelf, on = (
-            self._marking.lesion,
-            self._findings.matches,
-            self._session.shelf,
-            self._session.commands.on,
-        )
-        concealed = bool(lesion and self._marking.concealed(lesion))
-        state = (
-            lesion and lesion.id,
-            self._marking.no_mass,
-            matches,
-            shelf,
-            concealed,
-            on("blind"),
-            on("contours"),
-            self._session.opening_library,
-        )
-        if state == self._shown:
-            return
-        self._shown = state
-        matches = matches if lesion else None
-        answered = matches if matches and shelf and not on("blind") else None
-        synthetic = bool(shelf and shelf.search.library.synthetic.any())
-        self.title.setText("Similar SYNTHETIC cases" if synthetic else "Similar cases of other patients")
-        self.query.outlines = self.references.outlines = on("contours")
-        own = (
-            [Card("", [Picture.of(tile) for tile in matches.query_tiles], "This lesion", theme.SELECTED)]
-            if matches
-            else []
-        )
-        self.query.show_cards(own)
-        self._fit_query()
-        self.references.show_cards(
-            [self._card(answered, one, concealed) for one in answered.answer.neighbours] if answered else []
-        )
-        self._pages.setCurrentIndex(int(bool(answered and answered.answer.neighbours)))
-        self.notice.setText(self._notice(answered))
-        self._ways.setVisible(
-            not (on("blind") or self._session.opening_library or (shelf and len(shelf.search.library)))
-        )
-        self.options.setVisible(bool(shelf) and not on("blind"))
-        self._both.setVisible(self.options.isVisibleTo(self))
-        self._both.setEnabled(
-            bool(answered and answered.answer.nearest_benign and answered.answer.nearest_malignant) and not concealed
-        )
-        self._verdict.setVisible(bool(answered and answered.answer.neighbours))
-        for offer in self.guesses.values():
-            offer.setVisible(concealed)
-        if answered and lesion:
-            answer, guess = answered.answer, self._guesses.get(lesion.id) if on("teach") else ""
-            truth = f" It is labelled {lesion.labels.diagnosis}." if lesion.labels.diagnosis else ""
-            lines = [f"You said {guess}.{truth}"] * bool(guess) + [answer.sentence]
-            self.headline.setText("Your call?" if concealed else answer.headline)
-            self.explanation.setText("The diagnoses show once you have answered." if concealed else "\n".join(lines))
-            self.notes.setText("" if concealed else "\n".join([*answer.notes, CAUTION]))
+        selected = self._review.selected
+        snapshot = self._answers.snapshot
+        matches = self._answers.matches if selected else None
+        answer = matches.answer if matches and snapshot else None
+        neighbours = answer.neighbours if answer else ()
+        is_revealed = selected is None or self._visibility.shows_diagnoses(selected)
 
-    def _notice(self, answered: Matches | None) -> str:
-        shelf = self._session.shelf
-        if self._session.commands.on("blind"):
+        is_synthetic = snapshot is not None and snapshot.references.synthetic.any()
+        self.title.setText("Similar SYNTHETIC cases" if is_synthetic else "Similar cases of other patients")
+        self.query.outlines = self._session.commands.on("contours")
+        self.references.outlines = self.query.outlines
+        self.query.show_cards([_query_card(matches)] if matches else [])
+        self._fit_query()
+        self.references.show_cards([self._card(matches, one, is_revealed) for one in neighbours] if matches else [])
+
+        self._pages.setCurrentWidget(self.references if neighbours else self._no_references)
+        self.notice.setText(self._notice(answer))
+        needs_a_library = not (self._session.library.is_loading or (snapshot and len(snapshot.references)))
+        self._ways_to_a_library.setVisible(needs_a_library and self._visibility.shows_library)
+        self.options.setVisible(bool(snapshot))
+        self._nearest.setVisible(bool(snapshot))
+        self._nearest.setEnabled(bool(answer and answer.nearest_benign and answer.nearest_malignant and is_revealed))
+        self._verdict.setVisible(bool(neighbours))
+        if answer and selected:
+            self._show_verdict(answer, selected, is_revealed)
+
+    def _show_verdict(self, answer: Answer, selected: Outline, is_revealed: bool) -> None:
+        for call in self._calls:
+            call.setVisible(not is_revealed)
+        if not is_revealed:
+            self.headline.setText("Your call?")
+            self.explanation.setText("The diagnoses show once you have answered.")
+            self.notes.setText("")
+            return
+
+        lines = [answer.sentence]
+        if said := self._visibility.call_on(selected):
+            diagnosis = selected.labels.diagnosis
+            lines.insert(0, f"You said {said}. It is labelled {diagnosis}." if diagnosis else f"You said {said}.")
+        self.headline.setText(answer.headline)
+        self.explanation.setText("\n".join(lines))
+        self.notes.setText("\n".join([*answer.notes, CAUTION]))
+
+    def _notice(self, answer: Answer | None) -> str:
+        """What stands in the place of the references when there are none."""
+        snapshot = self._answers.snapshot
+        if not self._visibility.shows_library:
             return "Blind reading: the references are hidden."
-        if not shelf:
-            ways = "Open one, import a public set such as CBIS-DDSM, or start your own and add lesions to it."
+        if not snapshot and self._session.library.is_loading:
+            return "Opening the library…"
+        if not snapshot:
             return (
-                "Opening the library…"
-                if self._session.opening_library
-                else f"Similar cases come from a reference library, and none is open. {ways}"
+                "Similar cases come from a reference library, and none is open. Open one, import a public set such as "
+                "CBIS-DDSM, or start your own and add lesions to it."
             )
-        if not len(shelf.search.library):
+        if not len(snapshot.references):
             return "The library is empty. Import cases, or outline a mass and choose Add to library."
-        if self._marking.no_mass:
+        if self._review.no_mass:
             key = self._session.commands.key_of("keep")
             return f"{NO_MASS_HEADLINE}. Press {key} to keep the outline and see its references anyway."
-        if answered:
-            return answered.answer.sentence
-        return "Searching…" if self._marking.lesion else f"Click a mass to search {shelf.search.library.summary}."
+        if answer:
+            return answer.sentence
+        if self._review.selected:
+            return "Searching…"
+        return f"Click a mass to search {snapshot.references.summary}."
 
-    def _card(self, matches: Matches, one: Neighbour, concealed: bool) -> Card:
-        entry, keys = matches.entries[one.id], one.views[:2] or (one.id,)
-        word = "" if concealed else one.diagnosis or "unlabelled"
-        margin = ", ".join(descriptor_words(one.margin))
-        badge = (
-            "similar" if self._findings.options.feedback.get(one.id) else "" if one.votes or concealed else "no vote"
-        )
-        described = (
-            ()
-            if concealed
-            else (f"{word} {entry.labels.proof}".strip(), entry.labels.birads and f"BI-RADS {entry.labels.birads}")
-        )
-        facts = (
-            one.id,
-            *described,
-            margin,
-            f"Similarity {one.similarity:.2f}",
-            "Click to open beside the query; right-click to refine",
-        )
-        pictures = [Picture.of(matches.tiles[key], matches.entries[key].view if one.views else "") for key in keys]
+    def _card(self, matches: Matches, neighbour: Neighbour, is_revealed: bool) -> Card:
+        labels = matches.entries[neighbour.id].labels
+        word = (neighbour.diagnosis or "unlabelled") if is_revealed else "?"
+        margin = ", ".join(descriptor_words(neighbour.margin))
+
+        badge = ""
+        if self._answers.options.feedback.get(neighbour.id):
+            badge = "similar"
+        elif is_revealed and not neighbour.votes:
+            badge = "no vote"
+
+        facts = [neighbour.id if self._visibility.shows_identity else ""]
+        if is_revealed:
+            facts += [f"{word} {labels.proof}".strip(), labels.birads and f"BI-RADS {labels.birads}"]
+        facts += [margin, f"Similarity {neighbour.similarity:.2f}"]
+        facts.append("Click to open beside the query; right-click to refine")
+
+        if neighbour.views:
+            pictures = [Picture.of(matches.tiles[key], matches.entries[key].view) for key in neighbour.views[:2]]
+        else:
+            pictures = [Picture.of(matches.tiles[neighbour.id])]
         return Card(
-            one.id,
+            neighbour.id,
             pictures,
-            word or "?",
-            theme.diagnosis_colour(word),
-            margin,
-            one.similarity,
-            badge,
-            "\n".join(filter(None, facts)),
+            word=word,
+            colour=theme.diagnosis_colour(word),
+            caption=margin,
+            similarity=neighbour.similarity,
+            badge=badge,
+            tip="\n".join(fact for fact in facts if fact),
         )
 
-    def _commit(self, word: str) -> None:
-        if lesion := self._marking.lesion:
-            self._guesses[lesion.id] = word
-            self._marking.answered.add(lesion.id)
-            self._marking.changed.emit()
+    def _commit_to(self, diagnosis: str) -> None:
+        if selected := self._review.selected:
+            self._visibility.commit_to(selected, diagnosis)
 
     def _open(self, index: QModelIndex) -> None:
         self.opened.emit([self.references.cards.card_at(index.row()).key])
 
     def _open_nearest(self) -> None:
-        if matches := self._findings.matches:
-            self.opened.emit(
-                [one.id for one in (matches.answer.nearest_benign, matches.answer.nearest_malignant) if one]
-            )
+        if matches := self._answers.matches:
+            nearest = (matches.answer.nearest_benign, matches.answer.nearest_malignant)
+            self.opened.emit([one.id for one in nearest if one])
 
-    def _menu(self, at: QPoint) -> None:
-        index, findings = self.references.indexAt(at), self._findings
+    def _show_menu(self, at: QPoint) -> None:
+        answers = self._answers
         menu = QMenu(self)
         menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        index = self.references.indexAt(at)
         if index.isValid():
             key = self.references.cards.card_at(index.row()).key
-            menu.addAction("Similar: find more like this", partial(findings.judge, key, True))
-            menu.addAction("Not similar: leave it out", partial(findings.judge, key, False))
-        menu.addAction("Forget my marks", findings.forget_feedback).setEnabled(bool(findings.options.feedback))
+            menu.addAction("Similar: find more like this", partial(answers.judge, key, True))
+            menu.addAction("Not similar: leave it out", partial(answers.judge, key, False))
+        menu.addAction("Forget my marks", answers.forget_feedback).setEnabled(bool(answers.options.feedback))
         menu.popup(self.references.viewport().mapToGlobal(at))
+
+
+def _query_card(matches: Matches) -> Card:
+    return Card("", [Picture.of(tile) for tile in matches.query_tiles], word="This lesion", colour=theme.SELECTED)

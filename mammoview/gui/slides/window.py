@@ -61,8 +61,8 @@ class SlidesWindow(QWidget):
         self.setWindowTitle("Slides")
         self.setAcceptDrops(True)
         self._session = session
-        self._reading = session.lane(owner=self)
-        self._searching = session.lane(owner=self)
+        self._reading = session.queue(self)
+        self._searching = session.queue(self)
         self.library: _OpenLibrary | None = None
         self.fields: list[Field] = []
         self.answer: SlideAnswer | None = None
@@ -94,7 +94,7 @@ class SlidesWindow(QWidget):
         self.banner = Banner(self)
         session.message.connect(self._show_message)
         self._show_no_answer()
-        if remembered := session.setting("slides"):
+        if remembered := session.settings.text("slides"):
             self.open_library(Path(remembered))
 
     def _library_bar(self) -> QBoxLayout:
@@ -133,7 +133,7 @@ class SlidesWindow(QWidget):
             search.prepare()
             return _OpenLibrary(path, search)
 
-        self._reading.add(work, self._opened)
+        self._reading.submit(work, self._opened)
 
     def _opened(self, library: _OpenLibrary) -> None:
         self.library = library
@@ -178,7 +178,7 @@ class SlidesWindow(QWidget):
             self.fields = list(by_id.values())
             self.search()
 
-        self._reading.add(partial(read_fields, paths), done)
+        self._reading.submit(partial(read_fields, paths), done)
 
     def clear(self) -> None:
         self.fields = []
@@ -195,7 +195,7 @@ class SlidesWindow(QWidget):
         if self.library and self.fields:
             disease = self.disease.currentData() or ""
             work = partial(_find_slides, self.library, self.fields, disease, self.index.currentData())
-            self._searching.add(work, self._show_answer, self._show_failure)
+            self._searching.submit(work, self._show_answer, self._show_failure)
 
     def _show_no_answer(self) -> None:
         self.answer = None

@@ -22,20 +22,21 @@ class SelectTool(Tool):
     """A polygon's corner moves alone. A point of a fine contour pulls its neighbours along."""
 
     cursor = Qt.CursorShape.ArrowCursor
+    corrects_selection = True
     _held: tuple[Contour, int] | None = None
 
     def press(self, point: Array) -> None:
         super().press(point)
         self._held = self._vertex_at(point)
         if not self._held:
-            outline = self.outline_at(point)
-            self.editor.select(outline.key if outline else None)
+            shown = self.contour_at(point)
+            self.editor.select(shown.key if shown else None)
 
     def move(self, point: Array) -> None:
         super().move(point)
         if self.stroke and self._held:
             contour, vertex = self._held
-            reach = _PULL_PIXELS * self.pane.mm_per_pixel * (len(contour) > _FEW_VERTICES)
+            reach = _PULL_PIXELS * self.pane.mm_per_pixel if len(contour) > _FEW_VERTICES else 0
             to = contour.points[vertex] + point - self.stroke[0]
             with suppress(MammoviewError):
                 self.editor.set_draft(correction.dragged(contour, vertex, to, reach, self.image.spacing))
@@ -50,7 +51,8 @@ class SelectTool(Tool):
             for point in (self.editor.draft or contour).points:
                 draw_ring(painter, self.pane.point(point), 2.5, theme.SELECTED)
         if self.hover is not None and not self.stroke and (near := self._vertex_at(self.hover)):
-            draw_ring(painter, self.pane.point(near[0].points[near[1]]), 5, theme.SELECTED)
+            contour, vertex = near
+            draw_ring(painter, self.pane.point(contour.points[vertex]), 5, theme.SELECTED)
 
     def _vertex_at(self, point: Array) -> tuple[Contour, int] | None:
         if not (contour := self.editor.selected(self.image)):
@@ -60,6 +62,8 @@ class SelectTool(Tool):
 
 
 class FixTool(Tool):
+    corrects_selection = True
+
     def stroked(self, stroke: Array) -> None:
         self.editor.correct(
             "Include or exclude", self.image, lambda old: correction.toggled(self.image.tissue, old, stroke[0])
@@ -67,11 +71,15 @@ class FixTool(Tool):
 
 
 class RedrawTool(FreehandTool):
+    corrects_selection = True
+
     def stroked(self, stroke: Array) -> None:
         self.editor.correct("Redraw", self.image, lambda old: correction.redrawn(old, stroke, self.image.spacing))
 
 
 class SpiculeTool(FreehandTool):
+    corrects_selection = True
+
     def stroked(self, stroke: Array) -> None:
         spacing = self.image.spacing
         if self.apart(stroke[0], stroke[-1]) > GRAB_PIXELS:
@@ -85,6 +93,7 @@ class SpiculeTool(FreehandTool):
 class BrushTool(Tool):
     """Started inside the contour it pushes outwards, and started outside, inwards."""
 
+    corrects_selection = True
     radius = 12.0
     """In pixels of the screen, so that zooming in makes it finer."""
     _adding = True
@@ -110,7 +119,8 @@ class BrushTool(Tool):
 
     def _push(self) -> None:
         if contour := self.editor.draft or self.editor.selected(self.image):
-            reach, step = self.radius * self.pane.mm_per_pixel, np.array(self.stroke[-2:])
+            reach = self.radius * self.pane.mm_per_pixel
+            step = np.array(self.stroke[-2:])
             with suppress(MammoviewError):  # Brushing it all away does nothing; Delete does that.
                 pushed = correction.brushed(contour, step, reach, self.image.spacing, add=self._adding)
                 if abs(pushed.area - contour.area) > 1e-9:

@@ -1,19 +1,23 @@
 """Lesions shown close up, each in a pane of its own."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
-from mammoview.gui import theme
-from mammoview.gui.viewer.editor import Editor, Outline
+from mammoview.gui.viewer.editor import Editor, ShownContour
 from mammoview.gui.viewer.pane import Shown
 from mammoview.imaging.mammogram import Mammogram
 from mammoview.imaging.tiles import field_for, tile_window
 from mammoview.imaging.viewport import Orientation
-from mammoview.library.curation import crop_image
+from mammoview.library.entries import crop_image
+from mammoview.model.arrays import Array
 from mammoview.model.contour import Box, Contour
-from mammoview.store.library import Entry
+from mammoview.model.ids import id_from
+from mammoview.store.drawings import cleared_rulers, new_ruler, rulers_on
+from mammoview.store.entry import Entry
+
+_SAMPLE_SIDE = 96
 
 
 @dataclass(eq=False)
@@ -21,26 +25,60 @@ class CloseUp:
     image: Mammogram
     contour: Contour
     title: str
-    flags: tuple[str, ...] = ()
+    source: str
+    """The identity of the image that it is cut from."""
+    frame: int
+    origin: Array = field(default_factory=lambda: np.zeros(2))
+    """Where its first pixel lies in that image."""
 
     @classmethod
     def of(cls, entry: Entry, title: str) -> "CloseUp":
         image, origin = crop_image(entry)
-        return cls(image, Contour(entry.contour.points - origin), title)
+        source = entry.image or id_from(entry.id, entry.place)
+        return cls(image, Contour(entry.contour.points - origin), title, source, entry.frame, origin)
 
     def shown(self) -> Shown:
         half = field_for(self.contour, self.image.spacing) / 2 / self.image.spacing.xy
         focus = Box.around([self.contour.box.centre - half, self.contour.box.centre + half])
-        step = np.diag(focus.size / 96)
-        levels = self.image.pyramid.sample(np.column_stack([step, focus.low]), 96, 96)
+        step = np.diag(focus.size / _SAMPLE_SIDE)
+        levels = self.image.pyramid.sample(np.column_stack([step, focus.low]), _SAMPLE_SIDE, _SAMPLE_SIDE)
         voi = self.image.grey.window("Lesion", *tile_window(levels, self.image.breast))
-        return Shown(self.image, self.title, flags=self.flags, focus=focus, orientation=Orientation(), voi=voi)
+        return Shown(self.image, self.title, focus=focus, orientation=Orientation(), voi=voi)
 
 
 class CloseUps(Editor):
-    """Shows contours and changes none."""
+    """Shows contours and changes none. A ruler is saved on the image that the close-up is cut from."""
 
     close_ups: Sequence[CloseUp] = ()
 
-    def outlines(self, image: Mammogram) -> list[Outline]:
-        return [Outline("", one.contour, theme.SELECTED) for one in self.close_ups if one.image is image]
+    def show_close_ups(self, close_ups: Sequence[CloseUp]) -> None:
+        self.close_ups = close_ups
+        self.session.review.annotations.load([one.source for one in close_ups], self._redraw)
+
+    def contours(self, image: Mammogram) -> list[ShownContour]:
+        return [ShownContour("", self._close_up(image).contour)]
+
+    def rulers(self, image: Mammogram) -> list[Array]:
+        close_up = self._close_up(image)
+        rulers = rulers_on(
+            self.session.review.annotations.records, close_up.source, self.session.visibility.only_author
+        )
+        return [np.array([one.start, one.end]) - close_up.origin for one in rulers if one.frame == close_up.frame]
+
+    def rule(self, image: Mammogram, ends: Array | None) -> None:
+        review = self.session.review
+        close_up = self._close_up(image)
+        if ends is None:
+            values = cleared_rulers(review.annotations.records, close_up.source, close_up.frame, review.reader)
+            review.editor.history.do("Clear rulers", values)
+        else:
+            start, end = (ends + close_up.origin).tolist()
+            review.editor.history.do("Ruler", new_ruler(close_up.source, close_up.frame, start, end))
+        self.changed.emit()
+
+    def _redraw(self) -> None:
+        if not self.queue.is_closed:  # The dialog may be gone by the time its rulers are read.
+            self.changed.emit()
+
+    def _close_up(self, image: Mammogram) -> CloseUp:
+        return next(one for one in self.close_ups if one.image is image)

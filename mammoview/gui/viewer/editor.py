@@ -1,145 +1,148 @@
-"""What the tools edit. Each workspace keeps its contours in its own way, behind this."""
+"""What the viewer's tools edit. Each workspace turns a gesture into its own commands, behind this."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QPainter
 
-from mammoview.detection.segment import candidates
 from mammoview.gui import theme
 from mammoview.gui.session import Session
 from mammoview.gui.viewer.pane import Pane
 from mammoview.imaging.mammogram import Mammogram
 from mammoview.imaging.polygons import clipped
-from mammoview.model.arrays import Array
+from mammoview.model.arrays import Array, Point
 from mammoview.model.contour import Contour, Prompt
-from mammoview.model.errors import MammoviewError
+from mammoview.model.marks import Marks
+from mammoview.review.outlining import NO_PROMPT, Outlined, Outliner
+
+Painter = Callable[[QPainter, Pane], None]
 
 
 @dataclass(frozen=True, eq=False)
-class Outline:
+class ShownContour:
     key: str
     contour: Contour
     colour: str = theme.SELECTED
-    text: str = ""
+    caption: str = ""
     selected: bool = False
-
-
-@dataclass(eq=False)
-class _Sizes:
-    """The ranked contours of the last prompt."""
-
-    image: Mammogram
-    seen: list[Contour]
-    rest: Iterator[Contour]
-    complete: bool = False
 
 
 class Editor(QObject):
     changed = Signal()
+    """There is something new to draw."""
+    mark_clicked = Signal(object, object)
+    """The pane, and the stored position."""
 
     def __init__(self, parent: QObject, session: Session) -> None:
         super().__init__(parent)
         self.session = session
-        self.draft: Contour | None = None
+        self.queue = session.queue(self)
+        self.painters: list[Painter] = []
+        """Each draws something more over a pane."""
+        self._draft: Contour | None = None
+
+    # What there is to draw
+
+    def contours(self, image: Mammogram) -> Sequence[ShownContour]:
+        raise NotImplementedError
+
+    def rulers(self, image: Mammogram) -> Sequence[Array]:
+        """The two ends of each."""
+        return ()
+
+    def marks(self, image: Mammogram) -> Marks:
+        return Marks()
+
+    @property
+    def draft(self) -> Contour | None:
         """The selected contour as it is being dragged."""
-        self.lane = session.lane(owner=self)
-        self.rulers: dict[tuple[str, int], list[Array]] = {}
-        """By image and slice. They last until the case changes."""
-        self._sizes: _Sizes | None = None
-
-    def outlines(self, image: Mammogram) -> Sequence[Outline]:
-        raise NotImplementedError
-
-    def create(self, image: Mammogram, contour: Contour, origin: str) -> None:
-        raise NotImplementedError
-
-    def holds_mass(self, image: Mammogram, contour: Contour) -> bool:
-        """Asked off the GUI thread, of each prompt's outline. Only an editor that gives verdicts needs to know."""
-        return True
-
-    def found_no_mass(self, image: Mammogram, contour: Contour) -> None:
-        raise NotImplementedError
-
-    def replace(self, name: str, image: Mammogram, contour: Contour, *, by_hand: bool) -> None:
-        """Give the selected outline a new contour."""
-        raise NotImplementedError
-
-    def select(self, key: str | None) -> None:
-        """Only an editor with several outlines has anything to do."""
-
-    def toggle_mark(self, pane: Pane, point: Array) -> None:
-        """Only an editor that shows calcifications has anything to do."""
-
-    def paint(self, painter: QPainter, pane: Pane) -> None:
-        """Draw more than the outlines."""
+        return self._draft
 
     def selected(self, image: Mammogram) -> Contour | None:
-        return next((outline.contour for outline in self.outlines(image) if outline.selected), None)
+        return next((shown.contour for shown in self.contours(image) if shown.selected), None)
+
+    # What the tools ask for. A workspace offers only the tools whose methods its editor has.
+
+    def select(self, key: str | None) -> None:
+        """Only an editor with several contours has anything to do."""
+
+    def prompt(self, image: Mammogram, prompt: Prompt) -> None:
+        """Outline the mass at a click or in a box."""
+        raise NotImplementedError
+
+    def step_size(self, step: int) -> None:
+        """Go to another of the prompt's contours."""
+
+    def add_contour(self, image: Mammogram, contour: Contour) -> None:
+        raise NotImplementedError
+
+    def replace_contour(self, name: str, image: Mammogram, contour: Contour) -> None:
+        """The selected one, as corrected by hand."""
+        raise NotImplementedError
 
     def rule(self, image: Mammogram, ends: Array | None) -> None:
         """Add a ruler, or with None clear this image's."""
-        key = image.identity, image.frame
-        self.rulers[key] = [] if ends is None else [*self.rulers.get(key, []), ends]
-        self.changed.emit()
+        raise NotImplementedError
+
+    def mark(self, image: Mammogram, point: Point, *, present: bool) -> None:
+        raise NotImplementedError
 
     def set_draft(self, contour: Contour | None) -> None:
-        self.draft = contour
+        self._draft = contour
         self.changed.emit()
 
     def drawn(self, image: Mammogram, points: Array) -> None:
-        self.attempt(lambda: self.create(image, clipped(Contour(points), image.tissue.bounds), "drawn"))
+        with self.session.messages.reporting():
+            self.add_contour(image, clipped(Contour(points), image.tissue.bounds))
 
     def correct(self, name: str, image: Mammogram, change: Callable[[Contour], Contour]) -> None:
-        self.draft = None
-        if contour := self.selected(image):
-            self.attempt(lambda: self._corrected(name, image, contour, clipped(change(contour), image.tissue.bounds)))
-        else:
+        old = self.selected(image)
+        if not old:
             self.session.tell("Select a lesion on this image first.")
-        self.changed.emit()
+            return
+        with self.session.messages.reporting():
+            new = clipped(change(old), image.tissue.bounds)
+            if new != old:
+                self.replace_contour(name, image, new)
+        self.set_draft(None)
 
-    def attempt(self, step: Callable[[], object]) -> None:
-        try:
-            step()
-        except MammoviewError as error:
-            self.session.report(error)
+
+class OneContourEditor(Editor):
+    """For an image that has at most one contour, which a new one replaces."""
+
+    def __init__(self, parent: QObject, session: Session) -> None:
+        super().__init__(parent, session)
+        self._outliner = Outliner(self.queue, session.messages, lambda: session.review.method)
+        self.last_outlined: Outlined | None = None
+
+    def set_contour(self, name: str, image: Mammogram, contour: Contour, origin: str) -> None:
+        raise NotImplementedError
 
     def prompt(self, image: Mammogram, prompt: Prompt) -> None:
-        """Never superseded: every click on a mass gives its lesion, even if the reader has moved on."""
-        method = self.session.method
-
-        def outline() -> tuple[_Sizes, bool]:
-            found = candidates(image.tissue, prompt, method)
-            best = next(found)
-            return _Sizes(image, [best], found), self.holds_mass(image, best)
-
-        def done(result: tuple[_Sizes, bool]) -> None:
-            self._sizes, is_mass = result
-            if is_mass:
-                self.create(image, self._sizes.seen[0], "automatic")
-            else:
-                self.found_no_mass(image, self._sizes.seen[0])
-
-        self.lane.add(outline, done)
+        self._outliner.outline(image, prompt, self._outlined)
 
     def step_size(self, step: int) -> None:
-        sizes = self._sizes
-        if not sizes or self.selected(sizes.image) not in sizes.seen:
-            self.session.tell("Click a mass or box it first. This then steps through other sizes of its contour.")
+        last = self.last_outlined
+        if not last:
+            self.session.tell(NO_PROMPT)
             return
+        self._outliner.step_size(
+            last.image,
+            last.prompt,
+            step,
+            current=lambda: self.selected(last.image) if last is self.last_outlined else None,
+            choose=lambda contour: self.set_contour("Other candidate", last.image, contour, "automatic"),
+        )
 
-        def show(more: list[Contour]) -> None:
-            sizes.seen += more
-            sizes.complete = True
-            if (current := self.selected(sizes.image)) and current in sizes.seen:
-                index = (sizes.seen.index(current) + step) % len(sizes.seen)
-                if sizes.seen[index] != current:
-                    self.replace("Other candidate", sizes.image, sizes.seen[index], by_hand=False)
-                self.session.tell(f"Candidate {index + 1} of {len(sizes.seen)}" + " (the best guess)" * (not index))
+    def add_contour(self, image: Mammogram, contour: Contour) -> None:
+        self.last_outlined = None
+        self.set_contour("New contour", image, contour, "drawn")
 
-        show([]) if sizes.complete else self.lane.add(lambda: list(sizes.rest), show)
+    def replace_contour(self, name: str, image: Mammogram, contour: Contour) -> None:
+        self.last_outlined = None
+        self.set_contour(name, image, contour, "corrected")
 
-    def _corrected(self, name: str, image: Mammogram, old: Contour, new: Contour) -> None:
-        if new != old:
-            self.replace(name, image, new, by_hand=True)
+    def _outlined(self, found: Outlined) -> None:
+        self.last_outlined = found
+        self.set_contour("New contour", found.image, found.contour, "automatic")

@@ -13,7 +13,8 @@ from mammoview.gui.viewer.tools import GRAB_PIXELS, Tool
 from mammoview.gui.widgets.basic import picture
 from mammoview.model.arrays import Array
 
-_GLASS_PIXELS, _GLASS_POWER = 300, 2.5
+_GLASS_PIXELS = 300
+_GLASS_POWER = 2.5
 
 
 def draw_ruler(painter: QPainter, pane: Pane, ends: Array) -> None:
@@ -25,7 +26,8 @@ def draw_ruler(painter: QPainter, pane: Pane, ends: Array) -> None:
 
 class RulerTool(Tool):
     def stroked(self, stroke: Array) -> None:
-        self.editor.rule(self.image, stroke[[0, -1]] if self.apart(stroke[0], stroke[-1]) > GRAB_PIXELS / 2 else None)
+        is_a_click = self.apart(stroke[0], stroke[-1]) <= GRAB_PIXELS / 2
+        self.editor.rule(self.image, None if is_a_click else stroke[[0, -1]])
 
     def paint(self, painter: QPainter) -> None:
         if len(self.stroke) > 1:
@@ -39,7 +41,8 @@ class MagnifierTool(Tool):
 
     def paint(self, painter: QPainter) -> None:
         if self.stroke and (view := self.pane.viewport):
-            side, at = round(_GLASS_PIXELS * self.pane.devicePixelRatioF()), self.stroke[-1]
+            side = round(_GLASS_PIXELS * self.pane.devicePixelRatioF())
+            at = self.stroke[-1]
             scale = max(view.scale * _GLASS_POWER, view.one_to_one)
             glass = replace(view, width=side, height=side, scale=scale, centre=(float(at[0]), float(at[1])))
             area = QRectF(0, 0, _GLASS_PIXELS, _GLASS_PIXELS)
@@ -52,4 +55,4 @@ class MagnifierTool(Tool):
 
 class MarkTool(Tool):
     def stroked(self, stroke: Array) -> None:
-        self.editor.toggle_mark(self.pane, stroke[0])
+        self.editor.mark_clicked.emit(self.pane, stroke[0])

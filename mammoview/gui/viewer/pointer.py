@@ -1,5 +1,6 @@
 """The mouse over a viewer's panes: tools, windowing, panning and the wheel."""
 
+from enum import Enum, auto
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -32,6 +33,12 @@ _WINDOW_PIXELS = 350
 _NOTCH = 120
 
 
+class _Drag(Enum):
+    WINDOW = auto()
+    PAN = auto()
+    TOOL = auto()
+
+
 class Pointer(QObject):
     def __init__(self, viewer: "Viewer") -> None:
         super().__init__(viewer)
@@ -39,7 +46,9 @@ class Pointer(QObject):
         self.tool: Tool | None = None
         self.kind: type[Tool] = Tool
         self.space_held = False
-        self._drag, self._last, self._turned = "", QPointF(), 0
+        self._drag: _Drag | None = None
+        self._last = QPointF()
+        self._turned = 0
 
     def use(self, kind: type[Tool]) -> None:
         if kind is not self.kind:
@@ -48,11 +57,24 @@ class Pointer(QObject):
 
     def cancel(self) -> bool:
         """Drop an unfinished gesture, and say whether there was one."""
-        unfinished, self.tool = bool(self.tool and self.tool.unfinished), None
+        unfinished = bool(self.tool and self.tool.unfinished)
+        self.tool = None
         if self._viewer.editor.draft:
             self._viewer.editor.set_draft(None)
         self._viewer.redraw()
         return unfinished
+
+    def cancel_correction(self) -> None:
+        """A stroke that was begun on one contour must not end on another."""
+        if self.tool and self.tool.corrects_selection:
+            self.cancel()
+
+    def step_back(self) -> bool:
+        """Take back part of an unfinished gesture, and say whether there was any."""
+        if not (self.tool and self.tool.back()):
+            return False
+        self._viewer.redraw()
+        return True
 
     def eventFilter(self, pane: QObject, event: QEvent) -> bool:
         if not (isinstance(event, QMouseEvent | QWheelEvent) and isinstance(pane, Pane) and pane.viewport):
@@ -78,27 +100,29 @@ class Pointer(QObject):
         self._viewer.setFocus()
         if self._drag:
             return
-        self._last, button = event.position(), event.button()
+        self._last = event.position()
+        button = event.button()
         if button == Qt.MouseButton.RightButton:
-            self._drag = "window"
+            self._drag = _Drag.WINDOW
         elif button == Qt.MouseButton.MiddleButton or self.space_held or self.kind is Tool:
-            self._drag = "pan"
+            self._drag = _Drag.PAN
         elif button == Qt.MouseButton.LeftButton and (tool := self._tool_on(pane)):
             if event.type() == QEvent.Type.MouseButtonDblClick:
                 tool.finish()
             else:
-                self._drag = "tool"
+                self._drag = _Drag.TOOL
                 tool.press(pane.to_stored(event.position()))
             pane.update()
         elif button == Qt.MouseButton.LeftButton:
             self._viewer.editor.session.tell("This is a preview. The full image will be here in a moment.")
 
     def _move(self, pane: Pane, position: QPointF) -> None:
-        moved, self._last = position - self._last, position
-        pane.setCursor(Qt.CursorShape.ClosedHandCursor if self._drag == "pan" else self.kind.cursor)
-        if self._drag == "window":
+        moved = position - self._last
+        self._last = position
+        pane.setCursor(Qt.CursorShape.ClosedHandCursor if self._drag is _Drag.PAN else self.kind.cursor)
+        if self._drag is _Drag.WINDOW:
             self._viewer.drag_window(pane, -moved.x() / _WINDOW_PIXELS, moved.y() / _WINDOW_PIXELS)
-        elif self._drag == "pan" and (view := pane.viewport):
+        elif self._drag is _Drag.PAN and (view := pane.viewport):
             middle = np.array([view.width, view.height]) / 2
             self._viewer.steer(
                 pane, view.placed(np.array(view.centre), middle + np.array(moved.toTuple()) * pane.devicePixelRatioF())
@@ -113,8 +137,9 @@ class Pointer(QObject):
     def _release(self, pane: Pane, event: QMouseEvent) -> None:
         if event.buttons():
             return
-        drag, self._drag = self._drag, ""
-        if drag == "tool" and self.tool:
+        drag = self._drag
+        self._drag = None
+        if drag is _Drag.TOOL and self.tool:
             if self.tool.stroke and self.tool.pane is pane:
                 self.tool.move(pane.to_stored(event.position()))
             self.tool.release()
@@ -123,7 +148,8 @@ class Pointer(QObject):
     def _wheel(self, pane: Pane, event: QWheelEvent) -> None:
         self._viewer.activate(pane)
         # Some systems turn a shifted wheel into a sideways one.
-        turn, keys = event.angleDelta().y() or event.angleDelta().x(), event.modifiers()
+        turn = event.angleDelta().y() or event.angleDelta().x()
+        keys = event.modifiers()
         if not keys & (Qt.KeyboardModifier.ShiftModifier | Qt.KeyboardModifier.ControlModifier):
             self._viewer.steer(pane, pane.zoomed(1.2 ** (turn / _NOTCH), event.position()))
             return

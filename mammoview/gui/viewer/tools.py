@@ -6,7 +6,7 @@ from PySide6.QtGui import QPainter
 
 from mammoview.detection.livewire import Livewire
 from mammoview.gui import theme
-from mammoview.gui.viewer.editor import Editor, Outline
+from mammoview.gui.viewer.editor import Editor, ShownContour
 from mammoview.gui.viewer.overlays import draw_line, draw_ring
 from mammoview.gui.viewer.pane import Pane
 from mammoview.imaging.mammogram import Mammogram
@@ -15,6 +15,7 @@ from mammoview.model.arrays import Array
 from mammoview.model.contour import Box
 
 GRAB_PIXELS = 7
+_ON_THE_LINE_PIXELS = 3
 
 
 class Tool:
@@ -22,9 +23,12 @@ class Tool:
 
     cursor = Qt.CursorShape.CrossCursor
     needs_full_pixels = True
+    corrects_selection = False
 
     def __init__(self, editor: Editor, pane: Pane, image: Mammogram) -> None:
-        self.editor, self.pane, self.image = editor, pane, image
+        self.editor = editor
+        self.pane = pane
+        self.image = image
         self.stroke: list[Array] = []
         """Where the button has been since it went down."""
         self.hover: Array | None = None
@@ -42,7 +46,8 @@ class Tool:
             self.stroke.append(point)
 
     def release(self) -> None:
-        stroke, self.stroke = np.array(self.stroke), []
+        stroke = np.array(self.stroke)
+        self.stroke = []
         if len(stroke):
             self.stroked(stroke)
 
@@ -63,13 +68,16 @@ class Tool:
         """In pixels of the screen."""
         return float(np.hypot(*(self.pane.to_widget(first) - self.pane.to_widget(second))))
 
-    def outline_at(self, point: Array) -> Outline | None:
-        """The outline that passes by the point or, failing that, the smallest that holds it."""
-        xy, outlines = self.image.spacing.xy, self.editor.outlines(self.image)
-        gaps = {o: distance_to(o.contour.scaled(xy), point * xy) / self.pane.mm_per_pixel for o in outlines}
-        near = min(outlines, key=gaps.__getitem__, default=None)
-        inside = [outline for outline in outlines if outline.contour.contains(point)]
-        return near if near and gaps[near] < 3 else min(inside, key=lambda o: o.contour.area, default=None)
+    def contour_at(self, point: Array) -> ShownContour | None:
+        """The contour that passes by the point or, failing that, the smallest that holds it."""
+        xy = self.image.spacing.xy
+        contours = self.editor.contours(self.image)
+        gaps = {shown: distance_to(shown.contour.scaled(xy), point * xy) / self.pane.mm_per_pixel for shown in contours}
+        near = [shown for shown in contours if gaps[shown] < _ON_THE_LINE_PIXELS]
+        if near:
+            return min(near, key=lambda shown: gaps[shown])
+        around = [shown for shown in contours if shown.contour.contains(point)]
+        return min(around, key=lambda shown: shown.contour.area, default=None)
 
 
 class BoxTool(Tool):
@@ -84,7 +92,8 @@ class BoxTool(Tool):
 
     def paint(self, painter: QPainter) -> None:
         if self.stroke and self.apart(self.stroke[0], self.stroke[-1]) > GRAB_PIXELS:
-            (x0, y0), (x1, y1) = self.stroke[0], self.stroke[-1]
+            x0, y0 = self.stroke[0]
+            x1, y1 = self.stroke[-1]
             corners = np.array([(x0, y0), (x1, y0), (x1, y1), (x0, y1)])
             draw_line(painter, self.pane, corners, theme.SELECTED, closed=True, dashed=True)
 
@@ -93,8 +102,8 @@ class ClickTool(BoxTool):
     """A drag is a box, and a click on a lesion selects it."""
 
     def clicked(self, point: Array) -> None:
-        if outline := self.outline_at(point):
-            self.editor.select(outline.key)
+        if shown := self.contour_at(point):
+            self.editor.select(shown.key)
         else:
             self.editor.prompt(self.image, (float(point[0]), float(point[1])))
 
@@ -133,7 +142,8 @@ class PolygonTool(Tool):
 
     def finish(self) -> None:
         if self.sides:
-            points, self.sides = np.vstack([*self.sides, self.side_to(self.sides[0][0])]), []
+            points = np.vstack([*self.sides, self.side_to(self.sides[0][0])])
+            self.sides = []
             self.editor.drawn(self.image, points)
 
     def back(self) -> bool:
@@ -162,7 +172,7 @@ class LivewireTool(PolygonTool):
     def corners_changed(self) -> None:
         if self.sides:
             anchor = self.sides[-1][-1]
-            self.editor.lane.add(lambda: Livewire(self.image.tissue, anchor), self._found)
+            self.editor.queue.submit(lambda: Livewire(self.image.tissue, anchor), self._found)
 
     def _found(self, wire: Livewire) -> None:
         self._wire = wire

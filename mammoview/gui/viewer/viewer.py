@@ -1,6 +1,6 @@
 """Panes side by side, with one set of tools, windows and sizes."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -10,7 +10,7 @@ from PySide6.QtGui import QFocusEvent, QKeyEvent, QPainter, QResizeEvent
 from PySide6.QtWidgets import QWidget
 
 from mammoview.detection.correction import smoother, spicules_toggled
-from mammoview.gui.commands import Commands, switches
+from mammoview.gui.commands import Commands, Handlers, switches
 from mammoview.gui.viewer import framing, overlays
 from mammoview.gui.viewer.correcting import BrushTool
 from mammoview.gui.viewer.editor import Editor
@@ -36,7 +36,9 @@ class Viewer(QWidget):
 
     def __init__(self, editor: Editor, commands: Commands, tools: Sequence[str] = tuple(TOOLS)) -> None:
         super().__init__()
-        self.editor, self.commands, self.tools = editor, commands, tools
+        self.editor = editor
+        self.commands = commands
+        self.tools = tools
         self.panes: list[Pane] = []
         self.active: Pane | None = None
         self.pointer = Pointer(self)
@@ -52,7 +54,7 @@ class Viewer(QWidget):
         self.read_switches()
 
     @property
-    def handlers(self) -> dict[str, Callable[[], object]]:
+    def handlers(self) -> Handlers:
         return {
             "fit": partial(self.set_size, "fit"),
             "one_to_one": partial(self.set_size, "1:1"),
@@ -67,7 +69,7 @@ class Viewer(QWidget):
             "previous_size": partial(self.step_size, -1),
             "smooth": self.smooth,
             "spicules": self.toggle_spicules,
-            "cancel": lambda: None if self.pointer.cancel() else self.editor.select(None),
+            "cancel": self._escape,
             **switches(
                 "linked", "invert", "enhance", "contours", "corner_text", *(f"tool.{key}" for key in self.tools)
             ),
@@ -76,6 +78,11 @@ class Viewer(QWidget):
     @property
     def filled(self) -> list[Pane]:
         return [pane for pane in self.panes if pane.image]
+
+    @property
+    def ready_images(self) -> list[Mammogram]:
+        """Those that are fully decoded."""
+        return [pane.ready for pane in self.panes if pane.ready]
 
     def hang(self, shown: Sequence[Shown]) -> None:
         """Show other images, fitted."""
@@ -86,14 +93,16 @@ class Viewer(QWidget):
             pane.hide()
             pane.deleteLater()
         while len(self.panes) < len(shown):
-            self.panes.append(pane := Pane(self, self._paint_over))
+            pane = Pane(self, self._paint_over)
+            self.panes.append(pane)
             pane.installEventFilter(self.pointer)
             pane.resized.connect(self._reframe)
         for pane, one in zip(self.panes, shown):
             pane.set_shown(Shown())
             pane.set_shown(one)
         self._size = "fit" if self._quadrant or isinstance(self._size, float) else self._size
-        self._quadrant, self._moved = None, False
+        self._quadrant = None
+        self._moved = False
         self._arrange()
         self.read_switches()
         self._reframe()
@@ -110,8 +119,9 @@ class Viewer(QWidget):
 
     def activate(self, pane: Pane | None) -> None:
         if pane is not self.active:
-            old, self.active = self.active, pane
-            if old in self.panes and old:
+            old = self.active
+            self.active = pane
+            if old and old in self.panes:
                 old.update()
             self.activated.emit()
 
@@ -123,11 +133,13 @@ class Viewer(QWidget):
         tool = self.commands.tool
         self.pointer.use(self.own_tool or (TOOLS[tool] if tool in self.tools else Tool))
         for pane in self.panes:
-            pane.negative, pane.enhance = self.commands.on("invert"), self.commands.on("enhance")
+            pane.negative = self.commands.on("invert")
+            pane.enhance = self.commands.on("enhance")
         self.redraw()
 
     def steer(self, pane: Pane, viewport: Viewport) -> None:
-        self._moved, self._quadrant = True, None
+        self._moved = True
+        self._quadrant = None
         pane.look(viewport)
         for other in self._linked_to(pane):
             if other is not pane:
@@ -145,7 +157,9 @@ class Viewer(QWidget):
         """Other than for a fit, the place that the reader had zoomed to stays in the middle."""
         leader = self.active if self._moved and size != "fit" else None
         centre = leader and leader.viewport and leader.viewport.centre
-        self._size, self._moved, self._quadrant = size, False, None
+        self._size = size
+        self._moved = False
+        self._quadrant = None
         self._reframe()
         if leader and leader.home and centre:
             self.steer(leader, replace(leader.home, centre=centre))
@@ -154,17 +168,24 @@ class Viewer(QWidget):
         if not all(pane.image.spacing.known for pane in self.filled if pane.image):
             self.editor.session.warn("True size needs the pixel size. Give it with Edit > Set pixel size.")
             return
-        screen, measured = self.screen(), float(self.editor.session.setting("screen_mm", "0"))
-        self.set_size(screen.size().width() * screen.devicePixelRatio() / (measured or screen.physicalSize().width()))
+        screen = self.screen()
+        width_mm = self.editor.session.settings.screen_mm or screen.physicalSize().width()
+        self.set_size(screen.size().width() * screen.devicePixelRatio() / width_mm)
 
     def step_quadrant(self, step: int) -> None:
-        if steps := framing.quadrants(self.filled) if self.filled else []:
-            index = self._quadrant[0] + step if self._quadrant else 0 if step > 0 else len(steps) - 1
-            self.set_size("1:1" if 0 <= index < len(steps) else "fit")
-            if 0 <= index < len(steps):
-                self._quadrant, self._moved = (index, len(steps)), True
-                for pane, view in zip(self.filled, steps[index]):
-                    pane.look(view)
+        steps = framing.quadrants(self.filled) if self.filled else []
+        if not steps:
+            return
+        first = 0 if step > 0 else len(steps) - 1
+        index = self._quadrant[0] + step if self._quadrant else first
+        if not 0 <= index < len(steps):
+            self.set_size("fit")
+            return
+        self.set_size("1:1")
+        self._quadrant = (index, len(steps))
+        self._moved = True
+        for pane, view in zip(self.filled, steps[index]):
+            pane.look(view)
 
     def drag_window(self, pane: Pane, wider: float, darker: float) -> None:
         for one in self._linked_to(pane):
@@ -218,7 +239,10 @@ class Viewer(QWidget):
         if event.key() == Qt.Key.Key_Space:
             self.pointer.space_held = True
         elif tool and self._ends_gesture(event):
-            tool.back() if event.key() == Qt.Key.Key_Backspace else tool.finish()
+            if event.key() == Qt.Key.Key_Backspace:
+                tool.back()
+            else:
+                tool.finish()
             self.redraw()
         else:
             super().keyPressEvent(event)
@@ -233,12 +257,16 @@ class Viewer(QWidget):
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._arrange()
 
+    def _escape(self) -> None:
+        if not self.pointer.cancel():
+            self.editor.select(None)
+
     def _ends_gesture(self, event: QKeyEvent) -> bool:
         unfinished = bool(self.pointer.tool and self.pointer.tool.unfinished)
         return unfinished and event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter, Qt.Key.Key_Backspace)
 
     def _image_to_correct(self) -> Mammogram | None:
-        images = [pane.ready for pane in self.panes if pane.ready]
+        images = self.ready_images
         return next((image for image in images if self.editor.selected(image)), next(iter(images), None))
 
     def _linked_to(self, pane: Pane | None) -> list[Pane]:
@@ -246,12 +274,16 @@ class Viewer(QWidget):
 
     def _arrange(self) -> None:
         """In one row or, for four on a tall screen, two: whichever shows a breast larger."""
-        count, width, height = len(self.panes), self.width(), self.height()
+        count = len(self.panes)
+        width = self.width()
+        height = self.height()
         stacked = count == 4 and min(width / 2 / _BREAST_ASPECT, height / 2) > min(width / 4 / _BREAST_ASPECT, height)
         across, down = (2, 2) if stacked else (max(count, 1), 1)
-        size = (width + _GAP) // across, (height + _GAP) // down
+        cell_width = (width + _GAP) // across
+        cell_height = (height + _GAP) // down
         for index, pane in enumerate(self.panes):
-            pane.setGeometry(index % across * size[0], index // across * size[1], size[0] - _GAP, size[1] - _GAP)
+            row, column = divmod(index, across)
+            pane.setGeometry(column * cell_width, row * cell_height, cell_width - _GAP, cell_height - _GAP)
             pane.show()
 
     def _reframe(self) -> None:
@@ -266,21 +298,19 @@ class Viewer(QWidget):
 
     def _paint_over(self, pane: Pane, painter: QPainter) -> None:
         if (image := pane.ready) and self.commands.on("contours"):
-            for outline in self.editor.outlines(image):
-                contour = (outline.selected and self.editor.draft) or outline.contour
-                overlays.draw_line(painter, pane, contour.points, outline.colour, closed=True)
-                overlays.draw_caption(painter, pane, contour, outline.text, outline.colour)
-            for ends in self.editor.rulers.get((image.identity, image.frame), []):
+            for shown in self.editor.contours(image):
+                contour = self.editor.draft if shown.selected and self.editor.draft else shown.contour
+                overlays.draw_line(painter, pane, contour.points, shown.colour, closed=True)
+                overlays.draw_caption(painter, pane, contour, shown.caption, shown.colour)
+            for ends in self.editor.rulers(image):
                 draw_ruler(painter, pane, ends)
-            self.editor.paint(painter, pane)
-        on = self.commands.on
-        overlays.draw_corners(
-            painter,
-            pane,
-            *overlays.corner_lines(
-                pane, self._state(pane), details=on("corner_text"), identity=not on("hide_identity")
-            ),
-        )
+            for paint in self.editor.painters:
+                paint(painter, pane)
+
+        details = self.commands.on("corner_text")
+        identity = self.editor.session.visibility.shows_identity
+        top, bottom = overlays.corner_lines(pane, self._state(pane), details=details, identity=identity)
+        overlays.draw_corners(painter, pane, top, bottom)
         tool = self.pointer.tool
         if tool and tool.pane is pane and (pane is self.active or tool.unfinished):
             tool.paint(painter)

@@ -11,6 +11,7 @@ from mammoview.gui.widgets.basic import button, column, label, row
 LIBRARIES = "Libraries (*.mvlib *.sqlite *.db);;All files (*)"
 TABLES = "Tables (*.csv *.xlsx *.tsv);;All files (*)"
 IMAGES = "All files (*);;Images (*.dcm *.tif *.tiff *.png *.pgm *.jpg *.jpeg);;Lesion tables (*.csv *.xlsx)"
+Fields = Mapping[str, QWidget | QLayout]
 
 
 class Dialog(QDialog):
@@ -29,7 +30,7 @@ class Dialog(QDialog):
         return box
 
 
-def form(fields: Mapping[str, QWidget | QLayout]) -> QFormLayout:
+def form(fields: Fields) -> QFormLayout:
     layout = QFormLayout()
     layout.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
     for name, field in fields.items():
@@ -43,7 +44,7 @@ def ask(
     text: str,
     accept: str,
     then: Callable[[], object],
-    fields: Mapping[str, QWidget | QLayout] | None = None,
+    fields: Fields | None = None,
 ) -> Dialog:
     dialog = Dialog(parent, title)
     dialog.setMinimumWidth(440)
@@ -53,8 +54,20 @@ def ask(
     return dialog
 
 
+def alert(parent: QWidget, text: str) -> None:
+    """Stays until it is closed, and lets the work go on. The same words are shown only once at a time."""
+    if any(other.isVisible() and other.property("alert") == text for other in parent.findChildren(Dialog)):
+        return
+    dialog = Dialog(parent, "mammoview")
+    dialog.setProperty("alert", text)
+    dialog.setMinimumWidth(520)
+    dialog.setLayout(column(label(text, wrap=True), row(None, button("Close", dialog.accept)), margin=16, spacing=12))
+    dialog.show()
+
+
 def show_lines(parent: QWidget, title: str, lines: Sequence[str]) -> None:
-    dialog, text = Dialog(parent, title), QPlainTextEdit(readOnly=True)
+    dialog = Dialog(parent, title)
+    text = QPlainTextEdit(readOnly=True)
     text.setPlainText("\n".join(lines))
     dialog.setLayout(column(text, row(None, button("Close", dialog.accept)), margin=12))
     dialog.resize(820, 420)
@@ -80,9 +93,8 @@ def choose_new_file(
 ) -> None:
     """Without `replaces`, a file that exists will be used as it is, so there is nothing to confirm."""
     suffix = Path(name).suffix
-    dialog = _choose(
-        parent, title, f"*{suffix}" * bool(suffix), QFileDialog.FileMode.AnyFile, lambda paths: then(paths[0])
-    )
+    kinds = f"*{suffix}" if suffix else ""
+    dialog = _choose(parent, title, kinds, QFileDialog.FileMode.AnyFile, lambda paths: then(paths[0]))
     dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
     dialog.setOption(QFileDialog.Option.DontConfirmOverwrite, not replaces)
     dialog.setDefaultSuffix(suffix)

@@ -3,13 +3,15 @@
 from PySide6.QtCore import QEvent, QObject, Qt, QTimer
 from PySide6.QtWidgets import QFrame, QProgressBar, QToolButton, QWidget
 
+from mammoview.batch.background import Jobs
 from mammoview.gui.icons import icon
-from mammoview.gui.tasks import Jobs
 from mammoview.gui.widgets.basic import button, having, label, row
 from mammoview.gui.widgets.dialogs import show_lines
 
 _TOP = 78
-_SECONDS = {False: 5, True: 14}
+_BRIEF_MS = 5000
+_LONG_MS = 14_000
+_MS_A_LETTER = 20
 
 
 class Banner(QFrame):
@@ -43,7 +45,7 @@ class Banner(QFrame):
         self._place()
         self.show()
         self.raise_()
-        self._timer.start(1000 * _SECONDS[trouble or bool(details)] + 20 * len(text))
+        self._timer.start((_LONG_MS if trouble or details else _BRIEF_MS) + _MS_A_LETTER * len(text))
 
     def hide_unless_trouble(self) -> None:
         if not self.property("trouble"):
@@ -64,7 +66,8 @@ class JobBar(QWidget):
     def __init__(self, jobs: Jobs) -> None:
         super().__init__()
         self._jobs = jobs
-        self._title, self._bar = label(), QProgressBar(textVisible=False)
+        self._title = label()
+        self._bar = QProgressBar(textVisible=False)
         self._bar.setFixedWidth(160)
         stop = having(QToolButton(), text="Stop", toolTip="Stop this work", focusPolicy=Qt.FocusPolicy.NoFocus)
         stop.clicked.connect(self._stop)

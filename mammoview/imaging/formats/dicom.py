@@ -16,6 +16,7 @@ from mammoview.imaging.formats.dicom_grey import grey_of
 from mammoview.imaging.formats.dicom_header import header_of
 from mammoview.imaging.formats.dicom_tags import number, text
 from mammoview.imaging.grey import Grey
+from mammoview.imaging.header import NotAnImageError
 from mammoview.model.arrays import Array
 from mammoview.model.errors import MammoviewError
 
@@ -40,7 +41,7 @@ class Dicom(Reader):
         self._order = ">" if little_endian is False else "<"
         pixel_data_tag = struct.pack(f"{self._order}2H", 0x7FE0, 0x0010)
         if len(element) < 10 or element[:4] != pixel_data_tag:
-            raise MammoviewError(_why_no_image(self.dataset))
+            raise _no_image_error(self.dataset)
         has_explicit_vr = element[4:6] in (b"OB", b"OW", b"UN")
         prefix = 12 if has_explicit_vr else 8  # The tag, perhaps a VR, and last the length.
         self._start = position + prefix
@@ -54,7 +55,7 @@ class Dicom(Reader):
             raise MammoviewError(f"Bits Allocated is {bits}; 8, 16 and 32 can be read")
         is_colour = text(self.dataset, "PhotometricInterpretation") in ("PALETTE COLOR", "YBR_FULL_422")
         if is_colour and not self._encapsulated:
-            raise MammoviewError("Photometric Interpretation says that this is a colour picture")
+            raise NotAnImageError("Photometric Interpretation says that this is a colour picture")
         self._dtype = np.dtype(f"u{bits // 8}")
 
     def read(self, frame: int) -> tuple[Array, Grey]:
@@ -116,8 +117,8 @@ class Dicom(Reader):
         return codes, grey_of(self.dataset, frame, stored, self.header.for_processing)
 
 
-def _why_no_image(dataset: pydicom.FileDataset) -> str:
+def _no_image_error(dataset: pydicom.FileDataset) -> MammoviewError:
     kind = dataset.get("SOPClassUID") or dataset.file_meta.get("MediaStorageSOPClassUID")
     if kind and "Image" not in kind.name:
-        return f"a DICOM object without an image ({kind.name})"
-    return "no Pixel Data: the file is cut off, or was saved without its image"
+        return NotAnImageError(f"a DICOM object without an image ({kind.name})")
+    return MammoviewError("no Pixel Data: the file is cut off, or was saved without its image")

@@ -6,8 +6,14 @@ from pathlib import Path
 from pydicom import Dataset, uid
 
 from mammoview.imaging.formats.dicom_tags import functional_group, number, numbers, text, values
-from mammoview.imaging.header import PHANTOM_MAKER, Header, check_size, deidentification_of, position_in_name
-from mammoview.model.errors import MammoviewError
+from mammoview.imaging.header import (
+    PHANTOM_MAKER,
+    Header,
+    NotAnImageError,
+    check_size,
+    deidentification_of,
+    position_in_name,
+)
 from mammoview.model.spacing import Spacing
 
 # CID 4014, by SNOMED CT and by the retired SNOMED-RT code.
@@ -24,7 +30,7 @@ VIEW_CODES = {
 }
 _PLAIN_VIEWS = ("AP", "PA", "LL", "RL")
 """Any other View Position is free text, which must not reach a library."""
-_MAGNIFICATION_CODES = {"399163009", "R-102D6"}
+MAGNIFICATION_CODES = ("399163009", "R-102D6")
 _LOSSY_SYNTAXES = (uid.JPEGBaseline8Bit, uid.JPEGExtended12Bit)
 _AXES = {"A": 0, "P": 0, "L": 1, "R": 1, "H": 2, "F": 2}
 _PLACEHOLDER_ID = re.compile(r"anon(ymous|ymi[sz]ed)?|unknown|none|null|removed|n/?a|[0x*_.\- ]*", re.IGNORECASE)
@@ -32,17 +38,22 @@ _CBIS_ID = re.compile(r"(?:Mass|Calc)-(?:Test|Training)_(P_\d{5})_\w+")
 
 
 def header_of(dataset: Dataset, path: Path) -> Header:
-    rows, columns = int(number(dataset, "Rows", 0)), int(number(dataset, "Columns", 0))
+    rows = int(number(dataset, "Rows", 0))
+    columns = int(number(dataset, "Columns", 0))
     frames = int(number(dataset, "NumberOfFrames", 1)) or 1
-    check_size(rows, columns, frames)
     if text(dataset, "Modality") == "SEG":
-        raise MammoviewError("a segmentation, not an image")
+        raise NotAnImageError("a segmentation, not an image")
+    check_size(rows, columns, frames)
 
     patient = text(dataset, "PatientID")
     cbis = _CBIS_ID.fullmatch(patient)
-    side, view = _side(dataset), _view(dataset)
+    side = _side(dataset)
+    view = _view(dataset)
     named_side, named_view = position_in_name(patient if cbis else path.stem)
-    patient = cbis[1] if cbis else "" if _PLACEHOLDER_ID.fullmatch(patient) else patient
+    if cbis:
+        patient = cbis[1]
+    elif _PLACEHOLDER_ID.fullmatch(patient):
+        patient = ""
     orientation = tuple(str(direction).strip().upper() for direction in values(dataset, "PatientOrientation"))
     usable = len({_AXES.get(direction[:1]) for direction in orientation} - {None}) == len(orientation) == 2
     return Header(
@@ -56,6 +67,7 @@ def header_of(dataset: Dataset, path: Path) -> Header:
         inferred=bool((named_side and not side) or (named_view and not view)),
         orientation=orientation if usable else (),
         patient=patient,
+        issuer=_issuer(dataset) if patient and not cbis else "",
         tagged_patient=patient,
         patient_is_public=bool(cbis) or text(dataset, "DeidentificationMethod") == deidentification_of(patient),
         patient_name="" if cbis else text(dataset, "PatientName").replace("^", " ").strip(),
@@ -71,8 +83,14 @@ def header_of(dataset: Dataset, path: Path) -> Header:
         for_processing=text(dataset, "PresentationIntentType") == "FOR PROCESSING"
         or text(dataset, "SOPClassUID") == uid.DigitalMammographyXRayImageStorageForProcessing,
         synthetic=text(dataset, "Manufacturer") == PHANTOM_MAKER,
-        notes=("Patient Orientation is not usable",) * bool(orientation and not usable),
+        notes=("Patient Orientation is not usable",) if orientation and not usable else (),
     )
+
+
+def _issuer(dataset: Dataset) -> str:
+    qualifiers = values(dataset, "IssuerOfPatientIDQualifiersSequence")
+    universal = text(qualifiers[0], "UniversalEntityID") if qualifiers else ""
+    return (text(dataset, "IssuerOfPatientID") or universal).upper().replace("@", " ")
 
 
 def _spacing(dataset: Dataset) -> Spacing | None:
@@ -117,4 +135,4 @@ def _kind(dataset: Dataset, frames: int) -> str:
         return "tomosynthesis"
     views = values(dataset, "ViewCodeSequence")
     modifiers = {text(item, "CodeValue") for view in views for item in values(view, "ViewModifierCodeSequence")}
-    return "magnification" if modifiers & _MAGNIFICATION_CODES else "mammogram"
+    return "magnification" if modifiers.intersection(MAGNIFICATION_CODES) else "mammogram"

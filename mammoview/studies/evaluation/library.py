@@ -85,7 +85,7 @@ def _add_question(report: Report, search: Search, question: Question, k: int, ha
     compared = dict(answers)
     first_views = default.first_views(rows)
     if question is _MALIGNANCY and len(first_views) < len(rows):
-        compared[VIEWS_JOINED] = default.answer_held_out(first_views, k, by_case=True)
+        compared[VIEWS_JOINED] = default.answer_held_out(first_views, k, by_mass=True)
     area_sheet, roc_chart, areas = separation(question.name, search.library, compared)
     summary = {"default_metric": default.metric, **areas}
     halfway()

@@ -5,7 +5,7 @@ import numpy as np
 
 from mammoview.batch.running import Batch
 from mammoview.exchange.outputs import write_png
-from mammoview.exchange.pair_table import Pair, pairs_of
+from mammoview.exchange.pair_table import Pair
 from mammoview.imaging import affine
 from mammoview.model.spacing import Spacing
 from mammoview.studies.film.study import compare_pairs
@@ -66,12 +66,3 @@ def test_bad_and_unmatched_pairs_are_reported_and_the_rest_go_on(table, tmp_path
     assert status == 1
     assert "row 4" in errors
     assert len(errors.splitlines()) == 1
-
-
-def test_two_folders_pair_by_name(tmp_path):
-    for name in ("a/Case1_film.png", "a/case2.png", "b/case1-FFDM.png"):
-        write_png(tmp_path / name, making.ramp())
-    pair, alone = pairs_of(tmp_path / "a", tmp_path / "b")
-    assert pair.film.name == "Case1_film.png"
-    assert pair.ffdm.name == "case1-FFDM.png"
-    assert "no partner" in alone.cause

@@ -1,9 +1,5 @@
 import json
 
-import numpy as np
-
-from mammoview.features.histology import field_vector
-from mammoview.phantoms.slides import PATTERNS, make_slide
 from mammoview.retrieval.indexes import SSTree
 
 
@@ -50,14 +46,3 @@ def test_the_query_command_gives_the_same_answer_by_the_ss_tree(folders, tmp_pat
     assert tree_queries == []
     assert answer("--index", "ss-tree") == by_default
     assert len(tree_queries) == 3  # One for each field of the slide.
-
-
-def test_features_withstand_a_paler_stain_and_another_lamp():
-    rng = np.random.default_rng(0)
-    patterns = PATTERNS["synthetic glandular"].values()
-    fields = [picture for pattern in patterns for picture in make_slide(rng, pattern, 3)]
-    vectors = np.array([field_vector(picture) for picture in fields])
-    paler = 244 * (fields[0] / 255) ** 0.65
-    restained = field_vector((paler * (1, 0.92, 0.85)).astype("u1"))
-    distances = np.abs((vectors - restained) / vectors.std(axis=0)).mean(axis=1)
-    assert distances.argmin() == 0

@@ -1,0 +1,176 @@
+"""Work off the main thread. Results come back on it, and one that is no longer wanted is dropped."""
+
+import threading
+from collections.abc import Callable
+from concurrent import futures
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, TypeVar
+
+from psygnal import Signal
+
+from mammoview.batch.progress import Cancelled, Progress
+from mammoview.model.messages import Messages
+
+T = TypeVar("T")
+Failed = Callable[[BaseException], object]
+Post = Callable[[Callable[[], None]], object]
+"""Takes a call from any thread, and makes it later on the main one, in the order of posting."""
+
+
+def ignore(_outcome: object) -> None:
+    """For a result or a failure that nobody needs to hear of."""
+
+
+@dataclass(frozen=True)
+class _Callbacks:
+    done: Callable[[Any], object]
+    failed: Failed
+
+
+class WorkQueue:
+    """With one thread, work is done and answered in the order in which it was submitted."""
+
+    def __init__(self, post: Post, failed: Failed, threads: int) -> None:
+        self._post = post
+        self._failed = failed
+        self._pool = ThreadPoolExecutor(threads, "mammoview")
+        self._wanted: dict[Future[Any], _Callbacks] = {}
+        self.is_closed = False
+
+    @property
+    def busy(self) -> bool:
+        return bool(self._wanted)
+
+    def submit(self, work: Callable[[], T], done: Callable[[T], object] = ignore, failed: Failed | None = None) -> None:
+        """A failure is reported to the user, unless `failed` takes it."""
+        if not self.is_closed:
+            future = self._pool.submit(work)
+            self._wanted[future] = _Callbacks(done, failed or self._failed)
+            future.add_done_callback(self._post_answer)
+
+    def supersede(self, work: Callable[[], T], done: Callable[[T], object], failed: Failed | None = None) -> None:
+        """Do this instead of whatever was asked before."""
+        self.drop()
+        self.submit(work, done, failed)
+
+    def drop(self) -> None:
+        """What has not begun never runs, and what is running is not answered."""
+        for future in self._wanted:
+            future.cancel()
+        self._wanted.clear()
+
+    def finish(self) -> None:
+        """Block until all that was submitted is done and answered. For quitting."""
+        while self._wanted:
+            future = next(iter(self._wanted))
+            futures.wait([future])
+            self._deliver(future)
+
+    def close(self, *, wait: bool = True) -> None:
+        self.is_closed = True
+        self.drop()
+        self._pool.shutdown(wait=wait)
+
+    def _post_answer(self, future: Future[Any]) -> None:
+        if not self.is_closed:  # Else there may be nobody left to post to.
+            self._post(partial(self._deliver, future))
+
+    def _deliver(self, future: Future[Any]) -> None:
+        callbacks = self._wanted.pop(future, None)
+        if not callbacks:
+            return
+        if error := future.exception():
+            callbacks.failed(error)
+        else:
+            callbacks.done(future.result())
+
+
+class Job:
+    """Long work that reports its progress and can be stopped."""
+
+    def __init__(self, title: str) -> None:
+        self.title = title
+        self.done = 0
+        self.total = 0
+        self._stop = threading.Event()
+
+    def cancel(self) -> None:
+        self._stop.set()
+
+    def progress(self, done: int, total: int) -> None:
+        self.done = done
+        self.total = total
+        if self._stop.is_set():
+            raise Cancelled
+
+
+class Jobs:
+    """The jobs that have a progress bar and a Stop button."""
+
+    changed = Signal()
+
+    def __init__(self, queue: WorkQueue, failed: Failed) -> None:
+        self.running: list[Job] = []
+        self._queue = queue
+        self._failed = failed
+
+    def start(
+        self,
+        title: str,
+        work: Callable[[Progress], T],
+        done: Callable[[T], object] = ignore,
+        ended: Callable[[], object] | None = None,
+    ) -> Job:
+        """`done` gets the result. `ended` is called first, however the job ends."""
+        job = Job(title)
+
+        def end(then: Callable[[Any], object], outcome: Any) -> None:
+            self.hide(job)
+            if ended:
+                ended()
+            if not isinstance(outcome, Cancelled):
+                then(outcome)
+
+        self._queue.submit(partial(work, job.progress), partial(end, done), partial(end, self._failed))
+        self.show(job)
+        return job
+
+    def show(self, job: Job) -> None:
+        if job not in self.running:
+            self.running.append(job)
+            self.changed.emit()
+
+    def hide(self, job: Job) -> None:
+        if job in self.running:
+            self.running.remove(job)
+            self.changed.emit()
+
+    def cancel(self) -> None:
+        for job in self.running:
+            job.cancel()
+
+
+class Background:
+    """Makes the queues of one window or script, and knows whether any of them is at work."""
+
+    def __init__(self, post: Post) -> None:
+        self.post = post
+        self.messages = Messages()
+        self._queues: list[WorkQueue] = []
+        self.jobs = Jobs(self.queue(threads=4), self.messages.report)
+
+    def queue(self, threads: int = 1) -> WorkQueue:
+        queue = WorkQueue(self.post, self.messages.report, threads)
+        self._queues.append(queue)
+        return queue
+
+    @property
+    def busy(self) -> bool:
+        return any(queue.busy for queue in self._queues)
+
+    def close(self) -> None:
+        self.jobs.cancel()
+        for queue in self._queues:
+            queue.close()

@@ -1,0 +1,159 @@
+"""What the user has changed in the window, applied to the rows of a table for a command."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from mammoview.batch.progress import silent
+from mammoview.batch.resuming import Rows
+from mammoview.batch.rows import has_prompt, image_of, table_row
+from mammoview.batch.running import Batch
+from mammoview.exchange.lesion_table import Record, Skipped
+from mammoview.imaging.header import Header
+from mammoview.model.edits import Records
+from mammoview.model.errors import FileError, MammoviewError
+from mammoview.model.findings import Outline, TableRow
+from mammoview.model.spacing import Spacing
+from mammoview.store.annotations import AnnotationStore
+from mammoview.store.home import reader_name
+from mammoview.store.pixel_sizes import dimensions_with_a_spacing, supplied_spacing
+from mammoview.store.readings import Reader, read_outlines
+from mammoview.store.record_fields import name_hint
+
+
+@dataclass(frozen=True)
+class ReadRow:
+    """A row whose image has been read."""
+
+    header: Header
+    identity: str
+    id: str
+    row: TableRow | None
+
+
+class Corrections:
+    """For the rows of one source, by their ids."""
+
+    def __init__(self) -> None:
+        self._outlines: dict[str, Outline] = {}
+        self._spacings: dict[str, Spacing] = {}
+
+    @classmethod
+    def of(cls, rows: Rows, batch: Batch) -> "Corrections":
+        """From the user's own annotation store."""
+        corrections = cls()
+        with closing(AnnotationStore()) as store, blaming_the_store(store):
+            corrections._find(store, rows, replace(batch, progress=silent))
+        return corrections
+
+    def __len__(self) -> int:
+        return len(self._outlines.keys() | self._spacings.keys())
+
+    def applied(self, rows: Iterable[Record | Skipped], *, labels: bool = True) -> Iterator[Record | Skipped]:
+        """Without `labels` those stay as the rows have them, as a query requires."""
+        for row in rows:
+            yield self._corrected(row, labels) if isinstance(row, Record) else row
+
+    def _corrected(self, record: Record, with_labels: bool) -> Record | Skipped:
+        if record.id in self._spacings:
+            record = replace(record, spacing=self._spacings[record.id])
+        outline = self._outlines.get(record.id)
+        if not (outline and outline.row):
+            return record
+        if outline.deleted:
+            return Skipped(record.where, "was deleted in the window", fault=False)
+        if outline.contour != outline.row.contour:
+            record = replace(record, outline=outline.contour, origin=outline.origin, author=outline.author)
+        if with_labels:
+            record = replace(record, labels=outline.labels)
+        return replace(record, mass=outline.mass, approved=outline.approved)
+
+    def _find(self, store: AnnotationStore, rows: Rows, batch: Batch) -> None:
+        facts = store.facts()
+        hints = store.corrected_row_hints()
+        sizes = dimensions_with_a_spacing(facts)
+        deleted = Reader.deleted_rows_in(facts)
+        if not (hints or sizes or deleted):
+            return
+        reader = Reader(reader_name(), rows_deleted_in_format_1=deleted)
+
+        studies: dict[str, list[TableRow]] = {}
+        for read in read_rows(rows, {*hints, None} if deleted else hints, batch, sizes):
+            if spacing := supplied_spacing(facts, read.header, read.identity):
+                self._spacings[read.id] = spacing
+            if read.row:
+                studies.setdefault(read.header.study_key, []).append(read.row)
+
+        for table_rows in studies.values():
+            images = {row.image for row in table_rows}
+            for outline in read_outlines(Records(store.edits_on(images)), images, table_rows, reader):
+                if outline.row and outline.corrects_its_row:
+                    self._outlines[outline.row.name] = outline
+
+
+@contextmanager
+def blaming_the_store(store: AnnotationStore) -> Iterator[None]:
+    """A command never goes on as if a store that it cannot read were empty. It says what to do instead."""
+    try:
+        yield
+    except FileError as error:
+        if error.path != store.path:
+            raise
+        ways = "open the window to see to it, or pass --as-written to do without your annotations"
+        raise FileError(error.path, f"{error.cause}; {ways}") from error
+
+
+def read_rows(
+    rows: Rows, hints: set[str | None], batch: Batch, sizes: Iterable[tuple[int, ...]] = ()
+) -> Iterator[ReadRow]:
+    """Those that may have a correction, by their id, their mass or their image's size. The rest need not be decoded."""
+
+    def with_images() -> Iterator[Record]:
+        return (row for row in rows() if isinstance(row, Record) and row.image)
+
+    def is_named(row: Record) -> bool:
+        return None in hints or name_hint(row.id) in hints
+
+    masses = {(row.patient, row.mass) for row in with_images() if row.mass and is_named(row)}
+    sizes = set(sizes)
+
+    def wanted() -> Iterator["_Wanted"]:
+        for row in with_images():
+            needs_contour = has_prompt(row) and (is_named(row) or (row.patient, row.mass) in masses)
+            if needs_contour or _has_size_among(row, sizes):
+                yield _Wanted(row.where, row, needs_contour)
+
+    total = sum(1 for _ in wanted())
+    for read in batch.run(_read, wanted(), total) if total else ():
+        if not isinstance(read, Skipped):  # It fails again in the command itself, and is reported there.
+            yield read
+
+
+@dataclass(frozen=True)
+class _Wanted:
+    where: str
+    record: Record
+    needs_contour: bool
+
+    @property
+    def image(self) -> Path | None:
+        """By this a batch keeps the rows of one image together."""
+        return self.record.image
+
+
+def _has_size_among(row: Record, sizes: set[tuple[int, ...]]) -> bool:
+    if not sizes or () in sizes:
+        return bool(sizes)
+    try:
+        header = row.open().header
+    except MammoviewError:
+        return False
+    return (header.rows, header.columns) in sizes
+
+
+def _read(wanted: _Wanted) -> ReadRow:
+    record = wanted.record
+    image = image_of(record)
+    row = table_row(record, image) if wanted.needs_contour else None
+    return ReadRow(image.header, image.identity, record.id, row)

@@ -1,0 +1,139 @@
+"""The viewer's tools as drawings on the open pair."""
+
+import numpy as np
+from PySide6.QtCore import QObject, QPointF, Signal
+from PySide6.QtGui import QPainter
+
+from mammoview.gui import theme
+from mammoview.gui.session import Session
+from mammoview.gui.viewer.editor import OneContourEditor, ShownContour
+from mammoview.gui.viewer.overlays import draw_line, draw_ring, draw_text
+from mammoview.gui.viewer.pane import Pane
+from mammoview.gui.viewer.tools import Tool
+from mammoview.imaging.mammogram import Mammogram
+from mammoview.model.arrays import Array, Point
+from mammoview.model.contour import Box, Contour, Prompt
+from mammoview.model.marks import Marks
+from mammoview.studies.film.pair import Registered
+from mammoview.studies.film.regions import PairRegions, Region, Side
+
+
+class PairEditor(OneContourEditor):
+    regions_changed = Signal()
+
+    def __init__(self, parent: QObject, session: Session) -> None:
+        super().__init__(parent, session)
+        self.regions: PairRegions | None = None
+        self.shows_landmarks = False
+        self.cursor: tuple[Pane, Array] | None = None
+        self._usual_box: Box | None = None
+        self.painters.append(self._paint)
+        session.review.annotations.changed.connect(self._announce)
+        session.visibility.changed.connect(self._announce)
+        session.review.reader_changed.connect(self._follow_reader)
+
+    @property
+    def pair(self) -> Registered | None:
+        return self.regions.pair if self.regions else None
+
+    def start(self, pair: Registered | None, usual_box: Box | None = None) -> None:
+        """`usual_box` is the region for texture until one is drawn."""
+        self.queue.finish()  # A click that is still being outlined belongs to the pair that it was made on.
+        self.regions = PairRegions(self.session.review, pair) if pair else None
+        self._usual_box = usual_box
+        self.last_outlined = None
+        self.cursor = None
+        self._announce()
+
+    def side_of(self, image: Mammogram) -> Side:
+        return Side.FFDM if self.pair and image is self.pair.ffdm else Side.FILM
+
+    def points(self, region: Region, side: Side) -> Array | None:
+        return self.regions.points(region, side) if self.regions else None
+
+    def box(self, side: Side) -> Box | None:
+        corners = self.points(Region.BOX, side)
+        return self._usual_box if corners is None else Box.around(corners)
+
+    def contour(self, side: Side) -> Contour | None:
+        points = self.points(Region.CONTOUR, side)
+        return None if points is None else Contour(points)
+
+    def contours(self, image: Mammogram) -> list[ShownContour]:
+        contour = self.contour(self.side_of(image))
+        return [ShownContour("", contour, selected=True)] if contour else []
+
+    def rulers(self, image: Mammogram) -> list[Array]:
+        ends = self.points(Region.LINE, self.side_of(image))
+        return [] if ends is None else [ends]
+
+    def marks(self, image: Mammogram) -> Marks:
+        return self.regions.marks(self.side_of(image)) if self.regions else Marks()
+
+    def prompt(self, image: Mammogram, prompt: Prompt) -> None:
+        """A box is the region whose texture is measured. A click outlines a mass."""
+        if isinstance(prompt, Box):
+            self._draw("Box", Region.BOX, image, np.array([prompt.low, prompt.high]))
+        else:
+            super().prompt(image, prompt)
+
+    def set_contour(self, name: str, image: Mammogram, contour: Contour, origin: str) -> None:
+        self._draw(name, Region.CONTOUR, image, contour.points)
+
+    def rule(self, image: Mammogram, ends: Array | None) -> None:
+        if ends is not None:
+            self._draw("Ruler", Region.LINE, image, ends)
+        elif self.regions:
+            self.regions.clear("Clear ruler", Region.LINE)
+
+    def mark(self, image: Mammogram, point: Point, *, present: bool) -> None:
+        if self.regions:
+            self.regions.mark(self.side_of(image), point, present=present)
+
+    def delete(self) -> None:
+        if self.regions:
+            self.regions.clear("Delete", Region.CONTOUR, Region.LINE)
+
+    def take_back(self, *, redo: bool) -> None:
+        if not self.regions:
+            return
+        history = self.regions.history
+        with self.session.messages.reporting():
+            step = history.redo() if redo else history.undo()
+            if not step:
+                self.session.tell(f"There is nothing to {'redo' if redo else 'undo'} on this pair.")
+
+    def _draw(self, name: str, region: Region, image: Mammogram, points: Array) -> None:
+        if self.regions:
+            self.regions.draw(name, region, self.side_of(image), points)
+
+    def _follow_reader(self) -> None:
+        self.start(self.pair, self._usual_box)
+
+    def _announce(self) -> None:
+        self.changed.emit()
+        self.regions_changed.emit()
+
+    def _paint(self, painter: QPainter, pane: Pane) -> None:
+        assert pane.image
+        side = self.side_of(pane.image)
+        if box := self.box(side):
+            corners = np.array([box.low, (box.x1, box.y0), box.high, (box.x0, box.y1)])
+            draw_line(painter, pane, corners, theme.ACCENT, closed=True, dashed=True)
+
+        landmarks = self.points(Region.LANDMARKS, side) if self.shows_landmarks else None
+        for number, point in enumerate([] if landmarks is None else landmarks, 1):
+            draw_ring(painter, pane.point(point), 5, theme.WARNING)
+            draw_text(painter, pane.point(point) + QPointF(7, -5), str(number), theme.WARNING)
+
+        if self.cursor and self.pair and self.pair.fit.matched:
+            hovered, point = self.cursor
+            if hovered is not pane:
+                draw_ring(painter, pane.point(point), 6, theme.CALIPER)
+
+
+class LandmarkTool(Tool):
+    def stroked(self, stroke: Array) -> None:
+        assert isinstance(self.editor, PairEditor)
+        if self.editor.regions:
+            self.editor.regions.add_landmark(self.editor.side_of(self.image), stroke[0])

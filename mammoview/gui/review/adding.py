@@ -1,0 +1,93 @@
+"""Add to library: the questions that come before a finding becomes a reference."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+
+from mammoview.gui.session import Session
+from mammoview.gui.widgets import dialogs
+from mammoview.gui.widgets.basic import choice
+from mammoview.model.findings import Outline
+from mammoview.retrieval.measured import Measured
+from mammoview.review.to_library import Addition, lacks_proof, propose, views_to_add
+
+_PROOFS = {"opinion": "An opinion: it will not vote", "biopsy": "Biopsy", "follow-up": "Follow-up"}
+
+
+class AddToLibrary:
+    """One press of the key. It holds the outlines as they were then, whatever is selected by the time it ends."""
+
+    def __init__(self, session: Session, selected: Outline) -> None:
+        self._session = session
+        self._library = session.library
+        self._editor = session.review.editor
+        self._may_show_labels = session.visibility.shows_suggestions(selected)
+        self._views = views_to_add(session.review.findings, selected)
+        self._measurers: list[Callable[[], Measured]] = [session.answers.measurer(view) for view in self._views]
+
+    @classmethod
+    def start(cls, session: Session) -> None:
+        selected = session.review.outline_to_change()
+        if not selected:
+            return
+        if not session.visibility.shows_diagnoses(selected):
+            session.tell("Commit to an answer first, under the images.")
+            return
+        adding = cls(session, selected)
+        if unproven := [view for view in adding._views if lacks_proof(view)]:
+            adding._ask_for_proof(unproven[0].labels.diagnosis)
+        else:
+            adding._find_library()
+
+    def _ask_for_proof(self, diagnosis: str) -> None:
+        proof = choice(_PROOFS, lambda: None)
+        text = f"In the library this lesion would vote as {diagnosis} on other patients' masses. How is that known?"
+        window = self._session.window
+        dialogs.ask(
+            window, "Add to library", text, "Add", lambda: self._take_proof(proof.currentData()), {"Proven by": proof}
+        )
+
+    def _take_proof(self, proof: str) -> None:
+        findings = self._editor.findings
+        for index, view in enumerate(self._views):
+            if lacks_proof(view):
+                self._views[index] = replace(view, labels=replace(view.labels, proof=proof))
+                stored = findings.outline(view.id)
+                if stored and stored.reader == findings.reader:  # A colleague's finding stays as they left it.
+                    self._editor.relabel(stored, {"proof": proof})
+        self._find_library()
+
+    def _find_library(self) -> None:
+        if self._library.writer or self._library.is_loading:
+            self._library.when_loaded(self._propose)
+        else:
+            start = partial(self._library.choose, create=True, then=self._propose)
+            dialogs.choose_new_file(self._session.window, "Start a library", "library.mvlib", start, replaces=False)
+
+    def _propose(self) -> None:
+        views = list(zip(self._views, self._measurers))
+        self._library.read(partial(propose, views=views), self._confirm)
+
+    def _confirm(self, addition: Addition) -> None:
+        if not self._may_show_labels and not all(proposal.is_new for proposal in addition.proposals):
+            self._session.tell("The library has this lesion already. Switch blind reading off to see how it differs.")
+        elif addition.changes_nothing:
+            self._session.tell("The library has this lesion already, just as it is.")
+        elif addition.differences:
+            listed = "\n".join(f"• {line}" for line in addition.differences)
+            text = f"The library has this lesion already. This would change its\n{listed}"
+            dialogs.ask(self._session.window, "Update the library?", text, "Update", partial(self._store, addition))
+        else:
+            self._store(addition)
+
+    def _store(self, addition: Addition) -> None:
+        self._library.edit(lambda _: addition.writer.accept(addition.proposals), lambda _: self._report(addition))
+
+    def _report(self, addition: Addition) -> None:
+        verb = "Updated in" if addition.differences else "Added to"
+        text = f"{verb} {addition.writer.library.path.name}."
+        if not all(proposal.entry.labels.proven for proposal in addition.proposals):
+            text += " Without a proven diagnosis it will not vote."
+        if addition.lacks_a_mass:
+            text += " Check it: no mass was found in its outline."
+        self._session.tell(text)

@@ -1,0 +1,63 @@
+"""Conflicts between two edits of a finding, in words."""
+
+import time
+
+from mammoview.gui.review.naming import outline_name
+from mammoview.gui.session import Session
+from mammoview.gui.widgets.conflicts import ConflictRow, ConflictsDialog
+from mammoview.gui.widgets.labels_form import TITLES
+from mammoview.model.contour import Contour
+from mammoview.model.edits import Conflict, Edit
+from mammoview.review import merging
+
+_FIELD_TITLES = TITLES | {"finding": "Link between views", "mass": "Name of the mass", "deleted": "Deleted"}
+_TEXT = (
+    "Each of these was changed in two places, and neither change knew of the other. The value that you had is in use "
+    "until you choose."
+)
+
+
+def show_conflicts(session: Session) -> None:
+    review = session.review
+
+    def settle(conflicts: list[Conflict], take_other: bool) -> None:
+        for conflict in conflicts:
+            merging.settle(review, conflict, take_other=take_other)
+
+    def show() -> None:
+        rows = [_row(session, conflict) for conflict in merging.open_conflicts(review)]
+        if rows:
+            ConflictsDialog(session.window, _TEXT, rows, settle).open()
+        else:
+            session.tell("There are no conflicts to settle.")
+
+    review.annotations.load_conflicts(show)
+
+
+def field_title(conflict: Conflict) -> str:
+    field = conflict.kept.field
+    return _FIELD_TITLES.get(field, field.capitalize())
+
+
+def _row(session: Session, conflict: Conflict) -> ConflictRow:
+    review = session.review
+    record = conflict.kept.record
+    outline = next((one for one in review.findings.outlines if record in (one.id, one.finding)), None)
+    lesion = outline_name(review, outline) if outline else f"Not in the open case (image {conflict.kept.image[:6]})"
+    kept = _wording(session, conflict.kept)
+    return ConflictRow(conflict, lesion, field_title(conflict), kept, _wording(session, conflict.other))
+
+
+def _wording(session: Session, edit: Edit) -> str:
+    value = edit.value
+    if edit.field == "notes" and not session.visibility.shows_identity:
+        word = "hidden"
+    elif edit.field in ("deleted", "approved", "prior"):
+        word = "yes" if value else "no"
+    elif edit.field == "contour" and value:
+        word = f"{value['origin']}, {Contour(value['points']).area:,.0f} px"
+    elif isinstance(value, list):
+        word = f"{len(value)} points"
+    else:
+        word = str(value or "none")
+    return f"{word} ({edit.author}, {time.strftime('%d %b %H:%M', time.localtime(edit.time))})"

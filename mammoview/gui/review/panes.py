@@ -1,0 +1,38 @@
+"""Keeping the viewer's panes as the open case has hung them."""
+
+from mammoview.gui.session import Session
+from mammoview.gui.viewer.pane import Shown
+from mammoview.gui.viewer.viewer import Viewer
+from mammoview.review.case_images import HungImage
+
+
+class CasePanes:
+    def __init__(self, session: Session, viewer: Viewer) -> None:
+        self._session = session
+        self._images = session.review.images
+        self._viewer = viewer
+        self._images.hung.connect(self._hang)
+        self._images.pane_changed.connect(self._replace)
+        viewer.activated.connect(self._activated)
+
+    def _hang(self) -> None:
+        self._viewer.hang([self._shown(pane) for pane in self._images.panes])
+
+    def _replace(self, index: int) -> None:
+        self._viewer.replace(index, self._shown(self._images.panes[index]))
+
+    def _activated(self) -> None:
+        if self._viewer.active:
+            self._images.active = self._viewer.panes.index(self._viewer.active)
+
+    def _shown(self, pane: HungImage) -> Shown:
+        header = (pane.image or pane.slot.view).header
+        case = self._images.prior if pane.slot.is_prior else self._images.case
+        lines = (header.patient_name, header.patient or header.path.name, case.date if case else "")
+        return Shown(
+            pane.image,
+            title=header.position or "Image",
+            waiting=self._session.describe(pane.error, named=False) if pane.error else "Loading…",
+            lines=tuple(line for line in lines if line),
+            flags=("PRIOR",) if pane.slot.is_prior else (),
+        )

@@ -1,0 +1,62 @@
+"""The window's preferences, layout and recent paths."""
+
+import json
+import shutil
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+
+from PySide6.QtCore import QObject, QSettings
+
+from mammoview.model.errors import FileError
+from mammoview.store.home import reader_name, settings_path
+
+_MOST_RECENT = 10
+
+
+class Settings(QSettings):
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(str(settings_path()), QSettings.Format.IniFormat, parent)
+
+    def text(self, name: str, default: str = "") -> str:
+        return str(self.value(name, default))
+
+    @property
+    def screen_mm(self) -> float:
+        """The width that the user measured, or 0."""
+        return float(self.text("screen_mm", "0"))
+
+    @property
+    def recent(self) -> list[list[Path]]:
+        """What was opened together, the latest first."""
+        return [[Path(name) for name in names] for names in json.loads(self.text("recent", "[]"))]
+
+    def add_recent(self, paths: list[Path]) -> None:
+        recent = [paths, *(others for others in self.recent if others != paths)][:_MOST_RECENT]
+        self.setValue("recent", json.dumps([[str(path) for path in group] for group in recent]))
+
+    def repair(self) -> str:
+        """If the file is damaged, set a copy aside and keep what can be read. Returns what the user must be told."""
+        readers: dict[str, Callable[[], object]] = {"recent": lambda: self.recent, "screen_mm": lambda: self.screen_mm}
+        unreadable = [name for name, read in readers.items() if not _succeeds(read)]
+        if not unreadable and _succeeds(reader_name) and self.status() != QSettings.Status.FormatError:
+            return ""
+
+        aside = settings_path().with_name(f"settings-damaged-{time.strftime('%Y%m%d-%H%M%S')}.ini")
+        kept = {name: self.value(name) for name in self.allKeys() if name not in unreadable and name.isprintable()}
+        with suppress(OSError):
+            shutil.move(settings_path(), aside)
+        self.clear()
+        for name, value in kept.items():
+            self.setValue(name, value)
+        self.sync()
+        return f"Your settings were damaged, and the file is kept as {aside}. Check your name in Preferences."
+
+
+def _succeeds(read: Callable[[], object]) -> bool:
+    try:
+        read()
+    except (ValueError, TypeError, FileError):
+        return False
+    return True

@@ -1,0 +1,196 @@
+"""Every change to a library goes through its one writer, which records who made it and can take it back."""
+
+import threading
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+
+from mammoview.batch.progress import Progress, silent
+from mammoview.exchange.lesion_table import Skipped
+from mammoview.library import fields
+from mammoview.library.additions import Additions, LibraryConflict
+from mammoview.library.admission import Admission
+from mammoview.library.combining import Combiner, Incoming, same_place
+from mammoview.library.entries import remeasured
+from mammoview.library.fields import OUTLINE
+from mammoview.library.history import Step
+from mammoview.model.contour import Contour
+from mammoview.model.errors import FileError
+from mammoview.store.entry import Entry
+from mammoview.store.library import Library, Rows
+
+MOST_STEPS = 1000
+_ROWS_A_COMMIT = 16
+
+
+@dataclass(frozen=True)
+class Proposal:
+    """What adding a lesion would do. If the library has it already, `entry` has that one's id."""
+
+    entry: Entry
+    is_new: bool
+    fields: tuple[str, ...] = ()
+    differences: tuple[str, ...] = ()
+
+
+class LibraryWriter:
+    """Threads may share it. Each change reads what it changes in the transaction that writes it."""
+
+    def __init__(self, library: Library, author: str) -> None:
+        self.library = library
+        self.author = author
+        self._undo: deque[Step] = deque(maxlen=MOST_STEPS)
+        self._redo: deque[Step] = deque()
+        self._lock = threading.Lock()
+
+    def stored(self, key: str, *, crop: bool = True) -> Entry:
+        entry = self.library.entries([key], crops=crop).get(key)
+        if not entry:
+            raise FileError(self.library.path, "no longer holds that lesion")
+        return entry
+
+    def relabel(self, ids: Iterable[str], **labels: str) -> None:
+        self._edit("Relabel", ids, lambda entry: replace(entry, labels=replace(entry.labels, **labels)))
+
+    def step_label(self, ids: Sequence[str], name: str) -> None:
+        """Give all of them the word that comes after the first one's."""
+        self.relabel(ids, **{name: self.stored(ids[0], crop=False).labels.word_after(name)})
+
+    def exclude(self, ids: Iterable[str], excluded: bool = True) -> None:
+        """An excluded lesion stays in the file, but is never found and never votes."""
+        self._edit("Exclude" if excluded else "Include", ids, lambda entry: replace(entry, excluded=excluded))
+
+    def toggle_excluded(self, ids: Sequence[str]) -> None:
+        self.exclude(ids, not self.stored(ids[0], crop=False).excluded)
+
+    def remove(self, ids: Iterable[str]) -> None:
+        with self._step("Remove") as (rows, step):
+            for key in ids:
+                step.remove(rows, key, for_good=True)
+
+    def recontour(self, key: str, contour: Contour, origin: str) -> None:
+        redrawn = replace(remeasured(self.stored(key), contour), author=self.author, origin=origin)
+        self._edit("Re-contour", [key], lambda entry: fields.with_fields(entry, redrawn, [OUTLINE]))
+
+    def propose(self, entry: Entry) -> Proposal:
+        """What `entry` leaves empty would stay as the library has it."""
+        with self.library.connection() as database:
+            rows = Rows(database)
+            if refusal := Admission().refusal(rows, entry):
+                raise FileError(self.library.path, refusal)
+            known = same_place(rows, entry)
+        if not known:
+            return Proposal(entry, is_new=True)
+        entry = replace(entry, id=known.id, author=entry.author or known.author)
+        changed = tuple(name for name in fields.differing(known, entry) if fields.value_of(entry, name))
+        return Proposal(entry, False, changed, tuple(fields.difference(known, entry, name) for name in changed))
+
+    def accept(self, proposals: Iterable[Proposal]) -> None:
+        """Of a lesion that is there, only the fields that the proposal listed are changed."""
+        with self._step("Add to library") as (rows, step):
+            for proposal in proposals:
+                entry = proposal.entry
+                if known := rows.get(entry.id):
+                    self._update(rows, step, known, fields.with_fields(known, entry, proposal.fields))
+                else:
+                    step.add(rows, replace(entry, source=entry.id))
+
+    def settle(self, conflicts: Iterable[LibraryConflict], *, take_incoming: bool) -> None:
+        """Either way, the same merge does not list them again."""
+        with self._step("Settle") as (rows, step):
+            for conflict in conflicts:
+                if known := rows.get(conflict.kept.id):
+                    new = fields.with_fields(known, conflict.incoming, [conflict.field] if take_incoming else [])
+                    new = fields.with_changes(new, fields.changes_of(conflict.incoming, conflict.field))
+                    step.update(rows, known, fields.noted(known, new, [conflict.field], self.author, by_hand=True))
+
+    def take_in(self, name: str, incoming: Iterable[Incoming | Skipped], combiner: Combiner) -> None:
+        """A few lesions are stored at a time, so that a stop loses little and edits can come in between."""
+        whole = Step(name, self.author, by_hand=False)
+        waiting: list[Incoming] = []
+
+        def commit() -> None:
+            part = Step(name, self.author, by_hand=False)
+            batch = waiting.copy()
+            waiting.clear()
+            with self._lock, self.library.writing() as rows:
+                for one in batch:
+                    combiner.take(rows, part, one)
+            whole.changes += part.changes
+
+        try:
+            for one in incoming:
+                if isinstance(one, Skipped):
+                    combiner.report.skipped.append(one)
+                    continue
+                waiting.append(one)
+                if len(waiting) >= _ROWS_A_COMMIT:
+                    commit()
+        finally:
+            try:
+                if waiting:
+                    commit()
+            finally:
+                with self._lock:
+                    self._record(whole)
+
+    def merge(
+        self,
+        other: Library,
+        progress: Progress = silent,
+        report: Additions | None = None,
+        *,
+        take_incoming: bool = False,
+    ) -> Additions:
+        """Take in another library's lesions, and those of its corrections that this one has not gone beyond."""
+        if other.path.samefile(self.library.path):
+            raise FileError(other.path, "is the library that is open")
+        total = len(other)
+
+        def incoming() -> Iterator[Incoming]:
+            for done, entry in enumerate(other):
+                progress(done, total)
+                yield Incoming(f"{other.path}, {entry.id}", entry)
+
+        combiner = Combiner(report or Additions(), is_merge=True, take_incoming=take_incoming)
+        self.take_in("Merge", incoming(), combiner)
+        return combiner.report
+
+    def undo(self) -> Step | None:
+        return self._take_back(self._undo, self._redo)
+
+    def redo(self) -> Step | None:
+        return self._take_back(self._redo, self._undo)
+
+    def _take_back(self, source: deque[Step], target: deque[Step]) -> Step | None:
+        with self._lock:
+            if not source:
+                return None
+            with self.library.writing() as rows:
+                reverse = source[-1].taken_back(rows, is_redo=source is self._redo)
+            source.pop()
+            target.append(reverse)
+            return reverse
+
+    def _edit(self, name: str, ids: Iterable[str], change: Callable[[Entry], Entry]) -> None:
+        with self._step(name) as (rows, step):
+            for key in ids:
+                if known := rows.get(key):
+                    self._update(rows, step, known, change(known))
+
+    def _update(self, rows: Rows, step: Step, known: Entry, new: Entry) -> None:
+        step.update(rows, known, fields.noted(known, new, fields.differing(known, new), self.author, by_hand=True))
+
+    @contextmanager
+    def _step(self, name: str) -> Iterator[tuple[Rows, Step]]:
+        step = Step(name, self.author)
+        with self._lock:
+            with self.library.writing() as rows:
+                yield rows, step
+            self._record(step)
+
+    def _record(self, step: Step) -> None:
+        if step.changes:
+            self._undo.append(step)
+            self._redo.clear()

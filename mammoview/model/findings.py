@@ -1,0 +1,96 @@
+"""What a reader finds in a study, and its outline on each view."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from mammoview.model.cached import cached_property
+from mammoview.model.contour import Contour, Prompt
+from mammoview.model.ids import id_from
+from mammoview.model.labels import Labels
+
+TABLE_AUTHOR = "lesion table"
+"""Who a row is credited to if it names nobody."""
+
+
+@dataclass(frozen=True)
+class TableRow:
+    """A row of a lesion table, as it is written, once its image has been read."""
+
+    name: str
+    """Its `id`, which means something only within its table."""
+    table: str
+    line: int
+    image: str
+    frame: int
+    contour: Contour
+    origin: str
+    author: str
+    labels: Labels
+    mass: str = ""
+    approved: bool = False
+    prompt: Prompt | None = None
+    collection: str = ""
+
+    @cached_property
+    def key(self) -> str:
+        """What a correction of this row is filed under. Rows of two tables can share it."""
+        return id_from(self.image, self.name)
+
+
+@dataclass(frozen=True)
+class Outline:
+    """A finding as one slice of one image shows it."""
+
+    id: str
+    finding: str
+    image: str
+    """The identity of the image: a hash of its pixels."""
+    contour: Contour
+    frame: int = 0
+    labels: Labels = field(default_factory=Labels)
+    """Its finding's, and those of this view."""
+    reader: str = ""
+    """Whose reading it belongs to. A table's row belongs to whoever has it open."""
+    author: str = ""
+    """Who it is credited to."""
+    origin: str = "drawn"
+    number: int = 0
+    """Its finding's, within the reading."""
+    kind: str = "mass"
+    mass: str = ""
+    """The name that tables and libraries give to all views of its finding."""
+    prior: str = ""
+    """The outline of the same finding in an earlier study."""
+    approved: bool = False
+    deleted: bool = False
+    prompt: Prompt | None = None
+    """The click or box that it was made from."""
+    copy_of: str = ""
+    row: TableRow | None = None
+
+    @property
+    def corrects_its_row(self) -> bool:
+        if not self.row:
+            return False
+        names = ("contour", "labels", "mass", "approved")
+        return self.deleted or any(getattr(self, name) != getattr(self.row, name) for name in names)
+
+
+@dataclass(frozen=True)
+class Finding:
+    id: str
+    reader: str
+    number: int
+    kind: str
+    outlines: tuple[Outline, ...]
+
+
+def findings_of(outlines: Iterable[Outline]) -> dict[str, Finding]:
+    """By id, in the order of their first outlines."""
+    grouped: dict[str, list[Outline]] = {}
+    for outline in outlines:
+        grouped.setdefault(outline.finding, []).append(outline)
+    return {
+        key: Finding(key, views[0].reader, views[0].number, views[0].kind, tuple(views))
+        for key, views in grouped.items()
+    }

@@ -1,0 +1,175 @@
+"""The selected outline's measures and references. They are never those of another outline."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+
+from psygnal import Signal
+
+from mammoview.library.open_library import OpenLibrary
+from mammoview.library.snapshot import LibraryChangedError, LibrarySnapshot
+from mammoview.model.contour import Contour
+from mammoview.model.findings import Outline
+from mammoview.model.spacing import Spacing
+from mammoview.retrieval.answer import Options
+from mammoview.retrieval.measured import Measured, measure_on
+from mammoview.review.matches import Matches, find_matches
+from mammoview.review.state import Review
+
+
+@dataclass(frozen=True)
+class _Shape:
+    """All that an outline's measures depend on. A new label does not ask for new ones."""
+
+    id: str
+    contour: Contour
+    spacing: Spacing
+
+
+@dataclass(frozen=True, eq=False)
+class Measurements:
+    views: list[Measured]
+    """The selected outline first, then the same mass in other views."""
+    rival: Outline | None
+    """The closest contour by another reader."""
+    rival_measured: Measured | None
+
+
+class Answers:
+    measured = Signal()
+    matched = Signal()
+
+    def __init__(self, review: Review, library: OpenLibrary) -> None:
+        self._review = review
+        self._library = library
+        self._measuring = review.background.queue()
+        self._searching = review.background.queue()
+        self.measurements: Measurements | None = None
+        self.matches: Matches | None = None
+        self.options = Options()
+        self.tile_pixels = 160
+        self._shapes: list[_Shape] = []
+        """What is being measured, or was last."""
+        self._needs_search = False
+        """It waits for a drag to end, or for the measures."""
+        self._has_reloaded = False
+
+        review.selection_changed.connect(self._start_over)
+        review.findings_changed.connect(self._measure)
+        review.draft_changed.connect(self._measure)
+        review.visibility.changed.connect(self._follow_visibility)
+        library.changed.connect(self._search_afresh)
+
+    @property
+    def snapshot(self) -> LibrarySnapshot | None:
+        """The library, if it may be shown."""
+        return self._library.snapshot if self._review.visibility.shows_library else None
+
+    @property
+    def suggested_words(self) -> dict[str, str]:
+        """The suggested shape and margin that the outline has no label for. A reader's own word is never replaced."""
+        selected = self._review.selected
+        if not (selected and self.matches and self._review.visibility.shows_suggestions(selected)):
+            return {}
+        words = {name: getattr(self.matches.answer.suggested, name) for name in ("shape", "margin")}
+        return {name: word for name, word in words.items() if word and not getattr(selected.labels, name)}
+
+    def set_options(self, options: Options) -> None:
+        self.options = options
+        self._search()
+
+    def judge(self, key: str, similar: bool) -> None:
+        """Mark a reference similar or not, for this outline's search only."""
+        self.set_options(replace(self.options, feedback=self.options.feedback | {key: similar}))
+
+    def forget_feedback(self) -> None:
+        self.set_options(replace(self.options, feedback={}))
+
+    def measurer(self, outline: Outline) -> Callable[[], Measured]:
+        """Work for another thread, which needs nothing more from this one."""
+        known = self._review.findings.images[outline.image]
+        cache = self._review.cache
+
+        def measure() -> Measured:
+            image = known.image if known.image.frame == outline.frame else cache.load(known.slot.view, outline.frame)
+            return measure_on(image, outline.contour)
+
+        return measure
+
+    def _start_over(self) -> None:
+        self._measuring.drop()
+        self._shapes = []
+        self._has_reloaded = False
+        self.measurements = None
+        self.options = replace(self.options, feedback={})
+        self._forget_matches()
+        self.measured.emit()
+        self._measure()
+
+    def _measure(self) -> None:
+        """While a contour is dragged, one measurement runs at a time and the next takes the newest shape."""
+        review = self._review
+        if not review.selected or self._measuring.busy:
+            return
+        selected = replace(review.selected, contour=review.draft or review.selected.contour)
+        views = [selected, *review.findings.other_views(selected)]
+        rival = next(iter(review.findings.rivals(review.selected)), None)
+        outlines = [*views, rival] if rival else views
+        shapes = [_Shape(one.id, one.contour, review.findings.image_of(one).spacing) for one in outlines]
+        if shapes == self._shapes:
+            if self._needs_search:
+                self._search()
+            return
+
+        self._shapes = shapes
+        self._searching.drop()
+        measure_views = [self.measurer(view) for view in views]
+        measure_rival = self.measurer(rival) if rival else lambda: None
+        self._measuring.submit(
+            lambda: Measurements([measure() for measure in measure_views], rival, measure_rival()),
+            self._take_measurements,
+        )
+
+    def _take_measurements(self, measurements: Measurements) -> None:
+        self.measurements = measurements
+        self._needs_search = True
+        self._measure()
+        self.measured.emit()
+
+    def _follow_visibility(self) -> None:
+        if self.matches and self.matches.snapshot is self.snapshot:
+            self.matched.emit()  # What may be said of them has changed.
+        else:
+            self._search_afresh()
+
+    def _search_afresh(self) -> None:
+        self._forget_matches()
+        self._search()
+
+    def _forget_matches(self) -> None:
+        self._searching.drop()
+        self.matches = None
+        self.matched.emit()
+
+    def _search(self) -> None:
+        self._needs_search = True
+        if not self.measurements or self._review.draft or self._measuring.busy:
+            return
+        self._needs_search = False
+        # A file that keeps changing, as during an import, must not keep an answer away.
+        check_file = not (self._library.is_being_written or self._library.is_loading or self._has_reloaded)
+        views = self.measurements.views
+        work = partial(find_matches, self.snapshot, views, self.options, self.tile_pixels, check_file=check_file)
+        self._searching.supersede(work, self._take_matches, self._failed)
+
+    def _take_matches(self, matches: Matches) -> None:
+        self._has_reloaded = False
+        self.matches = matches
+        self.matched.emit()
+
+    def _failed(self, error: BaseException) -> None:
+        if not isinstance(error, LibraryChangedError):
+            self._review.messages.report(error)
+        elif not self._library.is_being_written:
+            self._has_reloaded = True
+            self._library.reload_after_outside_change()

@@ -1,0 +1,242 @@
+"""The changes that a reader can make to a case. Each sets single fields, and is one step of the case's undo."""
+
+import time
+from dataclasses import replace
+
+from mammoview.imaging.mammogram import Mammogram
+from mammoview.model.arrays import Point
+from mammoview.model.contour import Contour, Prompt
+from mammoview.model.edits import Place, Records
+from mammoview.model.errors import MammoviewError
+from mammoview.model.findings import Outline
+from mammoview.model.ids import new_id
+from mammoview.model.labels import OF_THE_FINDING
+from mammoview.review.case_findings import CaseFindings
+from mammoview.review.history import CaseHistory
+from mammoview.store.drawings import cleared_rulers, new_mark, new_ruler
+from mammoview.store.record_fields import (
+    Values,
+    contour_value,
+    finding_id,
+    fingerprint,
+    made_value,
+    new_outline_values,
+)
+
+
+class CaseEditor:
+    """A method that changes an outline returns its id or, if it is another reader's, that of this reader's copy."""
+
+    def __init__(self, findings: CaseFindings, records: Records, history: CaseHistory) -> None:
+        self.findings = findings
+        self.history = history
+        self._records = records
+
+    def add(self, image: Mammogram, contour: Contour, origin: str, prompt: Prompt | None = None) -> str:
+        reader = self.findings.reader
+        outline = Outline(
+            new_id(),
+            finding_id(new_id()),
+            image.identity,
+            contour,
+            frame=image.frame,
+            reader=reader,
+            author=reader,
+            origin=origin,
+            number=self.findings.next_number(image.identity),
+            prompt=prompt,
+        )
+        step = self._step()
+        step.create(outline)
+        step.commit("Add lesion")
+        return outline.id
+
+    def set_contour(self, name: str, outline: Outline, contour: Contour, *, by_hand: bool) -> str:
+        step = self._step()
+        own = step.own(outline)
+        origin = "corrected" if by_hand and own.origin != "drawn" else own.origin
+        step.set(own, "contour", contour_value(contour, origin, self.findings.reader))
+        step.commit(name)
+        return own.id
+
+    def relabel(self, outline: Outline, labels: dict[str, str], *, typing: bool = False) -> str:
+        """A diagnosis, its proof and the category go to every view of the mass."""
+        replace(outline.labels, **labels)  # Raises if a word is not allowed.
+        namesakes = [one for one in self.findings.other_views(outline) if _is_namesake(one, outline)]
+        if not self._would_change([*self.findings.finding_of(outline).outlines, *namesakes], outline, labels):
+            return outline.id
+
+        step = self._step()
+        own = step.own(outline)
+        for name, word in labels.items():
+            if name not in OF_THE_FINDING:
+                step.set(own, name, word)
+                continue
+            for view in (own, *map(step.own, namesakes)):
+                step.set_shared(view, name, word)
+        step.commit("Notes" if typing else "Label", continues=typing)
+        return own.id
+
+    def delete(self, outline: Outline) -> None:
+        """Another reader's outline stays theirs. It is only hidden from this one."""
+        step = self._step()
+        if outline.reader == self.findings.reader:
+            step.set(step.own(outline), "deleted", True)
+        else:
+            step.set(outline, f"hidden from {self.findings.reader}", True)
+        step.commit("Delete lesion")
+
+    def link_views(self, outline: Outline, other: Outline) -> str:
+        """Make two findings one. It keeps the lower number, and no view loses a label."""
+        step = self._step()
+        own = step.own(outline)
+        kept, joining = sorted((own, step.own(other)), key=lambda one: one.number)
+        views = [*step.views_of(kept), *step.views_of(joining)]
+        if len({view.image for view in views}) < len(views):
+            raise MammoviewError("one of these is linked to another outline in that view; unlink it first")
+        if len({view.labels.diagnosis for view in views} - {""}) > 1:
+            raise MammoviewError("these views have different diagnoses; give them the same one, then link them")
+
+        for view in step.views_of(joining):
+            step.set(view, "finding", kept.finding)
+        step.set_finding(kept, "mass", kept.mass or joining.mass or new_id())
+        for name in OF_THE_FINDING:
+            words = {getattr(view.labels, name) for view in views} - {""}
+            if len(words) == 1:
+                step.set_finding(kept, name, words.pop())
+                for view in views:
+                    step.set(view, name, None)
+            elif words or self._records.value(kept.finding, name) is not None:
+                for view in views:
+                    step.set(view, name, getattr(view.labels, name))
+        step.commit("Link views")
+        return own.id
+
+    def unlink_views(self, outline: Outline) -> str:
+        """The outline becomes a finding of its own, with the labels that it had."""
+        step = self._step()
+        own = step.own(outline)
+        alone = replace(own, finding=finding_id(new_id()))
+        step.set(own, "finding", alone.finding)
+        step.set_finding(alone, "number", step.take_number(own.image))
+        for name in OF_THE_FINDING:
+            if self._records.value(outline.finding, name) is not None:
+                step.set_finding(alone, name, getattr(own.labels, name))
+        step.commit("Unlink views")
+        return own.id
+
+    def link_prior(self, now: Outline, before: Outline | None) -> str:
+        """With None, unlink it."""
+        step = self._step()
+        own = step.own(now)
+        if before and before.row:
+            step.own(before)  # A row's id lasts only once it has a record.
+        step.set(own, "prior", before.id if before else None)
+        step.commit("Link prior" if before else "Unlink prior")
+        return own.id
+
+    def approve(self, outline: Outline) -> None:
+        """Choose one of several readers' contours. That changes nobody's reading, so it makes no copy."""
+        step = self._step()
+        approved_before = [rival for rival in self.findings.rivals(outline) if rival.approved]
+        for one in (outline, *approved_before):
+            if one.row:
+                step.own(one)
+            step.set(one, "approved", fingerprint(one.contour) if one is outline else False)
+        step.commit("Approve contour")
+
+    def add_ruler(self, image: Mammogram, start: Point, end: Point) -> None:
+        self.history.do("Ruler", new_ruler(image.identity, image.frame, start, end))
+
+    def clear_rulers(self, image: Mammogram) -> None:
+        self.history.do(
+            "Clear rulers", cleared_rulers(self._records, image.identity, image.frame, self.findings.reader)
+        )
+
+    def mark(self, image: Mammogram, point: Point, *, present: bool) -> None:
+        self.history.do("Mark calcification", new_mark(image.identity, image.frame, point, present=present))
+
+    def _step(self) -> "_Step":
+        return _Step(self.findings, self._records, self.history)
+
+    @staticmethod
+    def _would_change(views: list[Outline], outline: Outline, labels: dict[str, str]) -> bool:
+        for name, word in labels.items():
+            affected = views if name in OF_THE_FINDING else [outline]
+            if any(getattr(view.labels, name) != word for view in affected):
+                return True
+        return False
+
+
+def _is_namesake(view: Outline, outline: Outline) -> bool:
+    """Format 1 linked a table's views by the mass's name alone, so each of those is a finding of its own."""
+    row_authors = {one.row.author for one in (view, outline) if one.row}
+    return view.finding != outline.finding and view.reader == outline.reader and len(row_authors) < 2
+
+
+class _Step:
+    """Gathers the fields of one change. Nothing is written until `commit`."""
+
+    def __init__(self, findings: CaseFindings, records: Records, history: CaseHistory) -> None:
+        self._findings = findings
+        self._records = records
+        self._history = history
+        self._groundwork: Values = {}
+        self._values: Values = {}
+        self._copies: dict[str, Outline] = {}
+        """By the id of the outline that was copied."""
+        self._numbers_taken = 0
+
+    def set(self, outline: Outline, field: str, value: object) -> None:
+        self._values[Place(outline.id, field, outline.image)] = value
+
+    def set_finding(self, outline: Outline, field: str, value: object) -> None:
+        self._values[Place(outline.finding, field, outline.image)] = value
+
+    def set_shared(self, outline: Outline, label: str, word: str) -> None:
+        """On its finding, in the place of any word that a view had for itself."""
+        self.set_finding(outline, label, word)
+        for view in self.views_of(outline):
+            self.set(view, label, None)
+
+    def views_of(self, outline: Outline) -> list[Outline]:
+        copies = [copy for copy in self._copies.values() if copy.finding == outline.finding]
+        return copies or list(self._findings.finding_of(outline).outlines)
+
+    def take_number(self, image: str) -> int:
+        self._numbers_taken += 1
+        return self._findings.next_number(image) + self._numbers_taken - 1
+
+    def create(self, outline: Outline) -> None:
+        """Its records are made as if deleted, and the step brings it to life. So undoing that is a plain deletion."""
+        self._groundwork |= new_outline_values(outline, time.time(), labels_by_view=bool(outline.copy_of))
+        self._groundwork[Place(outline.id, "deleted", outline.image)] = True
+        self.set(outline, "deleted", None)
+
+    def own(self, outline: Outline) -> Outline:
+        """As the reader may edit it: a table's row gets a record, and another reader's finding is copied."""
+        if outline.reader != self._findings.reader:
+            return self._copies.get(outline.id) or self._earlier_copy(outline) or self._copy(outline)
+        for view in self._findings.finding_of(outline).outlines:
+            if view.row and not self._records.value(view.id, "made"):
+                self._groundwork[Place(view.id, "made", view.image)] = made_value(view, time.time())
+        return outline
+
+    def commit(self, name: str, *, continues: bool = False) -> None:
+        self._history.do(name, self._values, groundwork=self._groundwork, continues=continues)
+
+    def _earlier_copy(self, outline: Outline) -> Outline | None:
+        own = [one for one in self._findings.outlines if one.reader == self._findings.reader]
+        return next((one for one in own if one.copy_of == outline.id), None)
+
+    def _copy(self, outline: Outline) -> Outline:
+        reader = self._findings.reader
+        finding = finding_id(new_id())
+        number = self.take_number(outline.image)
+        is_name_taken = any(one.reader == reader and one.mass == outline.mass for one in self._findings.outlines)
+        mass = "" if is_name_taken else outline.mass
+        for view in self._findings.finding_of(outline).outlines:
+            copy = replace(view, id=new_id(), finding=finding, number=number, reader=reader, author=reader)
+            self._copies[view.id] = replace(copy, mass=mass, approved=False, copy_of=view.id)
+            self.create(self._copies[view.id])
+        return self._copies[outline.id]

@@ -1,0 +1,256 @@
+"""The open case's images: which are hung, at which slice, and loading them and the next case ahead."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+
+from psygnal import Signal
+
+from mammoview.batch.background import Background, ignore
+from mammoview.imaging.mammogram import Mammogram
+from mammoview.review.hanging import FAMILIES, Hanging, Slot, hangings
+from mammoview.review.images import ImageCache
+from mammoview.review.worklist import Case, View
+
+_SLICES_AHEAD = 3
+_MOST_IMAGES_AHEAD = 8
+_BYTES_A_PIXEL = 3
+
+
+@dataclass(frozen=True, eq=False)
+class HungImage:
+    """What one pane shows."""
+
+    slot: Slot
+    image: Mammogram | None = None
+    """None while it loads. It may be a reduced preview."""
+    error: BaseException | None = None
+
+
+class CaseImages:
+    hung = Signal()
+    """All of `panes` are new."""
+    pane_changed = Signal(int)
+    steps_changed = Signal()
+    """The hangings on offer, or the slice that is wanted."""
+    decoded = Signal(Slot, Mammogram)
+    """An image of the case or its prior is ready, whether or not it is hung."""
+
+    def __init__(self, background: Background, cache: ImageCache) -> None:
+        self._cache = cache
+        self._messages = background.messages
+        self._for_panes = background.queue(threads=2)
+        self._ahead = background.queue()
+        self.case: Case | None = None
+        self.prior: Case | None = None
+        self.steps: list[Hanging] = []
+        self.step = 0
+        self.panes: list[HungImage] = []
+        self.active = 0
+        """The pane under the cursor."""
+        self._upcoming: Case | None = None
+        self._frames: dict[Path, int] = {}
+        self._announced: set[Slot] = set()
+        self._is_decoding_slice = False
+
+    @property
+    def slots(self) -> tuple[Slot, ...]:
+        return self.steps[self.step].slots if self.steps else ()
+
+    @property
+    def volume(self) -> int | None:
+        """The pane whose slices scroll: the active one if it can."""
+        volumes = [index for index, slot in enumerate(self.slots) if slot.view.header.frames > 1]
+        return self.active if self.active in volumes else next(iter(volumes), None)
+
+    def frame_of(self, view: View) -> int:
+        first = view.records[0].frame if view.records else view.header.frames // 2
+        return self._frames.get(view.header.path, min(first, view.header.frames - 1))
+
+    def open(self, case: Case, prior: Case | None, upcoming: Case | None) -> None:
+        self.case = case
+        self.prior = prior
+        self._upcoming = upcoming
+        self._frames = {}
+        self._announced = set()
+        self.steps = hangings(case, prior)
+        self.hang(0)
+
+    def follow_worklist(self, prior: Case | None, upcoming: Case | None) -> None:
+        """The scan has found more. The panes only change if what they should show has."""
+        has_new_upcoming = upcoming is not self._upcoming
+        self.prior = prior
+        self._upcoming = upcoming
+        if self._update_steps() or has_new_upcoming:
+            self._load_ahead()
+
+    def reload(self) -> None:
+        self._cache.clear()
+        self._announced = set()
+        self.hang(self.step)
+
+    def hang(self, step: int) -> None:
+        if not self.steps:
+            return
+        self.step = step % len(self.steps)
+        self.active = 0
+        self._is_decoding_slice = False
+        self._for_panes.drop()
+        self._ahead.drop()
+        self.panes = [HungImage(slot, self._cache.ready(slot.view, self.frame_of(slot.view))) for slot in self.slots]
+        self.hung.emit()
+        self.steps_changed.emit()
+
+        missing = [index for index, pane in enumerate(self.panes) if not pane.image]
+        for index in missing:  # All the previews first, since they are quick.
+            view = self.slots[index].view
+            preview = partial(self._cache.preview, view, self.frame_of(view))
+            self._for_panes.submit(preview, partial(self._previewed, index), ignore)
+        for index in missing:
+            self._load(index)
+        for pane in self.panes:
+            if pane.image:
+                self._announce(pane.slot, pane.image)
+        self._load_ahead()
+
+    def hang_family(self, family: str) -> None:
+        """Its first hanging that shows the image under the cursor or, if one of it is up, its next."""
+        members = [index for index, step in enumerate(self.steps) if step.family == family]
+        if not members:
+            self._messages.tell(f"This case has no images for “{FAMILIES[family]}”.")
+        elif self.step in members:
+            self.hang(members[(members.index(self.step) + 1) % len(members)])
+        else:
+            showing_it = [index for index in members if self.slots[self.active] in self.steps[index].slots]
+            self.hang((showing_it or members)[0])
+
+    def bring_up(self, slot: Slot, frame: int) -> None:
+        """Put that slice of that image on screen, if it is not."""
+        if slot in self.slots and self.frame_of(slot.view) == frame:
+            return
+        self._frames[slot.view.header.path] = frame
+        showing_it = [index for index, step in enumerate(self.steps) if slot in step.slots]
+        self.hang(showing_it[0] if showing_it and self.step not in showing_it else self.step)
+
+    def scroll_by(self, slices: int) -> None:
+        if self.volume is not None:
+            self.scroll_to(self.frame_of(self.slots[self.volume].view) + slices)
+
+    def scroll_to(self, frame: int) -> None:
+        if self.volume is not None:
+            header = self.slots[self.volume].view.header
+            self._frames[header.path] = min(max(frame, 0), header.frames - 1)
+            self._ahead.drop()
+            self._show_wanted_slice(self.volume)
+            self.steps_changed.emit()
+
+    def _show_wanted_slice(self, index: int) -> None:
+        """However fast the wheel turns, one slice is decoded at a time, and always the one now wanted."""
+        view = self.slots[index].view
+        if image := self._cache.ready(view, self.frame_of(view)):
+            self._show(index, HungImage(self.slots[index], image))
+            self._load_ahead()
+        elif not self._is_decoding_slice:
+            self._is_decoding_slice = True
+            self._load(index)
+
+    def _update_steps(self) -> bool:
+        """Returns whether they have changed."""
+        if not self.case:
+            return False
+        steps = hangings(self.case, self.prior)
+        if steps == self.steps:
+            return False
+        current = self.steps[self.step]
+        self.step = steps.index(current) if self.step and current in steps else 0
+        self.steps = steps
+        if self.slots == current.slots:
+            self.steps_changed.emit()
+        else:
+            self.hang(self.step)
+        return True
+
+    def _load(self, index: int) -> None:
+        view = self.slots[index].view
+        work = partial(self._cache.load, view, self.frame_of(view))
+        self._for_panes.submit(work, partial(self._loaded, index), partial(self._failed, index))
+
+    def _previewed(self, index: int, image: Mammogram | None) -> None:
+        if image and not self.panes[index].image:
+            self._show(index, HungImage(self.slots[index], image))
+        self._load_ahead()  # The preview may have been the last to answer.
+
+    def _loaded(self, index: int, image: Mammogram) -> None:
+        self._is_decoding_slice = False
+        slot = self.slots[index]
+        wanted = self.frame_of(slot.view)
+        shown = self.panes[index].image
+        shows_wanted_slice = shown is not None and shown.reduction == 1 and shown.frame == wanted
+        if not shows_wanted_slice:
+            self._show(index, HungImage(slot, image))
+            if image.frame != wanted:
+                self._show_wanted_slice(index)
+        self._announce(slot, image)
+        self._load_ahead()
+
+    def _failed(self, index: int, error: BaseException) -> None:
+        self._is_decoding_slice = False
+        self._show(index, HungImage(self.slots[index], error=error))
+        self._messages.report(error)
+        self._load_ahead()
+
+    def _show(self, index: int, content: HungImage) -> None:
+        if content.error or content.image is not self.panes[index].image:
+            self.panes[index] = content
+            self.pane_changed.emit(index)
+
+    def _announce(self, slot: Slot, image: Mammogram) -> None:
+        if slot in self._announced:
+            return
+        self._announced.add(slot)
+        self.decoded.emit(slot, image)
+
+        views = self.case.views if self.case else []
+        if len(views) > 1 and slot.view in views and image.header.side != slot.view.header.side:
+            # The side was only to be had from the picture, and the case can now be hung by it.
+            index = views.index(slot.view)
+            header = replace(slot.view.header, side=image.header.side, inferred=True)
+            views[index] = replace(views[index], header=header)
+            self._update_steps()
+
+    def _load_ahead(self) -> None:
+        """Only once the panes are full, so that it never competes with what the reader is waiting for.
+
+        A failure here is reported when the image is asked for.
+        """
+        if self._for_panes.busy or not self.steps:
+            return
+        self._ahead.drop()
+        for view, frame in self._wanted_soon():
+            if not self._cache.ready(view, frame):
+                self._ahead.submit(partial(self._cache.load, view, frame), ignore, ignore)
+
+        later_steps = self.steps[self.step + 1 :] + self.steps[: self.step]
+        others = dict.fromkeys(slot for step in later_steps for slot in step.slots if slot not in self.slots)
+        for slot in list(others)[: self._room_for_more()]:
+            frame = self.frame_of(slot.view)
+            if slot not in self._announced or not self._cache.ready(slot.view, frame):
+                self._ahead.submit(partial(self._cache.load, slot.view, frame), partial(self._announce, slot), ignore)
+
+    def _wanted_soon(self) -> Iterator[tuple[View, int]]:
+        """The slices next to the one that is up, and the next case's first hanging."""
+        if self.volume is not None:
+            view = self.slots[self.volume].view
+            for distance in range(1, _SLICES_AHEAD + 1):
+                for frame in (self.frame_of(view) + distance, self.frame_of(view) - distance):
+                    if 0 <= frame < view.header.frames:
+                        yield view, frame
+        if self._upcoming:
+            for slot in hangings(self._upcoming)[0].slots:
+                yield slot.view, self.frame_of(slot.view)
+
+    def _room_for_more(self) -> int:
+        """How many more images fit in memory without pushing out the next case."""
+        largest = max(slot.view.header.rows * slot.view.header.columns for slot in self.slots) * _BYTES_A_PIXEL
+        return min(max(self._cache.budget // largest - 2 * len(self.slots), 0), _MOST_IMAGES_AHEAD)

@@ -1,0 +1,146 @@
+"""Images with all that is on them, gathered for writing out."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+
+from mammoview.batch.corrections import read_rows
+from mammoview.batch.progress import Progress, silent
+from mammoview.batch.rows import table_rows
+from mammoview.batch.running import Batch
+from mammoview.exchange.lesion_table import Skipped
+from mammoview.imaging.files import ImageFile
+from mammoview.imaging.mammogram import Mammogram
+from mammoview.model.edits import Records
+from mammoview.model.errors import FileError, MammoviewError
+from mammoview.model.findings import Outline, TableRow
+from mammoview.model.marks import Marks, Ruler
+from mammoview.retrieval.measured import Measured, measure_on
+from mammoview.review.annotations import AnnotationSource
+from mammoview.review.images import file_of
+from mammoview.review.worklist import Case, View
+from mammoview.store.annotations import Facts
+from mammoview.store.drawings import marks_on, rulers_on
+from mammoview.store.pixel_sizes import supplied_spacing
+from mammoview.store.readings import Reader, preferred_to, read_outlines
+
+
+@dataclass(frozen=True, eq=False)
+class MarkedImage:
+    """`image` is the file's middle slice. Each outline's `id` and `mass` are the names that it leaves under."""
+
+    file: ImageFile
+    image: Mammogram
+    outlines: list[Outline]
+    rulers: list[Ruler] = field(default_factory=list)
+    marks: dict[int, Marks] = field(default_factory=dict)
+
+    def slice_at(self, frame: int) -> Mammogram:
+        if frame == self.image.frame:
+            return self.image
+        return self.file.read(frame).with_header(self.image.header)
+
+    def measured(self, outline: Outline) -> Measured:
+        return measure_on(self.slice_at(outline.frame), outline.contour)
+
+
+class Gatherer:
+    """For one export. With no `source`, tables are taken as they are written."""
+
+    def __init__(
+        self, source: AnnotationSource | None, reader: str, *, only_own: bool = False, every_reader: bool = False
+    ) -> None:
+        self.corrected = 0
+        """How many rows of tables have taken the reader's corrections so far."""
+        self._source = source
+        self._reader = reader
+        self._only_own = only_own
+        self._every_reader = every_reader
+        self._ids = _Names()
+        self._masses: dict[str, _Names] = {}
+        self._exported: set[str] = set()
+        self._facts: Facts = {}
+
+    def gather(self, cases: Sequence[Case], progress: Progress = silent) -> Iterator[MarkedImage | Skipped]:
+        """Those images that have anything on them, one at a time."""
+        self._facts = self._source.facts() if self._source else {}
+        hints = self._source.corrected_row_hints() if self._source else set()
+        total = sum(len(case.views) for case in cases)
+        done = 0
+        for case in cases:
+            linked_rows = _linked_rows(case, hints)
+            for view in case.views:
+                progress(done, total)
+                done += 1
+                yield from self._gather(view, linked_rows)
+
+    def _gather(self, view: View, linked_rows: list[TableRow]) -> Iterator[MarkedImage | Skipped]:
+        try:
+            file = file_of(view)
+            image = file.read(file.middle_frame)
+        except MammoviewError as error:
+            yield Skipped(str(view.header.path), error.cause if isinstance(error, FileError) else str(error))
+            return
+        spacing = supplied_spacing(self._facts, image.header, image.identity)
+        marked = MarkedImage(file, image.with_header(replace(image.header, spacing=spacing or image.spacing)), [])
+
+        read = table_rows(view.records, marked.slice_at)
+        yield from (row for row in read if isinstance(row, Skipped))
+        rows = [row for row in read if isinstance(row, TableRow)]
+        rows += [row for row in linked_rows if row.image != image.identity]
+        images = {image.identity, *(row.image for row in rows)}
+        records = self._source.records_on(images) if self._source else Records()
+        reader = Reader(self._reader, self._only_own, Reader.deleted_rows_in(self._facts))
+        outlines = [one for one in read_outlines(records, images, rows, reader) if one.image == image.identity]
+        places = {row: place for place, row in enumerate(rows)}
+        outlines.sort(key=lambda one: places[one.row] if one.row else len(rows))  # The first table keeps its ids.
+        self.corrected += sum(1 for one in outlines if one.corrects_its_row or (one.row and spacing))
+
+        only_author = self._reader if self._only_own else ""
+        outlines = [one for one in outlines if not one.deleted and only_author in ("", one.author)]
+        for outline in outlines:
+            preferred = None if self._every_reader else preferred_to(outline, outlines)
+            if preferred:
+                why = f"{outline.author}'s contour, since {preferred.author}'s is approved"
+                yield Skipped(str(view.header.path), why, fault=False)
+            elif outline.row or outline.id not in self._exported:  # One image may be open under two names.
+                self._exported.add(outline.id)
+                marked.outlines.append(self._named(outline, image.header.patient))
+
+        if image.identity not in self._exported:
+            self._exported.add(image.identity)
+            marked.rulers.extend(rulers_on(records, image.identity, only_author))
+            marked.marks.update(marks_on(records, image.identity, only_author))
+        if marked.outlines or marked.rulers or marked.marks:
+            yield marked
+
+    def _named(self, outline: Outline, patient: str) -> Outline:
+        """Two tables may use one id, or one name for a patient's mass, and mean different things."""
+        table = outline.row.table if outline.row else ""
+        key = self._ids.of(outline.row.name if outline.row else outline.id, owner=(table, outline.id))
+        mass = outline.mass
+        if mass and table:
+            mass = self._masses.setdefault(patient, _Names()).of(mass, owner=(table, mass))
+        return replace(outline, id=key, mass=mass)
+
+
+class _Names:
+    """Gives each owner the name that it wants or, if another has that in any letter case, the same with ~2, ~3…"""
+
+    def __init__(self) -> None:
+        self._owners: dict[str, object] = {}
+
+    def of(self, wanted: str, owner: object) -> str:
+        name = wanted
+        count = 1
+        while self._owners.setdefault(name.casefold(), owner) != owner:
+            count += 1
+            name = f"{wanted}~{count}"
+        return name
+
+
+def _linked_rows(case: Case, hints: set[str | None]) -> list[TableRow]:
+    """The case's rows of masses that may have a correction, which on one view also holds for the others."""
+    records = [record for view in case.views for record in view.records if record.mass]
+    if not hints or len(case.views) < 2:
+        return []
+    return [read.row for read in read_rows(lambda: records, hints, Batch(jobs=1)) if read.row]

@@ -1,0 +1,133 @@
+"""Reading what was opened into a worklist, in the background, a few cases at a time."""
+
+import hashlib
+import itertools
+import time
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+
+from psygnal import Signal
+
+from mammoview.batch.background import Background
+from mammoview.exchange.lesion_table import Skipped
+from mammoview.model.errors import FileError
+from mammoview.review.annotations import Annotations
+from mammoview.review.worklist import Case, View, Worklist, scan
+
+_BATCH_SECONDS = 0.04
+_FIRST_BATCH = 4
+
+
+@dataclass(eq=False)
+class _Scan:
+    paths: list[Path]
+    found: Iterator[View | Skipped]
+    last_case_files: list[Path]
+    worklist: Worklist = field(default_factory=Worklist)
+    read_early: set[Case] = field(default_factory=set)
+    """Listed out of turn. Each moves to its place when the scan reaches it."""
+
+
+class WorklistScanner:
+    started = Signal()
+    """The worklist is a new one."""
+    grew = Signal(list, bool)
+    """The cases that are new or have more views or rows, and whether the order of the old ones changed."""
+    ended = Signal()
+
+    def __init__(self, background: Background, annotations: Annotations) -> None:
+        self._annotations = annotations
+        self._messages = background.messages
+        self._queue = background.queue()
+        self.worklist = Worklist()
+        self.paths: list[Path] = []
+        self.is_scanning = False
+        self.last_case: Case | None = None
+        """Where the reader stopped the last time that these paths were open."""
+
+    def open(self, paths: Sequence[Path]) -> None:
+        """What is open stays open unless there is at least one image among `paths`."""
+        self.is_scanning = True
+        self._annotations.load_facts(partial(self._start, [path.absolute() for path in paths]))
+
+    def remember(self, case: Case) -> None:
+        files = [str(view.header.path) for view in case.views]
+        self._annotations.set_facts({("position", _key(self.paths)): files})
+
+    def _start(self, paths: list[Path]) -> None:
+        files = [Path(name) for name in self._annotations.fact("position", _key(paths)) or []]
+        under_way = _Scan(paths, scan(paths), files)
+
+        def read_last_case() -> list[View | Skipped]:
+            """So that it is on screen long before the scan reaches it. A table's rows cannot be had out of turn."""
+            only_folders = all(path.is_dir() for path in paths)
+            return [view for view in scan(files) if isinstance(view, View)] if only_folders else []
+
+        self.is_scanning = True
+        self._queue.supersede(read_last_case, partial(self._take, under_way, is_early=True))
+
+    def _take(self, under_way: _Scan, batch: list[View | Skipped], *, is_early: bool = False) -> None:
+        worklist = under_way.worklist
+        grown: dict[Case, None] = {}
+        reordered = False
+        for item in batch:
+            if isinstance(item, Skipped):
+                worklist.skipped.append(item)
+                continue
+            case = worklist.add(item)
+            grown[case] = None
+            if is_early:
+                under_way.read_early.add(case)
+            elif case in under_way.read_early:
+                under_way.read_early.discard(case)
+                worklist.move_to_end(case)
+                reordered = True
+
+        if grown:
+            self._announce(under_way, list(grown), reordered)
+        if batch or is_early:
+            work = partial(_next_batch, under_way.found)
+            self._queue.submit(work, partial(self._take, under_way), partial(self._fail, worklist))
+        else:
+            self._finish(worklist)
+
+    def _announce(self, under_way: _Scan, grown: list[Case], reordered: bool) -> None:
+        if under_way.worklist is not self.worklist:
+            self.worklist = under_way.worklist
+            self.paths = under_way.paths
+            self.last_case = None
+            self.started.emit()
+        if not self.last_case:
+            self.last_case = next((case for case in grown if case.header.path in under_way.last_case_files), None)
+        self.grew.emit(grown, reordered)
+
+    def _fail(self, worklist: Worklist, error: BaseException) -> None:
+        self._finish(worklist)
+        self._messages.report(error)
+
+    def _finish(self, worklist: Worklist) -> None:
+        self.is_scanning = False
+        self.ended.emit()
+        faults = [one for one in worklist.skipped if one.fault]
+        if not faults:
+            return
+        # With no case at all, the last fault is the one about the folder as a whole.
+        fault = faults[0] if worklist.cases else faults[-1]
+        more = len(worklist.skipped) - 1
+        cause = f"{fault.cause}. {more:,} more were skipped" if more else fault.cause
+        self._messages.report(FileError(fault.where, cause), worklist.skipped if more else ())
+
+
+def _key(paths: Sequence[Path]) -> str:
+    return hashlib.sha256(repr(sorted(map(str, paths))).encode(errors="replace")).hexdigest()[:24]
+
+
+def _next_batch(found: Iterator[View | Skipped]) -> list[View | Skipped]:
+    """At least one, unless there are no more."""
+    until = time.monotonic() + _BATCH_SECONDS
+    batch = list(itertools.islice(found, _FIRST_BATCH))
+    while time.monotonic() < until and (item := next(found, None)):
+        batch.append(item)
+    return batch

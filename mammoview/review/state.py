@@ -1,0 +1,403 @@
+"""The state of a review: the open case, its findings and the selection. Views send it commands and draw its events."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+
+from psygnal import Signal
+
+from mammoview.batch.background import Background
+from mammoview.imaging.mammogram import Mammogram
+from mammoview.model.contour import Contour, Prompt
+from mammoview.model.findings import Outline
+from mammoview.model.labels import Labels
+from mammoview.model.spacing import Spacing
+from mammoview.review.annotations import Annotations
+from mammoview.review.case_editor import CaseEditor
+from mammoview.review.case_findings import CaseFindings
+from mammoview.review.case_images import CaseImages
+from mammoview.review.case_rows import CaseRows
+from mammoview.review.hanging import Slot
+from mammoview.review.history import CaseHistory, Step
+from mammoview.review.images import ImageCache
+from mammoview.review.outlining import NO_PROMPT, Outlined, Outliner
+from mammoview.review.scanning import WorklistScanner
+from mammoview.review.visibility import Visibility
+from mammoview.review.worklist import Case
+from mammoview.store.annotations import AnnotationStore
+from mammoview.store.pixel_sizes import spacing_facts, supplied_spacing
+
+_STILL_OUTLINING = "The last click is still being outlined. Try again in a moment."
+
+
+@dataclass(eq=False)
+class _Click:
+    """A prompt whose contour is still being worked out."""
+
+    editor: CaseEditor
+    """Of the case and reader that it was made for, which may be others by the time it is answered."""
+    labels: dict[str, str] = field(default_factory=dict)
+    """Keys pressed meanwhile were meant for it, not for what was selected before."""
+
+
+class Review:
+    case_left = Signal()
+    """The reader has gone on, so what was said of that case no longer holds."""
+    case_opened = Signal()
+    findings_changed = Signal()
+    """Outlines, labels, rulers or marks of the open case."""
+    selection_changed = Signal()
+    """Another outline is selected, or none, or a click has found no mass."""
+    draft_changed = Signal()
+    reader_changed = Signal()
+
+    def __init__(self, background: Background, store: AnnotationStore, reader: str) -> None:
+        self.reader = reader
+        self.method = "network"
+        """How a click or a box becomes a contour."""
+        self.background = background
+        self.messages = background.messages
+        self.annotations = Annotations(background, store)
+        self.visibility = Visibility(lambda: self.reader)
+        self.scanner = WorklistScanner(background, self.annotations)
+        self.cache = ImageCache(lambda image: supplied_spacing(self.annotations.facts, image.header, image.identity))
+        self.images = CaseImages(background, self.cache)
+        self.case_after: Callable[[Case], Case | None] = lambda case: None
+        """Which case to load ahead. That is up to whoever lists them."""
+
+        self.case: Case | None = None
+        self.draft: Contour | None = None
+        """The selected contour as it is being dragged."""
+        self.no_mass: Outlined | None = None
+        """Where the last prompt found no mass. It is not stored, unless the reader keeps it."""
+        self._selected = ""
+        self._selected_before = ""
+        self._click: _Click | None = None
+        self._reader_has_chosen_a_case = False
+        self._should_select_first = False
+        self._histories: dict[tuple[str, str], CaseHistory] = {}
+        self._outliner = Outliner(background.queue(), self.messages, lambda: self.method)
+        self._row_queue = background.queue()
+        self._start_case("")
+
+        self.scanner.started.connect(self._worklist_started)
+        self.scanner.grew.connect(self._worklist_grew)
+        self.images.decoded.connect(self._image_decoded)
+        self.annotations.changed.connect(self._findings_changed)
+        self.visibility.changed.connect(self._findings_changed)
+
+    @property
+    def findings(self) -> CaseFindings:
+        return self.editor.findings
+
+    @property
+    def selected(self) -> Outline | None:
+        return self.findings.outline(self._selected)
+
+    def history_of(self, key: str) -> CaseHistory:
+        """Each reader has an undo for each case, which lasts until the program ends."""
+        return self._histories.setdefault((key, self.reader), CaseHistory(self.annotations, self.reader))
+
+    # Cases
+
+    def open(self, paths: Sequence[Path]) -> None:
+        self.scanner.open(paths)
+
+    def open_case(self, case: Case) -> None:
+        self._reader_has_chosen_a_case = True
+        if case is not self.case:
+            self.case_left.emit()
+            self._show_case(case)
+        self.scanner.remember(case)
+
+    def follow_worklist(self) -> None:
+        """The open case may have gained views, rows or a prior, and another case may now come after it."""
+        if self.case and self.scanner.worklist.find(self.case.key) is self.case:
+            self.images.follow_worklist(self.scanner.worklist.prior(self.case), self.case_after(self.case))
+            self._read_rows()
+
+    def refresh(self) -> None:
+        """Pick up what another instance has stored."""
+        if self.findings.images:
+            self.annotations.load(self.findings.images)
+
+    def is_done(self, case: Case) -> bool:
+        return bool(self.annotations.fact("done", case.key))
+
+    def set_done(self, case: Case, done: bool) -> None:
+        self.annotations.set_facts({("done", case.key): done})
+
+    def set_reader(self, name: str) -> None:
+        if name != self.reader:
+            self.reader = name
+            if self.case:
+                self._show_case(self.case)
+            self.reader_changed.emit()
+
+    def set_spacing(self, image: Mammogram, spacing: Spacing, *, for_folder: bool) -> None:
+        self.annotations.set_facts(spacing_facts(image, spacing, for_folder=for_folder))
+        self.images.reload()
+
+    # The selection
+
+    def select(self, key: str | None) -> None:
+        self._click = None
+        self._should_select_first = False
+        self._select(key or "")
+
+    def reveal(self, outline: Outline) -> None:
+        """Select it, and bring its image and slice on screen."""
+        self.images.bring_up(self.findings.images[outline.image].slot, outline.frame)
+        self.select(outline.id)
+
+    def select_next(self) -> None:
+        if outlines := self.findings.outlines:
+            index = outlines.index(self.selected) + 1 if self.selected else 0
+            self.reveal(outlines[index % len(outlines)])
+
+    def set_draft(self, contour: Contour | None) -> None:
+        self.draft = contour
+        self.draft_changed.emit()
+
+    # Making outlines
+
+    def outline_at(self, image: Mammogram, prompt: Prompt) -> None:
+        """A click or a box."""
+        click = _Click(self.editor)
+        self._click = click
+        self._should_select_first = False
+        self._reader_has_chosen_a_case = True
+        done = partial(self._outlined, click)
+        self._outliner.outline(image, prompt, done, partial(self._not_outlined, click), check_for_mass=True)
+
+    def finish_clicks(self) -> None:
+        """Wait for those that are still being outlined. For quitting."""
+        self._outliner.queue.finish()
+
+    def keep_no_mass(self) -> None:
+        if found := self.no_mass:
+            self.select(self.editor.add(found.image, found.contour, "automatic", found.prompt))
+
+    def draw(self, image: Mammogram, contour: Contour) -> None:
+        self.select(self.editor.add(image, contour, "drawn"))
+
+    # Changing the selected outline
+
+    def outline_to_change(self) -> Outline | None:
+        """The selected one. If there is none, or a click is about to select another, the reader is told."""
+        if self._click:
+            self.messages.tell(_STILL_OUTLINING)
+            return None
+        if not self.selected:
+            self.messages.tell("Select a lesion first.")
+        return self.selected
+
+    def correct(self, name: str, contour: Contour) -> None:
+        self._change(lambda outline: self.editor.set_contour(name, outline, contour, by_hand=True))
+
+    def step_size(self, step: int) -> None:
+        outline = self.selected
+        if self._click or not outline or outline.origin != "automatic":
+            self.messages.tell(NO_PROMPT)
+            return
+        hung = [pane.image for pane in self.images.panes if pane.image and pane.image.reduction == 1]
+        image = next((one for one in hung if (one.identity, one.frame) == (outline.image, outline.frame)), None)
+        if not image:
+            self.messages.tell("Bring the selected lesion on screen first.")
+            return
+
+        def current() -> Contour | None:
+            now = self.selected
+            is_the_same = now is not None and outline.id in (now.id, now.copy_of) and now.origin == "automatic"
+            return now.contour if now and is_the_same else None
+
+        def choose(contour: Contour) -> None:
+            self._change(lambda now: self.editor.set_contour("Other candidate", now, contour, by_hand=False))
+
+        x, y = outline.contour.centroid.tolist()
+        self._outliner.step_size(image, outline.prompt or (x, y), step, current, choose)
+
+    def relabel(self, **labels: str) -> None:
+        if self._click:
+            self._click.labels |= labels
+        elif self.selected and not self.visibility.shows_diagnoses(self.selected):
+            self.messages.tell("Commit to an answer first, under the images.")
+        else:
+            self._change(lambda outline: self.editor.relabel(outline, labels))
+
+    def step_label(self, name: str) -> None:
+        labels = self.selected.labels if self.selected else Labels()
+        if self._click:
+            labels = Labels(**self._click.labels)
+        self.relabel(**{name: labels.word_after(name)})
+
+    def type_notes(self, text: str) -> None:
+        self._change(lambda outline: self.editor.relabel(outline, {"notes": text}, typing=True))
+
+    def delete(self) -> None:
+        self._change(self.editor.delete)
+
+    def approve(self) -> None:
+        self._change(self.editor.approve)
+
+    def toggle_view_link(self) -> None:
+        def toggle(outline: Outline) -> str | None:
+            if self.findings.other_views(outline):
+                return self.editor.unlink_views(outline)
+            other = self._partner(outline, self.findings.other_view_candidates(outline), "another view of this breast")
+            return self.editor.link_views(outline, other) if other else None
+
+        self._change(toggle)
+
+    def toggle_prior_link(self) -> None:
+        def toggle(outline: Outline) -> str | None:
+            if pair := self.findings.with_prior(outline):
+                return self.editor.link_prior(pair[0], None)
+            other = self._partner(outline, self.findings.prior_candidates(outline), "the same view of the other study")
+            if not other:
+                return None
+            if self.findings.is_in_prior(outline):
+                return self.editor.link_prior(other, outline)
+            return self.editor.link_prior(outline, other)
+
+        self._change(toggle)
+
+    def undo(self) -> None:
+        self._take_back(self.editor.history.undo, "There is nothing to undo in this case.")
+
+    def redo(self) -> None:
+        self._take_back(self.editor.history.redo, "There is nothing to redo in this case.")
+
+    # What follows from all that
+
+    def _start_case(self, key: str) -> None:
+        findings = CaseFindings(self.annotations, self.visibility, self.reader)
+        self.editor = CaseEditor(findings, self.annotations.records, self.history_of(key))
+        self._row_queue.drop()
+        self._rows = CaseRows(
+            findings, self.annotations, self.cache, self._row_queue, self.messages, self._findings_changed
+        )
+
+    def _show_case(self, case: Case) -> None:
+        self.case = case
+        self._start_case(case.key)
+        self.select(None)
+        self._should_select_first = True
+        self.case_opened.emit()
+        self.images.open(case, self.scanner.worklist.prior(case), self.case_after(case))
+
+    def _worklist_started(self) -> None:
+        self._reader_has_chosen_a_case = False
+        if self.case:
+            self.case_left.emit()
+        self.case = None
+        self.cache.clear()
+
+    def _worklist_grew(self, cases: list[Case], _reordered: bool) -> None:
+        """Until the reader chooses a case, the first is shown, or the one where they stopped last time."""
+        wanted = self.scanner.last_case or self.case or cases[0]
+        if not self._reader_has_chosen_a_case and wanted is not self.case:
+            self._show_case(wanted)
+        else:
+            self.follow_worklist()
+
+    def _image_decoded(self, slot: Slot, image: Mammogram) -> None:
+        self.findings.add_image(slot, image)
+        self.annotations.load([image.identity])
+        self._read_rows()
+        self._findings_changed()
+
+    def _read_rows(self) -> None:
+        cases = [case for case in (self.case, self.images.prior) if case]
+        self._rows.update([view for case in cases for view in case.views])
+
+    def _findings_changed(self) -> None:
+        if self._selected and not self.selected:
+            self._select("")
+        if self._should_select_first:
+            self._select_first_in_view()
+        self.findings_changed.emit()
+
+    def _select_first_in_view(self) -> None:
+        """A case that comes with findings opens on its first."""
+        hung = [pane.image for pane in self.images.panes if pane.image and pane.image.reduction == 1]
+        slices = {(image.identity, image.frame) for image in hung}
+        in_view = [one for one in self.findings.outlines if (one.image, one.frame) in slices]
+        if in_view:
+            self.select(in_view[0].id)
+
+    def _select(self, key: str) -> None:
+        if key == self._selected and not self.no_mass:
+            return
+        self._selected_before = self._selected or self._selected_before
+        self._selected = key
+        self.no_mass = None
+        self.draft = None
+        self.selection_changed.emit()
+
+    def _outlined(self, click: _Click, found: Outlined) -> None:
+        is_awaited = click is self._click
+        if is_awaited:
+            self._click = None
+        if not found.holds_mass:
+            if is_awaited:
+                self._select("")
+                self.no_mass = found
+                self.selection_changed.emit()
+            return
+
+        editor = click.editor
+        # A second click on the mass may have come before the first was answered.
+        same = [one for one in editor.findings.on_slice(found.image) if one.contour == found.contour]
+        own = [one.id for one in same if one.reader == editor.findings.reader]
+        key = own[0] if own else editor.add(found.image, found.contour, "automatic", found.prompt)
+        if click.labels and (outline := editor.findings.outline(key)):
+            editor.relabel(outline, click.labels)
+        if is_awaited:
+            self._select(key)
+
+    def _not_outlined(self, click: _Click, error: BaseException) -> None:
+        if click is self._click:
+            self._click = None
+        self.messages.report(error)
+
+    def _change(self, change: Callable[[Outline], str | None]) -> None:
+        """`change` may return the outline to select, as when the reader now has a copy of their own."""
+        if outline := self.outline_to_change():
+            with self.messages.reporting():
+                self._follow(outline, change(outline))
+
+    def _follow(self, changed: Outline, key: str | None) -> None:
+        now = self.findings.outline(key or "")
+        if now and now.id != changed.id:
+            self._select(now.id)
+            if now.copy_of == changed.id:
+                self.messages.tell(f"{changed.reader}'s finding stays as it is. You have changed your own copy of it.")
+
+    def _partner(self, outline: Outline, candidates: list[Outline], where: str) -> Outline | None:
+        """The candidate that was selected last, or else the only one of the same reader, or else the only one."""
+        chosen = [one for one in candidates if one.id == self._selected_before]
+        same_reader = [one for one in candidates if one.reader == outline.reader]
+        found = chosen or same_reader or candidates
+        if len(found) == 1:
+            return found[0]
+        if found:
+            self.messages.tell(f"Select the mass in {where}, then this one, and link them.")
+        else:
+            self.messages.tell(f"Outline the mass in {where} first.")
+        return None
+
+    def _take_back(self, move: Callable[[], Step | None], if_nothing: str) -> None:
+        if self._click:
+            self.messages.tell(_STILL_OUTLINING)
+            return
+        with self.messages.reporting():
+            step = move()
+            if not step:
+                self.messages.tell(if_nothing)
+                return
+            records = {place.record for place in step.changes}
+            touched = [one for one in self.findings.outlines if one.id in records or one.finding in records]
+            if touched and self.selected not in touched:
+                self.reveal(touched[0])

@@ -1,0 +1,287 @@
+"""The outlines of a study, from the stored records and the rows of lesion tables.
+
+This is the one rule by which a row and a reader's corrections combine, for the window and for every command: each
+field is the reader's if they have set it, and else the row's as it is written today.
+"""
+
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import asdict, dataclass, replace
+from typing import Any
+
+from mammoview.imaging.polygons import overlap
+from mammoview.model.contour import Contour
+from mammoview.model.edits import Records
+from mammoview.model.findings import Outline, TableRow
+from mammoview.model.ids import id_from
+from mammoview.model.labels import OF_THE_FINDING, Labels
+from mammoview.store.annotations import Facts
+from mammoview.store.record_fields import LABELS, finding_id, fingerprint, prompt_from
+
+_SAME_CONTOUR_DICE = 0.98
+_RIVAL_DICE = 0.2
+
+
+@dataclass(frozen=True)
+class Reader:
+    name: str
+    is_blind: bool = False
+    """A table's labels are left out, unless the row is this reader's own."""
+    rows_deleted_in_format_1: Collection[str] = ()
+    """Their keys. That format kept nothing else of them."""
+
+    @staticmethod
+    def deleted_rows_in(facts: Facts) -> frozenset[str]:
+        return frozenset(key for (topic, key), is_set in facts.items() if topic == "removed" and is_set)
+
+
+@dataclass(frozen=True)
+class _Stored:
+    """An outline's record."""
+
+    id: str
+    image: str
+    made: dict[str, Any]
+
+    @property
+    def first_row(self) -> dict[str, Any]:
+        """The row as it was when it was first corrected. Empty if this is no correction."""
+        return self.made.get("row", {})
+
+
+def read_outlines(records: Records, images: Collection[str], rows: Sequence[TableRow], reader: Reader) -> list[Outline]:
+    """On the images of one study, the deleted ones too: the tables' in their order, and then the oldest first."""
+    stored = {one.id: one for one in _stored_on(records, images)}
+    rows = [row for row in rows if not _repeats_a_stored_outline(row, stored, records, reader)]
+    corrections = _corrections(rows, list(stored.values()), records, reader.name)
+    ids = _row_ids(rows, corrections, set(stored), reader.name)
+    findings = _row_findings(rows, corrections, ids)
+
+    outlines = []
+    for row in sorted(rows, key=lambda row: (row.table, row.line)):
+        written = _as_written(row, ids[row], findings[row], reader)
+        if row not in corrections and row.key in reader.rows_deleted_in_format_1:
+            written = replace(written, deleted=True)
+        outlines.append(_edited(written, records, reader))
+
+    with_a_row = set(ids.values())
+    others = sorted(stored.values(), key=lambda one: (one.made["time"], one.id))
+    for one in others:
+        if one.id not in with_a_row and (made := _as_made(one, records, reader)):
+            outlines.append(_edited(made, records, reader))
+
+    first_findings = {ids[row]: findings[row] for row in rows} | {one.id: one.made["finding"] for one in others}
+    return _numbered(outlines, first_findings, records)
+
+
+def rivals_of(outline: Outline, others: Sequence[Outline]) -> list[Outline]:
+    """Other authors' contours of the same place, the closest first."""
+    on_its_slice = [other for other in others if (other.image, other.frame) == (outline.image, outline.frame)]
+    dice = {
+        other.id: overlap(outline.contour, other.contour) for other in on_its_slice if other.author != outline.author
+    }
+    rivals = [other for other in on_its_slice if dice.get(other.id, 0) > _RIVAL_DICE]
+    return sorted(rivals, key=lambda other: -dice[other.id])
+
+
+def preferred_to(outline: Outline, others: Sequence[Outline]) -> Outline | None:
+    """The rival that was approved in its place, if any."""
+    if outline.approved:
+        return None
+    return next(iter(rivals_of(outline, [other for other in others if other.approved])), None)
+
+
+def _stored_on(records: Records, images: Collection[str]) -> Iterator[_Stored]:
+    for image in images:
+        for record in records.on(image):
+            edit = records.shown(record, "made")
+            if edit and edit.value and edit.image == image:
+                yield _Stored(record, image, edit.value)
+
+
+def _repeats_a_stored_outline(row: TableRow, stored: dict[str, _Stored], records: Records, reader: Reader) -> bool:
+    """An exported table, opened where it was made, would show each drawn outline twice."""
+    made = _as_made(stored[row.name], records, reader) if row.name in stored else None
+    if not made:
+        return False
+    outline = _edited(made, records, reader)
+    same_labels = replace(outline.labels, notes="") == replace(row.labels, notes="")
+    return same_labels and outline.contour == row.contour and not outline.deleted
+
+
+def _corrections(
+    rows: Sequence[TableRow], stored: list[_Stored], records: Records, reader: str
+) -> dict[TableRow, _Stored]:
+    """The reader's correction of each row that has one. A correction serves one row, of its own table if possible."""
+    waiting: dict[str, list[_Stored]] = {}
+    for one in stored:
+        if one.first_row and one.made["reader"] == reader:
+            waiting.setdefault(one.first_row["key"], []).append(one)
+
+    corrections = {}
+    for is_its_row in (_is_in_its_table, _is_in_a_copy_of_its_table):
+        for row in rows:
+            candidates = [] if row in corrections else waiting.get(row.key, [])
+            found = [one for one in candidates if one.made["frame"] == row.frame and is_its_row(row, one, records)]
+            if found:
+                corrections[row] = found[0]
+                candidates.remove(found[0])
+    return corrections
+
+
+def _is_in_its_table(row: TableRow, correction: _Stored, records: Records) -> bool:
+    """The table may have been edited since. But a row that now marks another place is another lesion."""
+    first = correction.first_row
+    return first.get("table") == row.table and overlap(Contour(first["contour"]["points"]), row.contour) > 0
+
+
+def _is_in_a_copy_of_its_table(row: TableRow, correction: _Stored, records: Records) -> bool:
+    """The table was moved, saved under another name, or exported with the correction in it."""
+    first = correction.first_row
+    corrected = records.value(correction.id, "contour")
+    dice_with_corrected = overlap(Contour(corrected["points"]), row.contour) if corrected else 0
+    if "table" not in first:  # Format 1 kept nothing of the row.
+        return dice_with_corrected > 0
+    if dice_with_corrected > _SAME_CONTOUR_DICE and corrected["author"] == row.author:
+        return True
+
+    same_contour = overlap(Contour(first["contour"]["points"]), row.contour) > _SAME_CONTOUR_DICE
+    same_author = first["contour"]["author"] == row.author
+    same_file_name = first["table"].partition("-")[0] == row.table.partition("-")[0]
+    same_labels = Labels(**first["labels"]) == replace(row.labels, notes="")
+    return same_contour and same_author and (same_file_name or same_labels)
+
+
+def _row_ids(
+    rows: Sequence[TableRow], corrections: dict[TableRow, _Stored], taken: set[str], reader: str
+) -> dict[TableRow, str]:
+    """A row has the id that its correction will get. That holds no path, so a reader's two machines agree on it."""
+    ids = {row: correction.id for row, correction in corrections.items()}
+    for row in rows:
+        if row not in ids:
+            key = id_from(row.key, fingerprint(row.contour), row.author, reader)
+            while key in taken:
+                key = id_from(key, row.table)
+            taken.add(key)
+            ids[row] = key
+    return ids
+
+
+def _row_findings(
+    rows: Sequence[TableRow], corrections: dict[TableRow, _Stored], ids: dict[TableRow, str]
+) -> dict[TableRow, str]:
+    """Rows that one table gives the same `lesion` and author are views of one finding."""
+    groups: dict[object, list[TableRow]] = {}
+    for row in rows:
+        groups.setdefault((row.table, row.mass, row.author) if row.mass else row, []).append(row)
+
+    findings = {}
+    for views in groups.values():
+        stored = {row: corrections[row] for row in views if row in corrections}
+        # A correction of format 1 has a finding to itself.
+        shared = [one.made["finding"] for one in stored.values() if "table" in one.first_row]
+        default = shared[0] if shared else finding_id(min(ids[row] for row in views))
+        if not shared and any(default == one.made["finding"] for one in stored.values()):
+            default = finding_id(id_from(default))
+        for row in views:
+            findings[row] = stored[row].made["finding"] if row in stored else default
+    return findings
+
+
+def _as_written(row: TableRow, key: str, finding: str, reader: Reader) -> Outline:
+    is_hidden = reader.is_blind and row.author != reader.name
+    return Outline(
+        key,
+        finding,
+        row.image,
+        row.contour,
+        frame=row.frame,
+        labels=Labels() if is_hidden else row.labels,
+        reader=reader.name,
+        author=row.author,
+        origin=row.origin,
+        mass=row.mass,
+        approved=row.approved,
+        prompt=row.prompt,
+        row=row,
+    )
+
+
+def _as_made(stored: _Stored, records: Records, reader: Reader) -> Outline | None:
+    """None for a row that is not open and has no correction left, and for a record that came without its contour."""
+    made = stored.made
+    row = stored.first_row
+    contour = row.get("contour") or records.value(stored.id, "contour")
+    is_edited = len(records.values(stored.id)) > 1 or records.values(made["finding"])
+    if not (contour and is_edited):
+        return None
+    is_hidden = reader.is_blind and contour["author"] != reader.name
+    return Outline(
+        stored.id,
+        made["finding"],
+        stored.image,
+        Contour(contour["points"]),
+        frame=made["frame"],
+        labels=Labels() if is_hidden else Labels(**row.get("labels", {})),
+        reader=made["reader"],
+        author=contour["author"],
+        origin=contour["origin"],
+        mass=row.get("mass", ""),
+        prompt=prompt_from(made.get("prompt")),
+        copy_of=made.get("copy_of", ""),
+    )
+
+
+def _edited(first: Outline, records: Records, reader: Reader) -> Outline:
+    """An outline as it was written or made, with every field that has been set since."""
+    own = records.values(first.id)
+    finding = own.get("finding", first.finding)
+    shared = records.values(finding)
+
+    outline = first
+    if drawn := own.get("contour"):
+        outline = replace(outline, contour=Contour(drawn["points"]), origin=drawn["origin"], author=drawn["author"])
+    labels = asdict(first.labels)
+    labels |= {name: shared[name] for name in OF_THE_FINDING if name in shared}
+    labels |= {name: own[name] for name in LABELS if name in own}
+    approved_contour = own.get("approved", first.approved and fingerprint(first.contour))
+    return replace(
+        outline,
+        finding=finding,
+        labels=Labels(**labels),
+        # Another reader's version of a row is theirs, whoever drew the row's contour.
+        author=outline.author if first.reader == reader.name else first.reader,
+        kind=shared.get("kind", first.kind),
+        mass=shared.get("mass", first.mass if finding == first.finding else ""),
+        prior=own.get("prior", ""),
+        approved=bool(approved_contour) and approved_contour == fingerprint(outline.contour),
+        deleted=bool(first.deleted or own.get("deleted") or own.get(f"hidden from {reader.name}")),
+    )
+
+
+def _numbered(outlines: list[Outline], first_findings: dict[str, str], records: Records) -> list[Outline]:
+    """Each reader's findings count from 1. Those that were given no number, or one that is taken, get the lowest free.
+
+    Findings that are gone keep their turn, so that deleting or linking one renumbers no other.
+    """
+    numbers: dict[str, int] = {}
+    taken: set[tuple[str, int]] = set()
+    for outline in outlines:
+        given = records.value(outline.finding, "number")
+        if given and not outline.deleted and outline.finding not in numbers and (outline.reader, given) not in taken:
+            numbers[outline.finding] = given
+            taken.add((outline.reader, given))
+
+    lowest_free: dict[str, int] = {}
+    for outline in outlines:
+        first = first_findings[outline.id]
+        waiting = [] if records.value(first, "number") else [first]
+        if not outline.deleted:
+            waiting.append(outline.finding)
+        for finding in waiting:
+            if finding not in numbers:
+                number = lowest_free.get(outline.reader, 1)
+                while (outline.reader, number) in taken:
+                    number += 1
+                numbers[finding] = number
+                lowest_free[outline.reader] = number + 1
+    return [replace(outline, number=numbers.get(outline.finding, 0)) for outline in outlines]

@@ -1,0 +1,42 @@
+import json
+
+from mammoview.library.writer import LibraryWriter
+from mammoview.store.library import Library
+from tests.making import read_rows
+
+
+def test_evaluate_writes_its_summary_tables_figures_and_report(library, tmp_path, command):
+    store = Library(library)
+    spiculated = [entry.id for entry in store if entry.labels.margin == "spiculated"]
+    LibraryWriter(store, "me").relabel(spiculated, diagnosis="normal")
+    assert command("evaluate", library, "-o", tmp_path / "out")[0] == 0
+    summary = json.loads((tmp_path / "out" / "summary.json").read_text())
+    area = summary["malignancy"]["learned"]["auc"]
+    assert summary["synthetic"]
+    assert 0.5 < area["low"] < area["value"] < area["high"]
+    assert summary["mass"]["learned"]["az"] > 0.6
+    errors = read_rows(tmp_path / "out" / "tables" / "errors.csv")
+    assert summary["malignancy"]["reliability"]["cancers_with_decided_benign_vote"] == sum(
+        row["Proven"] == "malignant" for row in errors
+    )
+    assert len(read_rows(tmp_path / "out" / "tables" / "fractal_table_2.csv")) == 31
+    page = (tmp_path / "out" / "report.html").read_text("utf-8")
+    assert "SYNTHETIC" in page
+    assert page.count("<img") == len(list((tmp_path / "out" / "figures").iterdir()))
+
+
+def test_a_shape_only_library_answers_and_evaluates(data, tmp_path, command):
+    source = data / "contours" / "lesions.csv"
+    path = tmp_path / "a.mvlib"
+    for arguments in (
+        ("library", "add", path, source),
+        ("query", path, source, "-o", tmp_path / "q.jsonl"),
+        ("evaluate", path, "-o", tmp_path),
+    ):
+        assert command(*arguments)[0] == 0
+    fractal = json.loads((tmp_path / "summary.json").read_text())["fractal_paper"]
+    assert fractal["dimensions"]["fd_ruler_1d"]["All"] >= 0.89
+    assert fractal["combinations"]["FD, Fcc"]["All"] >= 0.92
+    patient = {row["id"]: row["patient"] for row in read_rows(source)}
+    lines = map(json.loads, (tmp_path / "q.jsonl").read_text().splitlines())
+    assert not any(patient[line["id"]] == patient[one["id"]] for line in lines for one in line["neighbours"])
