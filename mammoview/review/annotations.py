@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 
 from psygnal import Signal
 
-from mammoview.batch.background import Background
+from mammoview.batch.background import Background, ignore
 from mammoview.model.edits import Edit, Records
 from mammoview.model.errors import FileError
 from mammoview.store.annotations import AnnotationStore, Facts
@@ -110,6 +110,8 @@ class Annotations:
 
     def load_facts(self, then: Callable[[], object] = lambda: None) -> None:
         self._read(self.store.facts, self._take_facts, then)
+        # Make or migrate the file now, so that the first edit need not wait. That edit reports any failure.
+        self._submit(partial(self.store.write, []), ignore, ignore)
 
     def load_conflicts(self, then: Callable[[], object]) -> None:
         self._read(self.store.rival_edits, self._take_stored, then)

@@ -21,10 +21,12 @@ from mammoview.retrieval.measured import Measured
 from mammoview.review.marked_images import MarkedImage
 from mammoview.review.matches import find_matches
 from mammoview.store.patient_key import patient_in_library, pseudonym
+from mammoview.store.record_fields import LABELS
 
 _LESION_COLUMNS = (
-    *("id", "image", "mask", "frame", "row_mm", "column_mm", "patient", "lesion", "side", "view", "diagnosis", "proof"),
-    *("shape", "margin", "birads", "notes", "author", "origin", "modality", "synthetic", "outline", "set", "approved"),
+    *("id", "image", "mask", "frame", "row_mm", "column_mm", "patient", "lesion", "side", "view"),
+    *LABELS,
+    *("author", "origin", "modality", "synthetic", "outline", "set", "approved"),
 )
 _RULER_COLUMNS = ("image", "frame", "x0", "y0", "x1", "y1", "length", "unit", "author")
 _MARK_COLUMNS = ("image", "frame", "x", "y", "change")
@@ -45,6 +47,7 @@ class Writer:
         self.folder = destination.folder
         self.anonymous = destination.anonymous
         self.library = destination.library
+        self._file_stems: set[str] = set()
 
     def takes(self, marked: MarkedImage) -> bool:
         return bool(marked.outlines)
@@ -57,6 +60,14 @@ class Writer:
         """Write the shared file. Going through `parts` is what has the images written."""
         for _ in parts:
             pass
+
+    def file_stem(self, outline: Outline) -> str:
+        """Ids that differ only in letter case would be one file on Windows and macOS."""
+        stem = file_name(outline.id)
+        while stem.casefold() in self._file_stems:
+            stem += "~"
+        self._file_stems.add(stem.casefold())
+        return stem
 
     def copy_image(self, marked: MarkedImage, *, as_dicom: bool = False) -> str:
         """The same stored pixels in a new file, which has none of the old one's text. Returns its relative path."""
@@ -105,7 +116,7 @@ class TableWriter(Writer):
 
     def _lesion_row(self, marked: MarkedImage, outline: Outline, image: str) -> list[object]:
         header = marked.image.header
-        mask = f"masks/{file_name(outline.id)}.png"
+        mask = f"masks/{self.file_stem(outline)}.png"
         write_png(self.folder / mask, fill(outline.contour, marked.image.pixels.shape))
         cells = {
             "id": outline.id,
@@ -228,7 +239,7 @@ class PdfWriter(Writer):
 
     def write(self, marked: MarkedImage) -> list[Any]:
         for outline in marked.outlines:
-            path = self.folder / f"{file_name(outline.id)}.pdf"
+            path = self.folder / f"{self.file_stem(outline)}.pdf"
             write_pdf(path, [marked.measured(outline)], self.library, Options(), anonymous=self.anonymous)
         return []
 

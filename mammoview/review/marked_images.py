@@ -124,7 +124,7 @@ class Gatherer:
 
 
 class _Names:
-    """Gives each owner the name that it wants or, if another has that in any letter case, the same with ~2, ~3…"""
+    """Gives each owner the name that it wants or, if another has that, the same with ~2, ~3…"""
 
     def __init__(self) -> None:
         self._owners: dict[str, object] = {}
@@ -132,7 +132,7 @@ class _Names:
     def of(self, wanted: str, owner: object) -> str:
         name = wanted
         count = 1
-        while self._owners.setdefault(name.casefold(), owner) != owner:
+        while self._owners.setdefault(name, owner) != owner:
             count += 1
             name = f"{wanted}~{count}"
         return name

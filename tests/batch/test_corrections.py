@@ -136,7 +136,8 @@ def test_equal_ids_and_names_in_two_tables_stay_apart(start, folder, exported):
         write_rows(folder / "c.csv", [ring_row("1", "A-CC.dcm", 5, (45, 45)), ring_row("X", "B-MLO.dcm")]),
     ]
     rows = exported(*tables)
-    assert [row["id"] for row in rows] == ["1", "1~2", "1~3", "x", "X~2"]
+    assert [row["id"] for row in rows] == ["1", "1~2", "1~3", "x", "X"]
+    assert len({row["mask"].name.casefold() for row in rows}) == len(rows)
     assert [row["lesion"] for row in rows[:3]] == ["m", "", "m~2"]
     areas = [(read_image(row["mask"]).pixels > 0).sum() for row in rows[:3]]
     assert areas == pytest.approx([75, 75, 300], rel=0.1)

@@ -22,7 +22,6 @@ from mammoview.model.errors import MammoviewError
 from mammoview.model.spacing import Spacing
 from mammoview.retrieval.measured import measure_on
 
-SIDES = ("film", "ffdm")
 _LONGEST_REGION_MM = 400
 
 
