@@ -14,12 +14,16 @@ from mammoview.imaging.header import Header
 from mammoview.model.edits import Records
 from mammoview.model.errors import FileError, MammoviewError
 from mammoview.model.findings import Outline, TableRow
+from mammoview.model.labels import WORDS
 from mammoview.model.spacing import Spacing
 from mammoview.store.annotations import AnnotationStore
+from mammoview.store.approvals import as_approved
 from mammoview.store.home import reader_name
 from mammoview.store.pixel_sizes import dimensions_with_a_spacing, supplied_spacing
 from mammoview.store.readings import Reader, read_outlines
 from mammoview.store.record_fields import name_hint
+
+UNSETTLED = "has two values for a field, and yours is used; File > Settle conflicts lists them"
 
 
 @dataclass(frozen=True)
@@ -50,6 +54,13 @@ class Corrections:
     def __len__(self) -> int:
         return len(self._outlines.keys() | self._spacings.keys())
 
+    @property
+    def flagged(self) -> list[Skipped]:
+        return [Skipped(key, UNSETTLED) for key, outline in self._outlines.items() if outline.in_conflict]
+
+    def deletes(self, record: Record) -> bool:
+        return record.id in self._outlines and self._outlines[record.id].deleted
+
     def applied(self, rows: Iterable[Record | Skipped], *, labels: bool = True) -> Iterator[Record | Skipped]:
         """Without `labels` those stay as the rows have them, as a query requires."""
         for row in rows:
@@ -57,17 +68,23 @@ class Corrections:
 
     def _corrected(self, record: Record, with_labels: bool) -> Record | Skipped:
         if record.id in self._spacings:
-            record = replace(record, spacing=self._spacings[record.id])
+            record = replace(record, spacing=self._spacings[record.id], corrected=("outline",))
         outline = self._outlines.get(record.id)
         if not (outline and outline.row):
             return record
         if outline.deleted:
             return Skipped(record.where, "was deleted in the window", fault=False)
+
+        corrected = set(record.corrected)
         if outline.contour != outline.row.contour:
+            corrected.add("outline")
             record = replace(record, outline=outline.contour, origin=outline.origin, author=outline.author)
+        if outline.mass != record.mass:
+            corrected.add("mass")
         if with_labels:
+            corrected |= {name for name in WORDS if getattr(outline.labels, name) != getattr(record.labels, name)}
             record = replace(record, labels=outline.labels)
-        return replace(record, mass=outline.mass, approved=outline.approved)
+        return replace(record, mass=outline.mass, approved=outline.approved, corrected=tuple(sorted(corrected)))
 
     def _find(self, store: AnnotationStore, rows: Rows, batch: Batch) -> None:
         facts = store.facts()
@@ -87,9 +104,14 @@ class Corrections:
 
         for table_rows in studies.values():
             images = {row.image for row in table_rows}
-            for outline in read_outlines(Records(store.edits_on(images)), images, table_rows, reader):
-                if outline.row and outline.corrects_its_row:
-                    self._outlines[outline.row.name] = outline
+            outlines = read_outlines(Records(store.edits_on(images)), images, table_rows, reader)
+            in_use = [outline for outline in outlines if not outline.deleted]
+            for outline in outlines:
+                approved = as_approved(outline, in_use, reader.name)
+                # If another row was approved, this one still gets its own result.
+                used = approved if approved.row is outline.row and not outline.deleted else outline
+                if used.row and used.corrects_its_row:
+                    self._outlines[used.row.name] = used
 
 
 @contextmanager

@@ -29,7 +29,7 @@ class TableJob:
         self._corrections = Corrections()
         if not as_written:
             self._corrections = Corrections.of(partial(self._as_written, labels=True), self._batch)
-        self.outcome = Outcome(corrected=len(self._corrections))
+        self.outcome = Outcome(flagged=self._corrections.flagged, corrected=len(self._corrections))
 
     def rows(self) -> Iterator[Record | Skipped]:
         return self._corrections.applied(self._as_written(labels=False), labels=False)

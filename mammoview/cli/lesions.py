@@ -133,4 +133,4 @@ def export(
             as_written=as_written,
             every_reader=every_reader,
         )
-    finish(f"{outcome.done} images exported to {out}", outcome.skipped, corrected=outcome.corrected)
+    finish(f"{outcome.done} images exported to {out}", outcome.skipped, outcome.flagged, corrected=outcome.corrected)

@@ -59,6 +59,8 @@ class Record:
     table: str = field(default="", repr=False)
     """From `table_key`."""
     line: int = field(default=0, repr=False)
+    corrected: tuple[str, ...] = field(default=(), repr=False)
+    """What the user has changed in the window: `outline` (with the pixel size), `mass`, and labels by name."""
 
     @property
     def known(self) -> dict[str, Any]:
@@ -121,8 +123,8 @@ def read_lesion_table(path: Path, *, labels: bool = True) -> Iterator[Record | S
 
 
 def table_key(path: Path) -> str:
-    """Tells tables apart without naming them: a hash of the file's name, a hyphen, and a hash of its whole path."""
-    return f"{id_from(path.stem)[:4]}-{id_from(path.resolve())}"
+    """Tells tables apart without naming them."""
+    return id_from(path.resolve())
 
 
 def attempt(where: str, parse: Callable[..., Record | Skipped], *arguments: Any) -> Record | Skipped:

@@ -1,5 +1,7 @@
 """Preferences: the reader's name, the contour method, the screen's true width, and keys."""
 
+from functools import partial
+
 from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QDoubleSpinBox, QKeySequenceEdit, QLineEdit
 
@@ -7,8 +9,9 @@ from mammoview.detection.segment import METHODS
 from mammoview.gui.actions import ACTIONS
 from mammoview.gui.session import Session
 from mammoview.gui.widgets.basic import button, choice, column, having, label, row
-from mammoview.gui.widgets.dialogs import Dialog, form
+from mammoview.gui.widgets.dialogs import Dialog, ask, form
 from mammoview.gui.widgets.table import Table
+from mammoview.review.renaming import rename_reader, when_it_may_be_a_new_name
 
 
 class Preferences(Dialog):
@@ -78,7 +81,11 @@ class Preferences(Dialog):
     def _save(self) -> None:
         settings = self._session.settings
         review = self._session.review
-        review.set_reader(" ".join(self.author.text().split()) or review.reader)
+        old_name = review.reader
+        review.set_reader(" ".join(self.author.text().split()) or old_name)
+        if review.reader != old_name:
+            offer = partial(_offer_to_rename, self._session, old_name, review.reader)
+            when_it_may_be_a_new_name(review, old_name, review.reader, offer)
         review.method = self.method.currentData()
         settings.setValue("author", review.reader)
         settings.setValue("method", review.method)
@@ -89,3 +96,12 @@ class Preferences(Dialog):
                 settings.setValue(f"keys/{key}", pressed)
         self._session.commands.load_keys()
         settings.sync()  # Commands read the name from the file.
+
+
+def _offer_to_rename(session: Session, old: str, new: str) -> None:
+    text = (
+        f"There is work under the name “{old}”. If it is yours, take it along to “{new}”. Otherwise it stays a "
+        "colleague's, which you see but never change."
+    )
+    rename = partial(rename_reader, session.review, old, new)
+    ask(session.window, "A new name, or another reader?", text, "It is mine", rename, reject="I am another reader")

@@ -10,12 +10,11 @@ from mammoview.library.additions import Additions, LibraryConflict
 from mammoview.library.admission import Admission
 from mammoview.library.fields import OUTLINE
 from mammoview.library.history import Step
+from mammoview.library.voting import SAME_LESION_DICE, give_the_vote, rivals_in_use
 from mammoview.model.ids import id_from
-from mammoview.store.entry import Entry
+from mammoview.store.entry import LIBRARY_LABELS, Cause, Change, Entry
 from mammoview.store.library import Rows
 from mammoview.store.record_fields import fingerprint
-
-SAME_LESION_DICE = 0.5
 
 
 @dataclass(frozen=True)
@@ -24,6 +23,18 @@ class Incoming:
     entry: Entry
     remark: str = ""
     approved: bool = False
+    corrected: tuple[str, ...] = ()
+    """The fields that the reader has corrected in the window."""
+
+
+@dataclass(frozen=True)
+class Withdrawal:
+    """A lesion that was deleted from its table in the window, or removed from a copy of the library."""
+
+    id: str
+    place_or_source: str
+    change: Change
+    why: str
 
 
 class Choice(Enum):
@@ -46,11 +57,11 @@ class Combiner:
             self.report.skipped.append(Skipped(incoming.where, refusal))
             return
 
-        entry, known = _under_its_id(rows, incoming.entry)
-        is_its_row = known is not None
+        entry, known = self._known(rows, incoming.entry)
+        is_its_row = known is not None and not self._is_merge
         known = known or _under_another_id(rows, entry)
         if known:
-            is_new_here = self._update(rows, step, known, entry, may_overwrite=is_its_row)
+            is_new_here = self._update(rows, step, known, replace(incoming, entry=entry), is_its_row=is_its_row)
         elif rows.was_removed(entry) and not self._take_incoming:
             self.report.skipped.append(Skipped(incoming.where, "was removed from this library by hand", fault=False))
             return
@@ -60,47 +71,68 @@ class Combiner:
 
         if incoming.remark and is_new_here:
             self.report.flagged.append(Skipped(incoming.where, incoming.remark))
-        if incoming.approved:
+        # A merge settles the vote of a lesion that both have by its history, like any other field.
+        if incoming.approved and not (known and self._is_merge):
             self._prefer(rows, step, (known or entry).id)
 
+    def withdraw(self, rows: Rows, step: Step, withdrawal: Withdrawal) -> None:
+        """The lesion is excluded rather than removed, so that nothing is lost if that was a mistake."""
+        known = rows.get(withdrawal.id)
+        if not known or known.excluded or withdrawal.place_or_source not in (known.place, known.source):
+            return
+        # Somebody may have included it again, knowing of this.
+        was_overruled = withdrawal.change in known.changes
+        if not self._is_merge:
+            was_overruled = fields.cause_of(known, "excluded") is Cause.HAND
+        if not was_overruled:
+            step.update(rows, known, fields.with_changes(replace(known, excluded=True, recipe=""), [withdrawal.change]))
+            self.report.updated.setdefault(known.id, []).append(f"excluded, because {withdrawal.why}")
+
+    def _known(self, rows: Rows, entry: Entry) -> tuple[Entry, Entry | None]:
+        """The entry under the id that it has here, and what the library has under that id."""
+        for known in rows.with_source(entry, source_of_row(entry.source, entry.id)):
+            if overlap(known.contour, entry.contour):
+                return replace(entry, id=known.id, source=known.source), known
+        return _under_its_id(rows, entry)
+
     def _add(self, rows: Rows, step: Step, incoming: Incoming, given_id: str) -> None:
-        entry = incoming.entry
+        entry = fields.noted(incoming.entry, incoming.entry, incoming.corrected, step.author, Cause.CORRECTION)
         if entry.id != given_id:
             why = f"the library has another lesion called {given_id!r}, so this one is {entry.id!r}"
             self.report.flagged.append(Skipped(incoming.where, why))
-        rivals = [] if incoming.approved or entry.excluded else _rivals(rows, entry)
+        rivals = [] if incoming.approved or entry.excluded else rivals_in_use(rows, entry)
         if rivals:
-            entry = fields.noted(entry, replace(entry, excluded=True), ["excluded"], step.author, by_hand=False)
-            why = f"is excluded, because {rivals[0].id!r} is another reader's contour of it and a mass votes once"
+            entry = fields.noted(entry, replace(entry, excluded=True), ["excluded"], step.author, Cause.IMPORT)
+            why = f"is excluded, because {rivals[0].id!r} is another contour of it and a mass votes once"
             self.report.flagged.append(Skipped(incoming.where, why))
         step.add(rows, entry)
         self.report.added += 1
 
     def _prefer(self, rows: Rows, step: Step, key: str) -> None:
-        """The approved contour of a mass is the one that votes."""
         approved = rows.get(key)
-        if not approved or (approved.excluded and fields.was_set_by_hand(approved, "excluded")):
+        if not approved or (approved.excluded and fields.cause_of(approved, "excluded") is Cause.HAND):
             return
-        for entry in (approved, *_rivals(rows, approved)):
-            changed = replace(entry, excluded=entry is not approved)
-            if changed != entry:
-                step.update(rows, entry, fields.noted(entry, changed, ["excluded"], step.author, by_hand=False))
-                self.report.updated.setdefault(entry.id, []).append(fields.difference(entry, changed, "excluded"))
+        for before, after in give_the_vote(rows, step, approved):
+            self.report.updated.setdefault(before.id, []).append(fields.difference(before, after, "excluded"))
 
-    def _update(self, rows: Rows, step: Step, known: Entry, entry: Entry, *, may_overwrite: bool) -> bool:
-        """Returns whether anything was taken."""
-        entry = _filled_in(entry, known)
-        choices = {name: self._choice(known, entry, name, may_overwrite) for name in fields.differing(known, entry)}
+    def _update(self, rows: Rows, step: Step, known: Entry, incoming: Incoming, *, is_its_row: bool) -> bool:
+        """Returns whether anything was taken. An import `is_its_row` if it is the row that `known` was made from."""
+        entry = _filled_in(incoming.entry, known)
+        importer = step.author if is_its_row else None
+        choices = {name: self._choice(known, entry, name, importer) for name in fields.differing(known, entry)}
         taken = [name for name, choice in choices.items() if choice is Choice.TAKE]
         disputed = [name for name, choice in choices.items() if choice is Choice.CONFLICT]
 
         new = fields.with_fields(known, entry, taken)
         # Their record of a field comes along, unless this library's own value stays.
         new = fields.with_changes(new, [one for one in entry.changes if one.field in taken or one.field not in choices])
-        if not self._is_merge:
-            new = fields.noted(known, new, taken, step.author, by_hand=False)
-        if may_overwrite and not self._is_merge and not disputed:  # A conflict is listed until it is settled.
+        for name in [] if self._is_merge else taken:
+            cause = Cause.CORRECTION if name in incoming.corrected else Cause.IMPORT
+            new = fields.noted(known, new, [name], step.author, cause)
+        if is_its_row and not disputed:  # A conflict is listed until it is settled.
             new = replace(new, recipe=entry.recipe, source=entry.source)
+        elif taken:  # It is no longer what its own row made it, so the next import must look at that row.
+            new = replace(new, recipe="")
         step.update(rows, known, new)
 
         self.report.conflicts += [LibraryConflict(name, known, entry) for name in disputed]
@@ -110,14 +142,16 @@ class Combiner:
             self.report.unchanged += 1
         return bool(taken)
 
-    def _choice(self, known: Entry, entry: Entry, name: str, may_overwrite: bool) -> Choice:
-        """For a field in which the two differ."""
+    def _choice(self, known: Entry, entry: Entry, name: str, importer: str | None) -> Choice:
+        """For a field in which the two differ. `importer` is the reader who imports the lesion's own row."""
         ours = fields.changes_of(known, name)
         theirs = fields.changes_of(entry, name)
+        if importer and fields.is_corrected_by(known, name, importer):  # They have changed or undone it.
+            return Choice.TAKE
         if not (theirs or fields.value_of(entry, name)):  # They say nothing about it.
             return Choice.KEEP
-        if name == "excluded" and theirs and not theirs[-1].by_hand:  # It gave way to a contour that may not be here.
-            return Choice.KEEP
+        if name == "excluded" and theirs and theirs[-1].cause == Cause.IMPORT:
+            return Choice.KEEP  # It gave way to a contour that may not be here.
         if not (ours or fields.value_of(known, name)):
             return Choice.TAKE
         if name == OUTLINE and known.image and not entry.image:  # A bare shape never takes the place of pixels.
@@ -126,9 +160,23 @@ class Combiner:
             return Choice.KEEP
         if self._is_merge and fields.is_later(entry, known, name):
             return Choice.TAKE
-        if may_overwrite and not self._is_merge and not fields.was_set_by_hand(known, name):
+        if name == "excluded" and theirs and ours and ours[-1].cause == Cause.IMPORT:
+            return Choice.TAKE  # A person's choice comes before the order of adding.
+        if importer and not _may_be_somebodys_work(known, entry, name):
             return Choice.TAKE
         return Choice.TAKE if self._take_incoming else Choice.CONFLICT
+
+
+def _may_be_somebodys_work(known: Entry, entry: Entry, name: str) -> bool:
+    if known.source or fields.changes_of(known, name):
+        return fields.cause_of(known, name) is not Cause.IMPORT
+    # Format 1 kept no record of what was set by hand.
+    return known.author != entry.author if name == OUTLINE else name in LIBRARY_LABELS
+
+
+def source_of_row(table: str, name: str) -> str:
+    """The `source` of an entry that the window makes from a row, by which an import of that table knows it."""
+    return id_from(table, name)
 
 
 def same_place(rows: Rows, entry: Entry) -> Entry | None:
@@ -156,7 +204,9 @@ def _is_same_lesion(known: Entry, entry: Entry) -> bool:
     same_source = not (known.source and entry.source) or known.source == entry.source
     if known.image and entry.image:
         same_slice = (known.image, known.frame) == (entry.image, entry.frame)
-        same_author = len({known.author, entry.author} - {""}) < 2 or fields.was_set_by_hand(known, OUTLINE)
+        same_author = (
+            len({known.author, entry.author} - {""}) < 2 or fields.cause_of(known, OUTLINE) is not Cause.IMPORT
+        )
         return same_slice and (same_source or (same_author and overlap(known.contour, entry.contour) > 0))
     if known.patient != entry.patient:
         return False
@@ -180,9 +230,3 @@ def _filled_in(entry: Entry, known: Entry) -> Entry:
     if not entry.author and entry.contour == known.contour:
         return replace(entry, author=known.author)
     return entry
-
-
-def _rivals(rows: Rows, entry: Entry) -> list[Entry]:
-    """Other readers' contours of the same mass that are in use."""
-    others = [other for other in rows.by_other_authors(entry) if not other.excluded]
-    return [other for other in others if overlap(other.contour, entry.contour) > SAME_LESION_DICE]

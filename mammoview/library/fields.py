@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from mammoview.imaging.polygons import overlap
 from mammoview.model.ids import id_from, new_id
-from mammoview.store.entry import LIBRARY_LABELS, Change, Entry
+from mammoview.store.entry import LIBRARY_LABELS, Cause, Change, Entry
 from mammoview.store.record_fields import fingerprint
 
 OUTLINE = "outline"
@@ -42,18 +42,23 @@ def changes_of(entry: Entry, field: str) -> list[Change]:
     return [change for change in entry.changes if change.field == field]
 
 
-def was_set_by_hand(entry: Entry, field: str) -> bool:
+def cause_of(entry: Entry, field: str) -> Cause:
+    """Of the field's last change."""
     changes = changes_of(entry, field)
-    return bool(changes) and changes[-1].by_hand
+    return Cause(changes[-1].cause) if changes else Cause.IMPORT
+
+
+def is_corrected_by(entry: Entry, field: str, author: str) -> bool:
+    return cause_of(entry, field) is Cause.CORRECTION and changes_of(entry, field)[-1].author == author
 
 
 def with_changes(entry: Entry, changes: Iterable[Change]) -> Entry:
     return replace(entry, changes=tuple(dict.fromkeys((*entry.changes, *changes))))
 
 
-def noted(old: Entry, new: Entry, fields: Iterable[str], author: str, *, by_hand: bool) -> Entry:
+def noted(old: Entry, new: Entry, fields: Iterable[str], author: str, cause: Cause) -> Entry:
     """`new`, with a record of who changed those fields just now."""
-    changes = [Change(new_id(), field, _hash_of(old, field), author, time.time(), by_hand) for field in fields]
+    changes = [Change(new_id(), field, _hash_of(old, field), author, time.time(), cause) for field in fields]
     return with_changes(new, changes)
 
 

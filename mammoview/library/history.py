@@ -67,9 +67,7 @@ class Step:
             return replace(restored, changes=(*others, *earlier), recipe=before.recipe)
         # A copy of the library may hold the edit already, so the undo must be newer than that.
         for name in restorable:
-            restored = fields.noted(
-                current, restored, [name], self.author, by_hand=fields.was_set_by_hand(before, name)
-            )
+            restored = fields.noted(current, restored, [name], self.author, fields.cause_of(before, name))
         return restored
 
 

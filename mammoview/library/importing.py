@@ -1,5 +1,7 @@
 """Adding a lesion table or a public data set to a library."""
 
+import itertools
+import time
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
@@ -14,17 +16,20 @@ from mammoview.exchange.sources import read_source
 from mammoview.imaging.files import ImageFile
 from mammoview.imaging.header import Header
 from mammoview.library.additions import Additions
-from mammoview.library.combining import Combiner, Incoming
+from mammoview.library.combining import Combiner, Incoming, Withdrawal
 from mammoview.library.entries import entry_of
 from mammoview.library.false_marks import false_marks, is_normal_film
 from mammoview.library.writer import LibraryWriter
+from mammoview.model.findings import TABLE_AUTHOR
+from mammoview.model.ids import id_from, new_id
 from mammoview.model.patients import Patient
 from mammoview.retrieval.measured import Measured, no_mass_remark
+from mammoview.store.entry import Cause, Change
 from mammoview.store.home import reader_name
 from mammoview.store.library import Library
 from mammoview.store.patient_key import patient_in_library
 
-_FROM_THE_ROW = ("labels", "mass", "side", "view", "author", "modality", "collection", "synthetic")
+_FROM_THE_ROW = ("labels", "mass", "side", "view", "modality", "collection", "synthetic")
 
 
 @dataclass(frozen=True)
@@ -55,6 +60,7 @@ def add_source(
     written = read_source(Path(source))
     corrections = Corrections() if as_written else Corrections.of(lambda: written, batch)
     report.corrected = len(corrections)
+    report.flagged += corrections.flagged
     rows = list(corrections.applied(written))
 
     writer = (
@@ -78,8 +84,17 @@ def add_source(
             to_do.append(row)
 
     made = batch.run(partial(_make, prompt=prompt, method=method, setting=setting), to_do, len(to_do))
-    writer.take_in("Import", _with_patients(made), Combiner(report, is_merge=False, take_incoming=take_incoming))
+    deleted = [
+        _withdrawal(row, writer.author) for row in written if isinstance(row, Record) and corrections.deletes(row)
+    ]
+    combiner = Combiner(report, is_merge=False, take_incoming=take_incoming)
+    writer.take_in("Import", itertools.chain(deleted, _with_patients(made)), combiner)
     return report
+
+
+def _withdrawal(row: Record, author: str) -> Withdrawal:
+    change = Change(new_id(), "excluded", id_from(False), author, time.time(), Cause.CORRECTION)
+    return Withdrawal(row.id, row.table, change, "its row was deleted in the window")
 
 
 def _with_patients(made: Iterable[_Made | Skipped]) -> Iterator[Incoming | Skipped]:
@@ -102,13 +117,19 @@ def _make(record: Record, prompt: str, method: str, setting: str) -> _Made:
         lesion,
         record.id,
         patient=str(Patient(record.patient, record.issuer)) if record.patient else "",
+        author=_author(record, prompt),
         origin=origin_of(record, prompt),
         recipe=made_from,
         source=record.table,
         **{name: getattr(record, name) for name in _FROM_THE_ROW},
     )
-    incoming = Incoming(record.where, entry, _remark(record, lesion, prompt), record.approved)
+    incoming = Incoming(record.where, entry, _remark(record, lesion, prompt), record.approved, record.corrected)
     return _Made(incoming, lesion.image.header if lesion.image else None)
+
+
+def _author(record: Record, prompt: str) -> str:
+    is_correction_unused = "outline" in record.corrected and record.outline and source_of(record, prompt) != "outline"
+    return "" if is_correction_unused or record.author == TABLE_AUTHOR else record.author
 
 
 def _remark(record: Record, lesion: Measured, prompt: str) -> str:

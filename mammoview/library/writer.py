@@ -11,13 +11,15 @@ from mammoview.exchange.lesion_table import Skipped
 from mammoview.library import fields
 from mammoview.library.additions import Additions, LibraryConflict
 from mammoview.library.admission import Admission
-from mammoview.library.combining import Combiner, Incoming, same_place
+from mammoview.library.combining import Combiner, Incoming, Withdrawal, same_place
 from mammoview.library.entries import remeasured
 from mammoview.library.fields import OUTLINE
 from mammoview.library.history import Step
+from mammoview.library.voting import give_the_vote
 from mammoview.model.contour import Contour
 from mammoview.model.errors import FileError
-from mammoview.store.entry import Entry
+from mammoview.model.ids import id_from
+from mammoview.store.entry import Cause, Change, Entry
 from mammoview.store.library import Library, Rows
 
 MOST_STEPS = 1000
@@ -32,6 +34,7 @@ class Proposal:
     is_new: bool
     fields: tuple[str, ...] = ()
     differences: tuple[str, ...] = ()
+    approved: bool = False
 
 
 class LibraryWriter:
@@ -73,7 +76,7 @@ class LibraryWriter:
         redrawn = replace(remeasured(self.stored(key), contour), author=self.author, origin=origin)
         self._edit("Re-contour", [key], lambda entry: fields.with_fields(entry, redrawn, [OUTLINE]))
 
-    def propose(self, entry: Entry) -> Proposal:
+    def propose(self, entry: Entry, *, approved: bool = False) -> Proposal:
         """What `entry` leaves empty would stay as the library has it."""
         with self.library.connection() as database:
             rows = Rows(database)
@@ -84,7 +87,10 @@ class LibraryWriter:
             return Proposal(entry, is_new=True)
         entry = replace(entry, id=known.id, author=entry.author or known.author)
         changed = tuple(name for name in fields.differing(known, entry) if fields.value_of(entry, name))
-        return Proposal(entry, False, changed, tuple(fields.difference(known, entry, name) for name in changed))
+        differences = [fields.difference(known, entry, name) for name in changed]
+        if approved and known.excluded:
+            differences.append("vote: it is excluded now, and would take the place of other contours")
+        return Proposal(entry, False, changed, tuple(differences), approved)
 
     def accept(self, proposals: Iterable[Proposal]) -> None:
         """Of a lesion that is there, only the fields that the proposal listed are changed."""
@@ -94,7 +100,9 @@ class LibraryWriter:
                 if known := rows.get(entry.id):
                     self._update(rows, step, known, fields.with_fields(known, entry, proposal.fields))
                 else:
-                    step.add(rows, replace(entry, source=entry.id))
+                    step.add(rows, entry)
+                if proposal.approved and (stored := rows.get(entry.id)):
+                    give_the_vote(rows, step, stored)
 
     def settle(self, conflicts: Iterable[LibraryConflict], *, take_incoming: bool) -> None:
         """Either way, the same merge does not list them again."""
@@ -103,12 +111,12 @@ class LibraryWriter:
                 if known := rows.get(conflict.kept.id):
                     new = fields.with_fields(known, conflict.incoming, [conflict.field] if take_incoming else [])
                     new = fields.with_changes(new, fields.changes_of(conflict.incoming, conflict.field))
-                    step.update(rows, known, fields.noted(known, new, [conflict.field], self.author, by_hand=True))
+                    step.update(rows, known, fields.noted(known, new, [conflict.field], self.author, Cause.HAND))
 
-    def take_in(self, name: str, incoming: Iterable[Incoming | Skipped], combiner: Combiner) -> None:
+    def take_in(self, name: str, incoming: Iterable[Incoming | Withdrawal | Skipped], combiner: Combiner) -> None:
         """A few lesions are stored at a time, so that a stop loses little and edits can come in between."""
         whole = Step(name, self.author, by_hand=False)
-        waiting: list[Incoming] = []
+        waiting: list[Incoming | Withdrawal] = []
 
         def commit() -> None:
             part = Step(name, self.author, by_hand=False)
@@ -116,7 +124,10 @@ class LibraryWriter:
             waiting.clear()
             with self._lock, self.library.writing() as rows:
                 for one in batch:
-                    combiner.take(rows, part, one)
+                    if isinstance(one, Withdrawal):
+                        combiner.withdraw(rows, part, one)
+                    else:
+                        combiner.take(rows, part, one)
             whole.changes += part.changes
 
         try:
@@ -148,10 +159,16 @@ class LibraryWriter:
             raise FileError(other.path, "is the library that is open")
         total = len(other)
 
-        def incoming() -> Iterator[Incoming]:
+        def incoming() -> Iterator[Incoming | Withdrawal]:
+            for removal in other.removals():
+                change = Change(id_from(removal), "excluded", id_from(False), removal.author, removal.time, Cause.HAND)
+                yield Withdrawal(
+                    removal.id, removal.place, change, f"{removal.author} removed it from the other library"
+                )
             for done, entry in enumerate(other):
                 progress(done, total)
-                yield Incoming(f"{other.path}, {entry.id}", entry)
+                is_approved = not entry.excluded and fields.cause_of(entry, "excluded") is Cause.APPROVAL
+                yield Incoming(f"{other.path}, {entry.id}", entry, approved=is_approved)
 
         combiner = Combiner(report or Additions(), is_merge=True, take_incoming=take_incoming)
         self.take_in("Merge", incoming(), combiner)
@@ -180,7 +197,7 @@ class LibraryWriter:
                     self._update(rows, step, known, change(known))
 
     def _update(self, rows: Rows, step: Step, known: Entry, new: Entry) -> None:
-        step.update(rows, known, fields.noted(known, new, fields.differing(known, new), self.author, by_hand=True))
+        step.update(rows, known, fields.noted(known, new, fields.differing(known, new), self.author, Cause.HAND))
 
     @contextmanager
     def _step(self, name: str) -> Iterator[tuple[Rows, Step]]:

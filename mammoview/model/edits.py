@@ -12,7 +12,7 @@ from typing import Any
 
 from mammoview.model.ids import new_id
 
-BOOKKEEPING = ("made", "number")
+BOOKKEEPING = ("made", "number", "overrules")
 """Fields that the program sets. Nobody needs to settle between two values of these."""
 
 

@@ -1,7 +1,7 @@
 """What a reader finds in a study, and its outline on each view."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from mammoview.model.cached import cached_property
 from mammoview.model.contour import Contour, Prompt
@@ -63,6 +63,8 @@ class Outline:
     """The outline of the same finding in an earlier study."""
     approved: bool = False
     deleted: bool = False
+    in_conflict: bool = False
+    """One of its fields has two values that nobody has chosen between."""
     prompt: Prompt | None = None
     """The click or box that it was made from."""
     copy_of: str = ""
@@ -72,8 +74,16 @@ class Outline:
     def corrects_its_row(self) -> bool:
         if not self.row:
             return False
-        names = ("contour", "labels", "mass", "approved")
-        return self.deleted or any(getattr(self, name) != getattr(self.row, name) for name in names)
+        names = ("contour", "mass", "approved")
+        # A de-identified export has no notes, and that is no correction of it.
+        labels = replace(self.labels, notes=self.row.labels.notes) if self.is_open_as_exported else self.labels
+        differs = labels != self.row.labels or any(getattr(self, name) != getattr(self.row, name) for name in names)
+        return self.deleted or differs
+
+    @property
+    def is_open_as_exported(self) -> bool:
+        """It was drawn here, and its row is that of an export."""
+        return self.row is not None and self.row.name == self.id
 
 
 @dataclass(frozen=True)

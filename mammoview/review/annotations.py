@@ -16,7 +16,7 @@ from mammoview.model.edits import Edit, Records
 from mammoview.model.errors import FileError
 from mammoview.store.annotations import AnnotationStore, Facts
 from mammoview.store.database import DamagedError
-from mammoview.store.record_fields import Values
+from mammoview.store.record_fields import Values, name_hint
 
 T = TypeVar("T")
 
@@ -47,7 +47,8 @@ class AnnotationSource:
 
     def corrected_row_hints(self) -> set[str | None]:
         rows = [edit.value.get("row") for edit in self.unsaved_edits if edit.field == "made"]
-        return self.store.corrected_row_hints() | {row.get("hint") for row in rows if row}
+        exports = {name_hint(edit.record) for edit in self.unsaved_edits if edit.field == "overrules"}
+        return self.store.corrected_row_hints() | {row.get("hint") for row in rows if row} | exports
 
 
 class Annotations:

@@ -22,6 +22,7 @@ from mammoview.store.record_fields import (
     made_value,
     new_outline_values,
 )
+from mammoview.store.row_matching import corrected_in
 
 
 class CaseEditor:
@@ -138,11 +139,14 @@ class CaseEditor:
     def approve(self, outline: Outline) -> None:
         """Choose one of several readers' contours. That changes nobody's reading, so it makes no copy."""
         step = self._step()
-        approved_before = [rival for rival in self.findings.rivals(outline) if rival.approved]
-        for one in (outline, *approved_before):
+        rivals = self.findings.rivals(outline)
+        for one in (outline, *rivals):
             if one.row:
-                step.own(one)
-            step.set(one, "approved", fingerprint(one.contour) if one is outline else False)
+                step.own(one)  # By its record, a command knows that the row needs a closer look.
+        for rival in rivals:
+            if rival.approved or self._records.value(rival.id, "approved"):
+                step.set(rival, "approved", False)
+        step.set(outline, "approved", fingerprint(outline.contour))
         step.commit("Approve contour")
 
     def add_ruler(self, image: Mammogram, start: Point, end: Point) -> None:
@@ -218,12 +222,23 @@ class _Step:
         if outline.reader != self._findings.reader:
             return self._copies.get(outline.id) or self._earlier_copy(outline) or self._copy(outline)
         for view in self._findings.finding_of(outline).outlines:
-            if view.row and not self._records.value(view.id, "made"):
-                self._groundwork[Place(view.id, "made", view.image)] = made_value(view, time.time())
+            if view.row:
+                made = self._records.value(view.id, "made") or made_value(view, time.time())
+                self._groundwork[Place(view.id, "made", view.image)] = corrected_in(made, view.row.table)
         return outline
 
     def commit(self, name: str, *, continues: bool = False) -> None:
+        for outline in self._findings.outlines:
+            if outline.is_open_as_exported:
+                self._overrule_export(outline)
         self._history.do(name, self._values, groundwork=self._groundwork, continues=continues)
+
+    def _overrule_export(self, outline: Outline) -> None:
+        """Note which of its fields this step sets, since those are corrections of the exported row from now on."""
+        fields = {place.field for place in self._values if place.record in (outline.id, outline.finding)}
+        if fields:
+            earlier = self._records.value(outline.id, "overrules") or []
+            self.set(outline, "overrules", sorted({*earlier, *fields}))
 
     def _earlier_copy(self, outline: Outline) -> Outline | None:
         own = [one for one in self._findings.outlines if one.reader == self._findings.reader]

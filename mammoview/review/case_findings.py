@@ -10,8 +10,9 @@ from mammoview.model.marks import Marks, Ruler
 from mammoview.review.annotations import Annotations
 from mammoview.review.hanging import Slot
 from mammoview.review.visibility import Visibility
+from mammoview.store.approvals import rivals_of
 from mammoview.store.drawings import marks_on, rulers_on
-from mammoview.store.readings import Reader, read_outlines, rivals_of
+from mammoview.store.readings import Reader, read_outlines
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,10 +73,10 @@ class CaseFindings:
 
     def next_number(self, image: str) -> int:
         """For a new finding of the reader's in that image's study."""
-        self._refresh()
         is_prior = self.images[image].slot.is_prior
-        own = [one for one in self._all if one.reader == self.reader and self.is_in_prior(one) == is_prior]
-        return max((one.number for one in own if not one.deleted), default=0) + 1
+        # Only those that are shown: a gap would tell a blind reader that a table has marked something.
+        own = [one for one in self.outlines if one.reader == self.reader and self.is_in_prior(one) == is_prior]
+        return max((one.number for one in own), default=0) + 1
 
     def other_views(self, outline: Outline) -> list[Outline]:
         """The same mass on each of the study's other images: its own finding's outline, or one of the same name."""

@@ -201,7 +201,12 @@ class CocoWriter(Writer):
             "area": contour.area,
             "bbox": [*(contour.box.low + to_corner).tolist(), *contour.box.size.tolist()],
             "iscrowd": 0,
-            "attributes": {"lesion": outline.id, "origin": outline.origin, **asdict(outline.labels)},
+            "attributes": {
+                "lesion": outline.id,
+                "author": outline.author,
+                "origin": outline.origin,
+                **asdict(outline.labels),
+            },
         }
 
 

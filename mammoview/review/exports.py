@@ -87,7 +87,7 @@ def export_paths(
             gatherer = Gatherer(AnnotationSource(store), reader_name(), every_reader=every_reader)
         images = itertools.chain(worklist.skipped, gatherer.gather(worklist.cases, progress))
         outcome = export(images, kind, folder, anonymous=anonymous, library=snapshot)
-    return replace(outcome, corrected=gatherer.corrected)
+    return replace(outcome, corrected=gatherer.corrected, flagged=gatherer.flagged)
 
 
 def _without_notes(marked: MarkedImage) -> MarkedImage:

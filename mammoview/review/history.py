@@ -49,10 +49,11 @@ class CaseHistory:
             return
 
         last = self._undo[-1] if continues and self._undo and not self._redo else None
-        if last and last.name == name and last.changes.keys() == changes.keys():
-            self._undo.pop()
-            changes = {place: Change(last.changes[place].before, change.after) for place, change in changes.items()}
-        self._undo.append(Step(name, changes))
+        if last and last.name == name and changes.keys() <= last.changes.keys():
+            joined = {place: Change(last.changes[place].before, change.after) for place, change in changes.items()}
+            self._undo[-1] = Step(name, last.changes | joined)
+        else:
+            self._undo.append(Step(name, changes))
         self._redo.clear()
 
         written = groundwork | {place: change.after for place, change in changes.items()}

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
-from mammoview.batch.corrections import read_rows
+from mammoview.batch.corrections import UNSETTLED, read_rows
 from mammoview.batch.progress import Progress, silent
 from mammoview.batch.rows import table_rows
 from mammoview.batch.running import Batch
@@ -19,9 +19,10 @@ from mammoview.review.annotations import AnnotationSource
 from mammoview.review.images import file_of
 from mammoview.review.worklist import Case, View
 from mammoview.store.annotations import Facts
+from mammoview.store.approvals import as_approved, preferred_to
 from mammoview.store.drawings import marks_on, rulers_on
 from mammoview.store.pixel_sizes import supplied_spacing
-from mammoview.store.readings import Reader, preferred_to, read_outlines
+from mammoview.store.readings import Reader, read_outlines
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,6 +52,7 @@ class Gatherer:
     ) -> None:
         self.corrected = 0
         """How many rows of tables have taken the reader's corrections so far."""
+        self.flagged: list[Skipped] = []
         self._source = source
         self._reader = reader
         self._only_own = only_own
@@ -104,7 +106,10 @@ class Gatherer:
                 yield Skipped(str(view.header.path), why, fault=False)
             elif outline.row or outline.id not in self._exported:  # One image may be open under two names.
                 self._exported.add(outline.id)
-                marked.outlines.append(self._named(outline, image.header.patient))
+                leaving = outline if self._every_reader else as_approved(outline, outlines, self._reader)
+                marked.outlines.append(self._named(leaving, image.header.patient))
+                if outline.in_conflict:
+                    self.flagged.append(Skipped(f"{view.header.path}, {marked.outlines[-1].id}", UNSETTLED))
 
         if image.identity not in self._exported:
             self._exported.add(image.identity)

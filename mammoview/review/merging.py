@@ -8,9 +8,12 @@ from functools import partial
 from mammoview.model.edits import BOOKKEEPING, Conflict, Edit, Records
 from mammoview.model.findings import Outline
 from mammoview.model.ids import new_id
+from mammoview.review.old_files import in_order_of_time, without_own_corrections
 from mammoview.review.sharing import NOT_SHARED
 from mammoview.review.state import Review
 from mammoview.store.annotations import AnnotationStore
+from mammoview.store.approvals import rivals_of
+from mammoview.store.readings import Reader, read_outlines
 
 
 @dataclass(frozen=True)
@@ -35,7 +38,7 @@ def merge(review: Review, edits: Sequence[Edit], done: Callable[[Merged], object
         annotations.load({edit.image for edit in new})
         annotations.load_conflicts(lambda: done(Merged(count, len(changed), len(open_conflicts(review)))))
 
-    annotations.in_turn(partial(_merge_into, incoming=edits), merged)
+    annotations.in_turn(partial(_merge_into, incoming=edits, reader=review.reader), merged)
 
 
 def open_conflicts(review: Review) -> list[Conflict]:
@@ -75,8 +78,9 @@ def _may_show(review: Review, conflict: Conflict) -> bool:
     return review.visibility.shows_others_work or conflict.kept.author == conflict.other.author == review.reader
 
 
-def _merge_into(store: AnnotationStore, incoming: Sequence[Edit]) -> list[Edit]:
-    objections = _objections_to_deletions(store, incoming)
+def _merge_into(store: AnnotationStore, incoming: Sequence[Edit], reader: str) -> list[Edit]:
+    incoming = in_order_of_time(store, without_own_corrections(store, incoming, reader))
+    objections = [*_objections_to_deletions(store, incoming), *_objections_to_approvals(store, incoming, reader)]
     new = store.write([*objections, *(replace(edit, merged=True) for edit in incoming)])
     return [edit for edit in new if edit.merged]
 
@@ -103,3 +107,22 @@ def _objections_to_deletions(store: AnnotationStore, incoming: Sequence[Edit]) -
         if any(edit.id not in seen_there and edit.field not in BOOKKEEPING for edit in own):
             objections.append(Edit(deletion.record, "deleted", None, deletion.image, made["reader"], time.time()))
     return objections
+
+
+def _objections_to_approvals(store: AnnotationStore, incoming: Sequence[Edit], reader: str) -> list[Edit]:
+    """Whoever approved a contour is in conflict with an approval of its rival here, unless they took that back."""
+    approvals = [edit for edit in incoming if edit.field == "approved" and edit.value]
+    images = {edit.image for edit in approvals}
+    records = Records(store.edits_on(images))
+    known = records.standing_ids({edit.record for edit in approvals})
+    replaced = store.replaced_ids({edit.record for edit in approvals})
+    approvals = [edit for edit in approvals if edit.id not in known | replaced[edit.record, "approved"]]
+
+    records.take(replace(edit, merged=True) for edit in incoming if edit.image in images and edit.id not in known)
+    outlines = {one.id: one for one in read_outlines(records, images, [], Reader(reader)) if not one.deleted}
+    holding = [outline for outline in outlines.values() if outline.approved]
+    return [
+        Edit(edit.record, "approved", False, edit.image, reader, time.time())
+        for edit in approvals
+        if edit.record in outlines and rivals_of(outlines[edit.record], holding)
+    ]

@@ -3,13 +3,14 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
+from mammoview.library.combining import source_of_row
 from mammoview.library.entries import entry_of
 from mammoview.library.writer import LibraryWriter, Proposal
 from mammoview.model.findings import TABLE_AUTHOR, Outline
 from mammoview.retrieval.measured import Measured, no_mass_remark
 from mammoview.review.case_findings import CaseFindings
+from mammoview.store.approvals import as_approved
 from mammoview.store.patient_key import patient_in_library
-from mammoview.store.readings import preferred_to
 
 
 @dataclass(frozen=True)
@@ -30,8 +31,11 @@ class Addition:
 
 def views_to_add(findings: CaseFindings, selected: Outline) -> list[Outline]:
     """Every view of the mass, each by the contour that was approved if there is one, and under one name."""
-    views = [selected, *findings.other_views(selected)]
-    return [replace(preferred_to(view, findings.outlines) or view, mass=selected.mass) for view in views]
+    named = as_approved(selected, findings.outlines, findings.reader)
+    # A colleague's contour of a table's row may have no link to the row's other views.
+    linked = findings.other_views(selected) or findings.other_views(findings.outline(named.id) or selected)
+    views = [named, *(as_approved(view, findings.outlines, findings.reader) for view in linked)]
+    return [replace(view, mass=named.mass) for view in views]
 
 
 def lacks_proof(outline: Outline) -> bool:
@@ -54,8 +58,9 @@ def propose(writer: LibraryWriter, views: Sequence[tuple[Outline, Callable[[], M
             mass=outline.mass,
             author="" if outline.author == TABLE_AUTHOR else outline.author,
             origin=outline.origin,
+            source=source_of_row(outline.row.table, outline.row.name) if outline.row else outline.id,
         )
-        proposals.append(writer.propose(entry))
+        proposals.append(writer.propose(entry, approved=outline.approved))
         if outline.labels.diagnosis != "normal" and no_mass_remark(measured.mass_likeness):
             lacks_a_mass = True
     return Addition(writer, proposals, lacks_a_mass)

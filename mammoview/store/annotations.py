@@ -16,6 +16,7 @@ from mammoview.model.ids import new_id
 from mammoview.store import first_format
 from mammoview.store.database import DamagedError, Format, execute_all, transaction
 from mammoview.store.home import home, reader_name
+from mammoview.store.record_fields import name_hint
 
 Facts = dict[tuple[str, str], Any]
 """By topic and key. A fact is not a reader's finding: it is never merged or undone, and the last one written counts."""
@@ -31,7 +32,7 @@ def _to_edits(database: sqlite3.Connection) -> None:
             merged INTEGER, author TEXT, time REAL, image TEXT, replaces TEXT, value TEXT
         );
         CREATE INDEX edits_by_record ON edits (record, field, stands);
-        CREATE INDEX outlines ON edits (field) WHERE field = 'made';
+        CREATE INDEX outlines ON edits (field) WHERE field = 'made' OR field = 'overrules';
         CREATE TABLE records (image TEXT, record TEXT, PRIMARY KEY (image, record)) WITHOUT ROWID
         """,
     )
@@ -102,6 +103,14 @@ class AnnotationStore:
         contested = "SELECT record FROM edits WHERE stands GROUP BY record, field HAVING count(*) > 1"
         return self._edits(f"stands AND record IN ({contested})")
 
+    def edits_by(self, author: str) -> list[Edit]:
+        """Those that stand."""
+        return self._edits("stands AND author = ?", author)
+
+    def authors(self) -> set[str]:
+        with self._reading("SELECT DISTINCT author FROM edits WHERE stands") as rows:
+            return {author for (author,) in rows}
+
     def images(self) -> list[str]:
         with self._reading("SELECT DISTINCT image FROM records") as rows:
             return [image for (image,) in rows]
@@ -113,7 +122,9 @@ class AnnotationStore:
             WHERE field = 'made' AND json_extract(value, '$.row.key') IS NOT NULL
         """
         with self._reading(query) as rows:
-            return {hint for (hint,) in rows}
+            hints = {hint for (hint,) in rows}
+        with self._reading("SELECT record FROM edits WHERE field = 'overrules'") as rows:
+            return hints | {name_hint(record) for (record,) in rows}
 
     def replaced_ids(self, records: Collection[str]) -> dict[tuple[str, str], set[str]]:
         """By record and field, the edits that have ever been replaced."""

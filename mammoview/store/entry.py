@@ -1,6 +1,7 @@
 """One lesion of a library."""
 
 from dataclasses import dataclass, field
+from enum import StrEnum
 
 import imagecodecs
 
@@ -31,6 +32,17 @@ class Crop:
         return cls(int(x), int(y), _png(tissue.pyramid.pixels), _png(tissue.breast.overview))
 
 
+class Cause(StrEnum):
+    IMPORT = "import"
+    """A table said so, and a later one may say otherwise."""
+    CORRECTION = "correction"
+    """A reader corrected the row in the window. Only their own import changes the field unasked."""
+    APPROVAL = "approval"
+    """A contour was included or excluded because one was approved."""
+    HAND = "hand"
+    """It was set in the library. No import changes the field unasked."""
+
+
 @dataclass(frozen=True)
 class Change:
     """That a field was changed after the lesion was added. By these, two copies of a library know the newer value."""
@@ -41,8 +53,17 @@ class Change:
     """A hash of the value that it replaced."""
     author: str
     time: float
-    by_hand: bool
-    """No import then changes the field unasked."""
+    cause: str
+
+
+@dataclass(frozen=True)
+class Removal:
+    """That a person has removed a lesion."""
+
+    id: str
+    place: str
+    author: str
+    time: float
 
 
 @dataclass(frozen=True)

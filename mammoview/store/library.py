@@ -5,7 +5,7 @@ import sqlite3
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
-from dataclasses import asdict, astuple
+from dataclasses import asdict, astuple, replace
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +18,7 @@ from mammoview.model.labels import Labels
 from mammoview.model.spacing import Spacing
 from mammoview.retrieval.references import TEXT_COLUMNS, References
 from mammoview.store.database import Format, transaction, version_of
-from mammoview.store.entry import LIBRARY_LABELS, Change, Crop, Entry
+from mammoview.store.entry import LIBRARY_LABELS, Change, Crop, Entry, Removal
 
 FORMAT = Format(
     "library",
@@ -112,6 +112,11 @@ class Library:
     def recipes(self) -> set[str]:
         return set(self._column("SELECT recipe FROM lesions"))
 
+    def removals(self) -> list[Removal]:
+        with self.connection() as database:
+            rows = database.execute("SELECT * FROM removals") if version_of(database) > 1 else []
+            return [Removal(*row) for row in rows]
+
     def entries(self, ids: Iterable[str], *, crops: bool = True) -> dict[str, Entry]:
         """Those of `ids` that are there. Without `crops` they are quick to read."""
         with self.connection() as database:
@@ -189,15 +194,21 @@ class Rows:
         )
 
     def on_its_slice(self, entry: Entry) -> list[Entry]:
-        return self._on_its_slice(entry, "id != ?", entry.id)
+        return self._on_its_slice(entry, "id != :id")
 
     def with_the_same_contour(self, entry: Entry) -> list[Entry]:
         """On its slice."""
-        return self._on_its_slice(entry, "contour = ?", _packed(entry.contour))
+        return self._on_its_slice(entry, "contour = :contour")
 
-    def by_other_authors(self, entry: Entry) -> list[Entry]:
+    def from_elsewhere(self, entry: Entry) -> list[Entry]:
+        """On its slice: those by other authors, and those of other tables that may be the same patient's."""
+        other_author = ":author != '' AND author NOT IN ('', :author)"
+        other_table = "source IS NOT :source AND (:patient = '' OR patient IN ('', :patient))"
+        return self._on_its_slice(entry, f"id != :id AND ({other_author} OR {other_table})")
+
+    def with_source(self, entry: Entry, source: str) -> list[Entry]:
         """On its slice."""
-        return self._on_its_slice(entry, "author NOT IN ('', ?)", entry.author) if entry.author else []
+        return self._on_its_slice(replace(entry, source=source), "source = :source")
 
     def any_entry(self, patient_like: str = "*") -> Entry | None:
         """One whose patient fits a GLOB pattern."""
@@ -235,9 +246,16 @@ class Rows:
     def was_removed(self, entry: Entry) -> bool:
         return bool(self._one("SELECT 1 FROM removals WHERE id = ? AND place = ?", entry.id, entry.place))
 
-    def _on_its_slice(self, entry: Entry, condition: str, argument: object) -> list[Entry]:
-        query = f"SELECT id FROM lesions JOIN shapes USING (number) WHERE image = ? AND frame = ? AND {condition}"
-        found = self._database.execute(query, [entry.image, entry.frame, argument]).fetchall() if entry.image else []
+    def _on_its_slice(self, entry: Entry, condition: str) -> list[Entry]:
+        if not entry.image:
+            return []
+        histories = "LEFT JOIN histories USING (number)" if self._has_histories else ", (SELECT '' AS source)"
+        tables = f"lesions JOIN shapes USING (number) {histories}"
+        cells = {name: getattr(entry, name) for name in ("id", "image", "frame", "author", "patient", "source")}
+        found = self._database.execute(
+            f"SELECT id FROM {tables} WHERE image = :image AND frame = :frame AND {condition}",
+            cells | {"contour": _packed(entry.contour)},
+        ).fetchall()
         return [other for row in found if (other := self.get(row["id"]))]
 
     def _one(self, query: str, *arguments: object) -> Any:

@@ -6,7 +6,6 @@ field is the reader's if they have set it, and else the row's as it is written t
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
-from typing import Any
 
 from mammoview.imaging.polygons import overlap
 from mammoview.model.contour import Contour
@@ -15,10 +14,9 @@ from mammoview.model.findings import Outline, TableRow
 from mammoview.model.ids import id_from
 from mammoview.model.labels import OF_THE_FINDING, Labels
 from mammoview.store.annotations import Facts
+from mammoview.store.approvals import with_one_approval_each
 from mammoview.store.record_fields import LABELS, finding_id, fingerprint, prompt_from
-
-_SAME_CONTOUR_DICE = 0.98
-_RIVAL_DICE = 0.2
+from mammoview.store.row_matching import OutlineRecord, corrections_of
 
 
 @dataclass(frozen=True)
@@ -34,25 +32,13 @@ class Reader:
         return frozenset(key for (topic, key), is_set in facts.items() if topic == "removed" and is_set)
 
 
-@dataclass(frozen=True)
-class _Stored:
-    """An outline's record."""
-
-    id: str
-    image: str
-    made: dict[str, Any]
-
-    @property
-    def first_row(self) -> dict[str, Any]:
-        """The row as it was when it was first corrected. Empty if this is no correction."""
-        return self.made.get("row", {})
-
-
 def read_outlines(records: Records, images: Collection[str], rows: Sequence[TableRow], reader: Reader) -> list[Outline]:
     """On the images of one study, the deleted ones too: the tables' in their order, and then the oldest first."""
     stored = {one.id: one for one in _stored_on(records, images)}
+    exported = {row.name: row for row in reversed(rows) if _is_own_export(row, stored.get(row.name), reader)}
+    rows = [row for row in rows if row is not exported.get(row.name)]
     rows = [row for row in rows if not _repeats_a_stored_outline(row, stored, records, reader)]
-    corrections = _corrections(rows, list(stored.values()), records, reader.name)
+    corrections = corrections_of(rows, list(stored.values()), records, reader.name)
     ids = _row_ids(rows, corrections, set(stored), reader.name)
     findings = _row_findings(rows, corrections, ids)
 
@@ -66,40 +52,61 @@ def read_outlines(records: Records, images: Collection[str], rows: Sequence[Tabl
     with_a_row = set(ids.values())
     others = sorted(stored.values(), key=lambda one: (one.made["time"], one.id))
     for one in others:
-        if one.id not in with_a_row and (made := _as_made(one, records, reader)):
-            outlines.append(_edited(made, records, reader))
+        made = None if one.id in with_a_row else _as_made(one, records, reader)
+        if not made:
+            continue
+        outline = _edited(_with_todays_labels(made, one, rows, reader), records, reader)
+        if one.id in exported:
+            outline = _with_its_export(outline, exported[one.id], records)
+        outlines.append(outline)
 
     first_findings = {ids[row]: findings[row] for row in rows} | {one.id: one.made["finding"] for one in others}
-    return _numbered(outlines, first_findings, records)
+    return _numbered(with_one_approval_each(outlines, records), first_findings, records)
 
 
-def rivals_of(outline: Outline, others: Sequence[Outline]) -> list[Outline]:
-    """Other authors' contours of the same place, the closest first."""
-    on_its_slice = [other for other in others if (other.image, other.frame) == (outline.image, outline.frame)]
-    dice = {
-        other.id: overlap(outline.contour, other.contour) for other in on_its_slice if other.author != outline.author
-    }
-    rivals = [other for other in on_its_slice if dice.get(other.id, 0) > _RIVAL_DICE]
-    return sorted(rivals, key=lambda other: -dice[other.id])
-
-
-def preferred_to(outline: Outline, others: Sequence[Outline]) -> Outline | None:
-    """The rival that was approved in its place, if any."""
-    if outline.approved:
-        return None
-    return next(iter(rivals_of(outline, [other for other in others if other.approved])), None)
-
-
-def _stored_on(records: Records, images: Collection[str]) -> Iterator[_Stored]:
+def _stored_on(records: Records, images: Collection[str]) -> Iterator[OutlineRecord]:
     for image in images:
         for record in records.on(image):
             edit = records.shown(record, "made")
             if edit and edit.value and edit.image == image:
-                yield _Stored(record, image, edit.value)
+                yield OutlineRecord(record, image, edit.value)
 
 
-def _repeats_a_stored_outline(row: TableRow, stored: dict[str, _Stored], records: Records, reader: Reader) -> bool:
-    """An exported table, opened where it was made, would show each drawn outline twice."""
+def _is_own_export(row: TableRow, namesake: OutlineRecord | None, reader: Reader) -> bool:
+    """An export names each drawn outline by the id of its record."""
+    if not namesake or namesake.first_row:
+        return False
+    return (namesake.image, namesake.made["frame"], namesake.made["reader"]) == (row.image, row.frame, reader.name)
+
+
+def _with_its_export(outline: Outline, row: TableRow, records: Records) -> Outline:
+    """The row may have been filled in since. It gives way only in the fields that were edited while it was open."""
+    corrected = records.value(outline.id, "overrules") or []
+    written = {name: word for name, word in asdict(row.labels).items() if word and name not in corrected}
+    outline = replace(outline, row=row, labels=replace(outline.labels, **written))
+    if "contour" not in corrected:
+        outline = replace(outline, contour=row.contour, origin=row.origin)
+    if "approved" not in corrected:
+        outline = replace(outline, approved=row.approved and outline.contour == row.contour)
+    if "mass" not in corrected and "finding" not in corrected:
+        outline = replace(outline, mass=row.mass)
+    if "deleted" not in corrected:
+        outline = replace(outline, deleted=False)
+    return outline
+
+
+def _with_todays_labels(made: Outline, stored: OutlineRecord, rows: Sequence[TableRow], reader: Reader) -> Outline:
+    """A colleague's correction holds its row as it was then. If that row is open, it may say more by now."""
+    for row in [] if reader.is_blind else rows:
+        if row.key == stored.first_row.get("key") and row.frame == made.frame and overlap(row.contour, made.contour):
+            return replace(made, labels=replace(row.labels, notes=""))
+    return made
+
+
+def _repeats_a_stored_outline(
+    row: TableRow, stored: dict[str, OutlineRecord], records: Records, reader: Reader
+) -> bool:
+    """A colleague's outline would show twice beside an export of it."""
     made = _as_made(stored[row.name], records, reader) if row.name in stored else None
     if not made:
         return False
@@ -108,51 +115,8 @@ def _repeats_a_stored_outline(row: TableRow, stored: dict[str, _Stored], records
     return same_labels and outline.contour == row.contour and not outline.deleted
 
 
-def _corrections(
-    rows: Sequence[TableRow], stored: list[_Stored], records: Records, reader: str
-) -> dict[TableRow, _Stored]:
-    """The reader's correction of each row that has one. A correction serves one row, of its own table if possible."""
-    waiting: dict[str, list[_Stored]] = {}
-    for one in stored:
-        if one.first_row and one.made["reader"] == reader:
-            waiting.setdefault(one.first_row["key"], []).append(one)
-
-    corrections = {}
-    for is_its_row in (_is_in_its_table, _is_in_a_copy_of_its_table):
-        for row in rows:
-            candidates = [] if row in corrections else waiting.get(row.key, [])
-            found = [one for one in candidates if one.made["frame"] == row.frame and is_its_row(row, one, records)]
-            if found:
-                corrections[row] = found[0]
-                candidates.remove(found[0])
-    return corrections
-
-
-def _is_in_its_table(row: TableRow, correction: _Stored, records: Records) -> bool:
-    """The table may have been edited since. But a row that now marks another place is another lesion."""
-    first = correction.first_row
-    return first.get("table") == row.table and overlap(Contour(first["contour"]["points"]), row.contour) > 0
-
-
-def _is_in_a_copy_of_its_table(row: TableRow, correction: _Stored, records: Records) -> bool:
-    """The table was moved, saved under another name, or exported with the correction in it."""
-    first = correction.first_row
-    corrected = records.value(correction.id, "contour")
-    dice_with_corrected = overlap(Contour(corrected["points"]), row.contour) if corrected else 0
-    if "table" not in first:  # Format 1 kept nothing of the row.
-        return dice_with_corrected > 0
-    if dice_with_corrected > _SAME_CONTOUR_DICE and corrected["author"] == row.author:
-        return True
-
-    same_contour = overlap(Contour(first["contour"]["points"]), row.contour) > _SAME_CONTOUR_DICE
-    same_author = first["contour"]["author"] == row.author
-    same_file_name = first["table"].partition("-")[0] == row.table.partition("-")[0]
-    same_labels = Labels(**first["labels"]) == replace(row.labels, notes="")
-    return same_contour and same_author and (same_file_name or same_labels)
-
-
 def _row_ids(
-    rows: Sequence[TableRow], corrections: dict[TableRow, _Stored], taken: set[str], reader: str
+    rows: Sequence[TableRow], corrections: dict[TableRow, OutlineRecord], taken: set[str], reader: str
 ) -> dict[TableRow, str]:
     """A row has the id that its correction will get. That holds no path, so a reader's two machines agree on it."""
     ids = {row: correction.id for row, correction in corrections.items()}
@@ -167,7 +131,7 @@ def _row_ids(
 
 
 def _row_findings(
-    rows: Sequence[TableRow], corrections: dict[TableRow, _Stored], ids: dict[TableRow, str]
+    rows: Sequence[TableRow], corrections: dict[TableRow, OutlineRecord], ids: dict[TableRow, str]
 ) -> dict[TableRow, str]:
     """Rows that one table gives the same `lesion` and author are views of one finding."""
     groups: dict[object, list[TableRow]] = {}
@@ -206,7 +170,7 @@ def _as_written(row: TableRow, key: str, finding: str, reader: Reader) -> Outlin
     )
 
 
-def _as_made(stored: _Stored, records: Records, reader: Reader) -> Outline | None:
+def _as_made(stored: OutlineRecord, records: Records, reader: Reader) -> Outline | None:
     """None for a row that is not open and has no correction left, and for a record that came without its contour."""
     made = stored.made
     row = stored.first_row
@@ -254,6 +218,7 @@ def _edited(first: Outline, records: Records, reader: Reader) -> Outline:
         mass=shared.get("mass", first.mass if finding == first.finding else ""),
         prior=own.get("prior", ""),
         approved=bool(approved_contour) and approved_contour == fingerprint(outline.contour),
+        in_conflict=bool(records.conflicts_of(first.id) or records.conflicts_of(finding)),
         deleted=bool(first.deleted or own.get("deleted") or own.get(f"hidden from {reader.name}")),
     )
 

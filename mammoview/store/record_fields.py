@@ -78,9 +78,15 @@ def new_outline_values(outline: Outline, time: float, *, labels_by_view: bool = 
 def outside_edits(values: Values, author: str, time: float) -> list[Edit]:
     """For values from a file that holds no edits. Reading it twice gives the same edits, so nothing is added twice."""
     return [
-        Edit(place.record, place.field, value, place.image, author, time, id=id_from(place.record, place.field, value))
+        Edit(
+            place.record, place.field, value, place.image, author, time, id=outside_id(place.record, place.field, value)
+        )
         for place, value in values.items()
     ]
+
+
+def outside_id(record: str, field: str, value: Any) -> str:
+    return id_from(record, field, value)
 
 
 def check_edit(edit: Edit) -> None:
@@ -94,6 +100,9 @@ def check_edit(edit: Edit) -> None:
         _check_labels({edit.field: value})
     elif edit.field in ("finding", "prior", "mass", "kind"):
         _check_types(str, value)
+    elif edit.field == "overrules":
+        _check_types(list, value)
+        _check_types(str, *value)
     elif edit.field == "number":
         _check_types(int, value)
     elif edit.field == "contour":
@@ -128,7 +137,7 @@ def _check_made(made: dict[str, Any]) -> None:
     prompt_from(made.get("prompt"))
     row = made.get("row")
     if row is not None:
-        _check_types(str, row["key"], row.get("table", ""), row.get("mass", ""))
+        _check_types(str, row["key"], row.get("table", ""), row.get("mass", ""), *row.get("copies", ()))
         if "table" in row:
             _check_contour(row["contour"])
             _check_labels(row["labels"])

@@ -23,6 +23,7 @@ from mammoview.imaging.header import check_size
 from mammoview.imaging.masks import fill, trace
 from mammoview.model.errors import FileError, MammoviewError, blaming
 from mammoview.model.findings import Outline
+from mammoview.model.ids import id_from
 from mammoview.model.labels import Labels
 
 MASS = Code("4147007", "SCT", "Mass")
@@ -62,6 +63,8 @@ def make_segmentation(source: Dataset, lesions: Sequence[Outline]) -> Dataset:
             lesion.id,
         )
         labels = {name: word for name, word in asdict(lesion.labels).items() if word and name != "notes"}
+        if len({one.author for one in lesions}) > 1:  # A library must know them apart, but not by name.
+            labels["reader"] = id_from(lesion.author)[:6]
         description.SegmentDescription = json.dumps(labels | {"mass": lesion.mass})[:1024]
         descriptions.append(description)
     segmentation = highdicom.seg.Segmentation(
@@ -141,7 +144,7 @@ def _records(path: Path, images: dict[str, list[ImageFile]]) -> Iterator[Record 
         # Another program may have put a name in the Tracking ID.
         own = text(description, "TrackingID") if text(dataset, "Manufacturer") == _MAKER else ""
         key = own or f"seg-{hashlib.sha256(tracking.encode()).hexdigest()[:12]}"
-        mass, labels = _described(text(description, "SegmentDescription"))
+        mass, author, labels = _described(text(description, "SegmentDescription"))
         origin = {word: origin for origin, word in _ALGORITHMS.items()}.get(
             text(description, "SegmentAlgorithmType"), ""
         )
@@ -153,6 +156,7 @@ def _records(path: Path, images: dict[str, list[ImageFile]]) -> Iterator[Record 
             frame=frame,
             mass=mass,
             labels=labels,
+            author=author,
             origin=origin,
         )
         seen.add(segment)
@@ -169,9 +173,11 @@ def _the_image(with_its_uid: list[ImageFile], segmentation: Dataset) -> ImageFil
     return files[0]
 
 
-def _described(description: str) -> tuple[str, Labels]:
-    """The mass and its labels. Ours are JSON; another program's description is prose."""
+def _described(description: str) -> tuple[str, str, Labels]:
+    """The mass, its reader and its labels. Ours are JSON; another program's description is prose."""
     with suppress(ValueError, TypeError, MammoviewError):
         words = {**json.loads(description)}
-        return str(words.pop("mass", "")), Labels(**words)
-    return "", Labels()
+        mass = str(words.pop("mass", ""))
+        reader = f"reader {words.pop('reader')}" if "reader" in words else ""
+        return mass, reader, Labels(**words)
+    return "", "", Labels()

@@ -110,8 +110,12 @@ class ReviewFiles:
             text = f"{outcome.done} images exported to {folder}."
             if gatherer.corrected:
                 text += f" {gatherer.corrected} rows of tables have your corrections."
+            if gatherer.flagged:
+                text += f" {len(gatherer.flagged)} lesions have a conflict to settle."
             if outcome.skipped:
-                self._session.warn(f"{text} {len(outcome.skipped)} left out.", outcome.skipped)
+                text += f" {len(outcome.skipped)} left out."
+            if gatherer.flagged or outcome.skipped:
+                self._session.warn(text, [*gatherer.flagged, *outcome.skipped])
             else:
                 self._session.tell(text)
 

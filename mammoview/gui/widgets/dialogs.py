@@ -22,8 +22,9 @@ class Dialog(QDialog):
         self.setWindowTitle(title)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
 
-    def buttons(self, accept: str) -> QDialogButtonBox:
-        box = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
+    def buttons(self, accept: str, reject: str = "Cancel") -> QDialogButtonBox:
+        box = QDialogButtonBox()
+        box.addButton(reject, QDialogButtonBox.ButtonRole.RejectRole)
         box.addButton(accept, QDialogButtonBox.ButtonRole.AcceptRole).setDefault(True)
         box.accepted.connect(self.accept)
         box.rejected.connect(self.reject)
@@ -45,10 +46,13 @@ def ask(
     accept: str,
     then: Callable[[], object],
     fields: Fields | None = None,
+    *,
+    reject: str = "Cancel",
 ) -> Dialog:
     dialog = Dialog(parent, title)
     dialog.setMinimumWidth(440)
-    dialog.setLayout(column(label(text, wrap=True), form(fields or {}), dialog.buttons(accept), margin=16, spacing=12))
+    buttons = dialog.buttons(accept, reject)
+    dialog.setLayout(column(label(text, wrap=True), form(fields or {}), buttons, margin=16, spacing=12))
     dialog.accepted.connect(then)
     dialog.open()
     return dialog

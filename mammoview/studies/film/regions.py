@@ -39,7 +39,7 @@ class PairRegions:
         self._review = review
         self._records = review.annotations.records
         key = f"{pair.film.identity}/{pair.ffdm.identity}"
-        self._record = f"pair/{id_from(key, review.reader)}"
+        self._record = f"pair/{id_from(key)}/{review.reader}"
         self.history = review.history_of(key)
 
     @staticmethod

@@ -1,0 +1,79 @@
+"""Several readers' contours of one mass, and the one that was approved."""
+
+from collections.abc import Sequence
+from dataclasses import fields, replace
+
+from mammoview.imaging.polygons import overlap
+from mammoview.model.edits import Records
+from mammoview.model.findings import Outline
+from mammoview.model.labels import Labels
+
+_RIVAL_DICE = 0.2
+
+
+def rivals_of(outline: Outline, others: Sequence[Outline]) -> list[Outline]:
+    """Other authors' contours of the same place, and copies of those, the closest first."""
+    on_its_slice = [other for other in others if (other.image, other.frame) == (outline.image, outline.frame)]
+    dice = {other.id: overlap(outline.contour, other.contour) for other in on_its_slice if _may_rival(outline, other)}
+    rivals = [other for other in on_its_slice if dice.get(other.id, 0) > _RIVAL_DICE]
+    return sorted(rivals, key=lambda other: -dice[other.id])
+
+
+def preferred_to(outline: Outline, others: Sequence[Outline]) -> Outline | None:
+    """The rival that was approved in its place, if any."""
+    if outline.approved:
+        return None
+    return next(iter(rivals_of(outline, [other for other in others if other.approved])), None)
+
+
+def with_one_approval_each(outlines: Sequence[Outline], records: Records) -> list[Outline]:
+    """After a merge, two rivals may both be approved. The latest approval made here holds, or else the first merged."""
+
+    def precedence(outline: Outline) -> tuple[int, float]:
+        edit = records.shown(outline.id, "approved")
+        if not edit:  # Its table says so.
+            return 2, 0.0
+        return (1, edit.time) if edit.merged else (0, -edit.time)
+
+    holding: list[Outline] = []
+    overruled = set()
+    for outline in sorted((one for one in outlines if one.approved and not one.deleted), key=precedence):
+        if rivals_of(outline, holding):
+            overruled.add(outline.id)
+        else:
+            holding.append(outline)
+    return [replace(one, approved=False) if one.id in overruled else one for one in outlines]
+
+
+def as_approved(outline: Outline, others: Sequence[Outline], reader: str) -> Outline:
+    """That view of the mass as libraries and exports take it. If no contour of it is approved, it stays as it is.
+
+    Approving chooses a contour. A table's row keeps its names and its labels, so that no reader's opinion takes the
+    place of its pathology.
+    """
+    approved = outline if outline.approved else preferred_to(outline, others)
+    if not approved:
+        return outline
+    own = [rival for rival in rivals_of(approved, others) if rival.reader == reader]
+    own_copies = [one for one in own if one.copy_of == approved.id]
+    rows = [one for one in (approved, *own) if one.row]
+
+    named = rows[0] if rows else approved
+    masses = [one.mass for one in (*rows, *own, approved) if one.mass]
+    labels = _first_words([one.labels for one in (*own_copies, *rows, approved, *own)])
+    return replace(approved, id=named.id, row=named.row, mass=masses[0] if masses else "", labels=labels)
+
+
+def _may_rival(one: Outline, other: Outline) -> bool:
+    return one.author != other.author or bool(one.copy_of) != bool(other.copy_of)
+
+
+def _first_words(sources: list[Labels]) -> Labels:
+    """Each label from the first that has it. A proof only comes with the diagnosis that it proves."""
+
+    def first(name: str, among: list[Labels]) -> str:
+        return next((getattr(labels, name) for labels in among if getattr(labels, name)), "")
+
+    words = {label.name: first(label.name, sources) for label in fields(Labels)}
+    words["proof"] = first("proof", [labels for labels in sources if labels.diagnosis == words["diagnosis"]])
+    return Labels(**words)
