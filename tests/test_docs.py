@@ -54,8 +54,7 @@ def test_the_commands_run(page, examples, command, monkeypatch):
     monkeypatch.setattr(app, "run", lambda paths, library, demo: 0)  # tests/gui opens the window itself.
     for words in commands(page):
         status, _, errors = command(*words)
-        assert words == words
-        assert status == 0
+        assert status == 0, words
         assert errors == ""
         assert "-o" not in words or Path(words[words.index("-o") + 1]).exists()
 

@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import replace
+from dataclasses import make_dataclass, replace
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -16,6 +16,10 @@ from mammoview.model.errors import FileError, blaming
 Rows = Callable[[], Iterable[Record | Skipped]]
 """Reads the rows afresh, so that they need not all be held."""
 
+# Format 1 hashed the repr of its labels, which must not change when a label is added.
+_FIRST_LABELS = ("diagnosis", "proof", "shape", "margin", "birads", "notes")
+_FirstLabels = make_dataclass("Labels", _FIRST_LABELS)
+
 
 def recipe(row: Record, setting: str) -> str:
     """A hash of all that a row's result depends on."""
@@ -26,7 +30,8 @@ def recipe(row: Record, setting: str) -> str:
 
 def first_format_recipe(row: Record, setting: str) -> str:
     """As libraries of format 1 stored it. Those kept no record of corrections, so a new import would revert them."""
-    parts: list[object] = [1, setting, replace(row, where="", image=None, mask=None)]
+    labels = _FirstLabels(*(getattr(row.labels, name) for name in _FIRST_LABELS))
+    parts: list[object] = [1, setting, replace(row, where="", image=None, mask=None, labels=labels)]
     parts += [(file.name, *_state_if_readable(file)[:2]) for file in (row.image, row.mask) if file]
     parts.append(row.outline and row.outline.points.tobytes())
     return _hash(parts)

@@ -12,7 +12,7 @@ from mammoview.model.arrays import Point
 from mammoview.model.contour import Box, Contour
 from mammoview.model.errors import FileError, MammoviewError
 from mammoview.model.ids import id_from
-from mammoview.model.labels import MODALITIES, ORIGINS, Labels, check_word
+from mammoview.model.labels import DESCRIPTORS, MODALITIES, ORIGINS, WORDS, Labels, check_word
 from mammoview.model.spacing import Spacing
 
 BOX_COLUMNS = ("box_x0", "box_y0", "box_x1", "box_y1")
@@ -198,12 +198,8 @@ def _record(row: Row, table: str, with_labels: bool) -> Record:
 
 
 def _labels(row: Row) -> Labels:
-    diagnosis = row.value("diagnosis").lower()
-    return Labels(
-        diagnosis=_DIAGNOSES.get(diagnosis, diagnosis),
-        proof=re.sub(r"follow[ _]?up", "follow-up", row.value("proof").lower()),
-        shape=row.value("shape"),
-        margin=row.value("margin"),
-        birads=re.sub(r"^BI-?RADS ?|[.,]0+$", "", row.value("birads").upper()),
-        notes=row.text("notes"),
-    )
+    words = {name: row.value(name) if name in DESCRIPTORS else row.value(name).lower() for name in WORDS}
+    words["diagnosis"] = _DIAGNOSES.get(words["diagnosis"], words["diagnosis"])
+    words["proof"] = re.sub(r"follow[ _]?up", "follow-up", words["proof"])
+    words["birads"] = re.sub(r"^BI-?RADS ?|[.,]0+$", "", words["birads"].upper())
+    return Labels(**words, notes=row.text("notes"))

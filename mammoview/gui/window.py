@@ -224,7 +224,7 @@ class MainWindow(QMainWindow):
         warnings = [words for mode, words in _MODE_WORDS.items() if session.visibility.is_on(mode)]
         if session.review.annotations.problem:
             warnings.insert(0, "Not saved")
-        self.warnings.setText(" · ".join(warnings))
+        self.warnings.setText(" · ".join(warnings) + "   ")
         self.warnings.setVisible(bool(warnings))
 
         library = "No library"

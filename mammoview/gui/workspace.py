@@ -31,6 +31,14 @@ class Workspace(QWidget):
         """Store whatever is still being worked on, because the window is closing."""
 
 
-def hidden_while_blind(commands: Commands) -> QWidget:
+def hidden_by_mode(commands: Commands) -> QWidget:
+    ways_out = {
+        "blind": commands.button("blind", "End blind reading"),
+        "teach": commands.button("teach", "End teaching mode"),
+    }
     text = "The library holds diagnoses, perhaps of the very cases that you are reading."
-    return empty_state("Hidden while you read blind", text, commands.button("blind", "End blind reading"))
+    page = empty_state("Hidden while you read blind or in teaching mode", text, *ways_out.values())
+    for mode, way_out in ways_out.items():
+        way_out.setVisible(commands.on(mode))
+        commands[mode].toggled.connect(way_out.setVisible)
+    return page

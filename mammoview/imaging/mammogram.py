@@ -33,6 +33,11 @@ class Mammogram:
     reduction: int = 1
     """Above 1 for a preview, which is only for looking at."""
 
+    @property
+    def is_preview(self) -> bool:
+        """It was decoded at a fraction of its size, to be shown until the full pixels are ready."""
+        return self.reduction > 1
+
     @cached_property
     def identity(self) -> str:
         return self.identify()
@@ -84,7 +89,7 @@ class Mammogram:
 
     @cached_property
     def tissue(self) -> Tissue:
-        if self.reduction > 1:
+        if self.is_preview:
             raise MammoviewError("a preview cannot be measured")
         return Tissue(self.pyramid, self.spacing, self.breast)
 

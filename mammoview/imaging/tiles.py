@@ -26,7 +26,7 @@ class Tile:
 
 
 def field_for(contour: Contour, spacing: Spacing) -> float:
-    """A side, in mm, that shows the lesion and its margin."""
+    """A field of view: the side, in mm, that shows the lesion and its margin."""
     longest = float((contour.box.size * spacing.xy).max())
     return longest + float(np.clip(0.9 * longest, 10, 26))
 

@@ -73,23 +73,28 @@ def is_later(entry: Entry, other: Entry, field: str) -> bool:
 
 def wording(entry: Entry, field: str) -> str:
     if field == OUTLINE:
-        size = f"pixels of {entry.spacing.row_mm:g} mm" if entry.spacing.known else "no pixel size"
-        return f"{entry.contour.area:,.0f} px by {entry.author or 'nobody named'}, {size}"
+        return f"{entry.contour.area:,.0f} px by {entry.author or 'nobody named'}, pixel size {_pixel_size(entry)}"
     if field == "excluded":
         return "yes" if entry.excluded else "no"
     return str(value_of(entry, field) or "none")
 
 
 def difference(old: Entry, new: Entry, field: str) -> str:
+    if field == "mass":
+        return f"link between views (lesion {wording(old, field)} becomes {wording(new, field)})"
     if field != OUTLINE:
         return f"{field} from {wording(old, field)} to {wording(new, field)}"
     if old.contour != new.contour:
         return f"contour (Dice {overlap(old.contour, new.contour):.2f} with the old one)"
     if old.spacing != new.spacing:
-        return "pixel size"
+        return f"pixel size from {_pixel_size(old)} to {_pixel_size(new)}"
     if old.image != new.image:
         return "image"
     return f"author from {old.author or 'none'} to {new.author or 'none'}"
+
+
+def _pixel_size(entry: Entry) -> str:
+    return f"{entry.spacing.row_mm:g} mm" if entry.spacing.known else "unknown"
 
 
 def _hash_of(entry: Entry, field: str) -> str:

@@ -11,7 +11,7 @@ from mammoview.exchange.lesion_table import Skipped
 from mammoview.library import fields
 from mammoview.library.additions import Additions, LibraryConflict
 from mammoview.library.admission import Admission
-from mammoview.library.combining import Combiner, Incoming, Withdrawal, same_place
+from mammoview.library.combining import Combiner, Incoming, Withdrawal, same_place, source_of_row
 from mammoview.library.entries import remeasured
 from mammoview.library.fields import OUTLINE
 from mammoview.library.history import Step
@@ -86,7 +86,12 @@ class LibraryWriter:
         if not known:
             return Proposal(entry, is_new=True)
         entry = replace(entry, id=known.id, author=entry.author or known.author)
-        changed = tuple(name for name in fields.differing(known, entry) if fields.value_of(entry, name))
+        # If the library has it from this very outline, an empty `mass` means that its views have been unlinked.
+        is_its_origin = entry.source in (known.source, source_of_row(known.source, known.id))
+        may_be_empty = ["mass"] if is_its_origin else []
+        changed = tuple(
+            name for name in fields.differing(known, entry) if fields.value_of(entry, name) or name in may_be_empty
+        )
         differences = [fields.difference(known, entry, name) for name in changed]
         if approved and known.excluded:
             differences.append("vote: it is excluded now, and would take the place of other contours")

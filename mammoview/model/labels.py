@@ -12,6 +12,8 @@ MARGINS = ("circumscribed", "obscured", "microlobulated", "indistinct", "spicula
 CATEGORIES = ("0", "1", "2", "3", "4", "4A", "4B", "4C", "5", "6")
 WORDS = {"diagnosis": DIAGNOSES, "proof": PROOFS, "shape": SHAPES, "margin": MARGINS, "birads": CATEGORIES}
 """The labels that a reader chooses from a list."""
+DESCRIPTORS = ("shape", "margin")
+"""The labels that are kept as their source spelled them, since data sets have words of their own for these."""
 ORIGINS = ("automatic", "corrected", "drawn")
 MODALITIES = ("film", "digital")
 MASS_FROM = 0.5
@@ -22,7 +24,7 @@ OF_THE_FINDING = ("diagnosis", "proof", "birads")
 
 @dataclass(frozen=True)
 class Labels:
-    """Empty means not known. Shape and margin are kept as their source spelled them."""
+    """Empty means not known."""
 
     diagnosis: str = ""
     proof: str = ""
@@ -32,9 +34,9 @@ class Labels:
     notes: str = ""
 
     def __post_init__(self) -> None:
-        check_word("diagnosis", self.diagnosis, DIAGNOSES)
-        check_word("proof", self.proof, PROOFS)
-        check_word("birads", self.birads, CATEGORIES)
+        for name, words in WORDS.items():
+            if name not in DESCRIPTORS:
+                check_word(name, getattr(self, name), words)
 
     @property
     def proven(self) -> str:
@@ -44,7 +46,7 @@ class Labels:
     def in_lexicon(self, name: str) -> str:
         """A label in today's words, however its source spelled it."""
         word = getattr(self, name)
-        return ", ".join(descriptor_words(word)) if name in ("shape", "margin") else word
+        return ", ".join(descriptor_words(word)) if name in DESCRIPTORS else word
 
     def word_after(self, name: str) -> str:
         """The next in that label's list. After the last it is empty again."""

@@ -72,6 +72,7 @@ class Annotations:
         self._unsaved_edits: list[Edit] = []
         self._unsaved_facts: Facts = {}
         self._is_saving = False
+        self._has_said_unreadable = False
 
     @property
     def has_unsaved(self) -> bool:
@@ -111,7 +112,9 @@ class Annotations:
 
     def load_facts(self, then: Callable[[], object] = lambda: None) -> None:
         self._read(self.store.facts, self._take_facts, then)
-        # Make or migrate the file now, so that the first edit need not wait. That edit reports any failure.
+
+    def prepare_store(self) -> None:
+        """Make its file now, so that the first edit need not wait. That edit reports any failure."""
         self._submit(partial(self.store.write, []), ignore, ignore)
 
     def load_conflicts(self, then: Callable[[], object]) -> None:
@@ -171,11 +174,17 @@ class Annotations:
 
     def _read(self, work: Callable[[], T], take: Callable[[T], None], then: Callable[[], object]) -> None:
         def done(result: T) -> None:
+            self._has_said_unreadable = False
             take(result)
             then()
 
         def failed(error: FileError) -> None:
-            self._messages.alert(f"Your earlier annotations are not shown, because they cannot be read: {error}.")
+            text = f"Your earlier annotations are not shown, because they cannot be read: {error}."
+            if self._has_said_unreadable:
+                self._messages.warn(text)
+            else:
+                self._messages.alert(text)
+            self._has_said_unreadable = True
             then()
 
         self._submit(work, done, failed)

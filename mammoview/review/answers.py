@@ -55,8 +55,8 @@ class Answers:
         self._has_reloaded = False
 
         review.selection_changed.connect(self._start_over)
-        review.findings_changed.connect(self._measure)
-        review.draft_changed.connect(self._measure)
+        review.findings_changed.connect(self._measure_or_search)
+        review.draft_changed.connect(self._measure_or_search)
         review.visibility.changed.connect(self._follow_visibility)
         library.changed.connect(self._search_afresh)
 
@@ -104,10 +104,13 @@ class Answers:
         self.options = replace(self.options, feedback={})
         self._forget_matches()
         self.measured.emit()
-        self._measure()
+        self._measure_or_search()
 
-    def _measure(self) -> None:
-        """While a contour is dragged, one measurement runs at a time and the next takes the newest shape."""
+    def _measure_or_search(self) -> None:
+        """Measure if the shapes are new, and search once they are measured.
+
+        So while a contour is dragged, one measurement runs at a time and the next takes the newest shape.
+        """
         review = self._review
         if not review.selected or self._measuring.busy:
             return
@@ -133,7 +136,7 @@ class Answers:
     def _take_measurements(self, measurements: Measurements) -> None:
         self.measurements = measurements
         self._needs_search = True
-        self._measure()
+        self._measure_or_search()
         self.measured.emit()
 
     def _follow_visibility(self) -> None:

@@ -47,107 +47,107 @@ class CaseEditor:
             number=self.findings.next_number(image.identity),
             prompt=prompt,
         )
-        step = self._step()
-        step.create(outline)
-        step.commit("Add lesion")
+        edits = self._begin()
+        edits.create(outline)
+        edits.commit("Add lesion")
         return outline.id
 
     def set_contour(self, name: str, outline: Outline, contour: Contour, *, by_hand: bool) -> str:
-        step = self._step()
-        own = step.own(outline)
+        edits = self._begin()
+        own = edits.editable(outline)
         origin = "corrected" if by_hand and own.origin != "drawn" else own.origin
-        step.set(own, "contour", contour_value(contour, origin, self.findings.reader))
-        step.commit(name)
+        edits.set(own, "contour", contour_value(contour, origin, self.findings.reader))
+        edits.commit(name)
         return own.id
 
     def relabel(self, outline: Outline, labels: dict[str, str], *, typing: bool = False) -> str:
-        """A diagnosis, its proof and the category go to every view of the mass."""
+        """Those that are `OF_THE_FINDING` go to every view of the mass."""
         replace(outline.labels, **labels)  # Raises if a word is not allowed.
-        namesakes = [one for one in self.findings.other_views(outline) if _is_namesake(one, outline)]
-        if not self._would_change([*self.findings.finding_of(outline).outlines, *namesakes], outline, labels):
+        linked_by_name = [one for one in self.findings.other_views(outline) if _is_linked_by_name(one, outline)]
+        if not self._would_change([*self.findings.finding_of(outline).outlines, *linked_by_name], outline, labels):
             return outline.id
 
-        step = self._step()
-        own = step.own(outline)
+        edits = self._begin()
+        own = edits.editable(outline)
         for name, word in labels.items():
             if name not in OF_THE_FINDING:
-                step.set(own, name, word)
+                edits.set(own, name, word)
                 continue
-            for view in (own, *map(step.own, namesakes)):
-                step.set_shared(view, name, word)
-        step.commit("Notes" if typing else "Label", continues=typing)
+            for view in (own, *map(edits.editable, linked_by_name)):
+                edits.set_shared(view, name, word)
+        edits.commit("Notes" if typing else "Label", continues=typing)
         return own.id
 
     def delete(self, outline: Outline) -> None:
         """Another reader's outline stays theirs. It is only hidden from this one."""
-        step = self._step()
+        edits = self._begin()
         if outline.reader == self.findings.reader:
-            step.set(step.own(outline), "deleted", True)
+            edits.set(edits.editable(outline), "deleted", True)
         else:
-            step.set(outline, f"hidden from {self.findings.reader}", True)
-        step.commit("Delete lesion")
+            edits.set(outline, f"hidden from {self.findings.reader}", True)
+        edits.commit("Delete lesion")
 
     def link_views(self, outline: Outline, other: Outline) -> str:
         """Make two findings one. It keeps the lower number, and no view loses a label."""
-        step = self._step()
-        own = step.own(outline)
-        kept, joining = sorted((own, step.own(other)), key=lambda one: one.number)
-        views = [*step.views_of(kept), *step.views_of(joining)]
+        edits = self._begin()
+        own = edits.editable(outline)
+        kept, joining = sorted((own, edits.editable(other)), key=lambda one: one.number)
+        views = [*edits.views_of(kept), *edits.views_of(joining)]
         if len({view.image for view in views}) < len(views):
             raise MammoviewError("one of these is linked to another outline in that view; unlink it first")
         if len({view.labels.diagnosis for view in views} - {""}) > 1:
             raise MammoviewError("these views have different diagnoses; give them the same one, then link them")
 
-        for view in step.views_of(joining):
-            step.set(view, "finding", kept.finding)
-        step.set_finding(kept, "mass", kept.mass or joining.mass or new_id())
+        for view in edits.views_of(joining):
+            edits.set(view, "finding", kept.finding)
+        edits.set_finding(kept, "mass", kept.mass or joining.mass or new_id())
         for name in OF_THE_FINDING:
             words = {getattr(view.labels, name) for view in views} - {""}
             if len(words) == 1:
-                step.set_finding(kept, name, words.pop())
+                edits.set_finding(kept, name, words.pop())
                 for view in views:
-                    step.set(view, name, None)
+                    edits.set(view, name, None)
             elif words or self._records.value(kept.finding, name) is not None:
                 for view in views:
-                    step.set(view, name, getattr(view.labels, name))
-        step.commit("Link views")
+                    edits.set(view, name, getattr(view.labels, name))
+        edits.commit("Link views")
         return own.id
 
     def unlink_views(self, outline: Outline) -> str:
         """The outline becomes a finding of its own, with the labels that it had."""
-        step = self._step()
-        own = step.own(outline)
+        edits = self._begin()
+        own = edits.editable(outline)
         alone = replace(own, finding=finding_id(new_id()))
-        step.set(own, "finding", alone.finding)
-        step.set_finding(alone, "number", step.take_number(own.image))
+        edits.set(own, "finding", alone.finding)
+        edits.set_finding(alone, "number", edits.take_number(own.image))
         for name in OF_THE_FINDING:
             if self._records.value(outline.finding, name) is not None:
-                step.set_finding(alone, name, getattr(own.labels, name))
-        step.commit("Unlink views")
+                edits.set_finding(alone, name, getattr(own.labels, name))
+        edits.commit("Unlink views")
         return own.id
 
     def link_prior(self, now: Outline, before: Outline | None) -> str:
         """With None, unlink it."""
-        step = self._step()
-        own = step.own(now)
+        edits = self._begin()
+        own = edits.editable(now)
         if before and before.row:
-            step.own(before)  # A row's id lasts only once it has a record.
-        step.set(own, "prior", before.id if before else None)
-        step.commit("Link prior" if before else "Unlink prior")
+            edits.editable(before)  # A row's id lasts only once it has a record.
+        edits.set(own, "prior", before.id if before else None)
+        edits.commit("Link prior" if before else "Unlink prior")
         return own.id
 
     def approve(self, outline: Outline) -> None:
         """Choose one of several readers' contours. That changes nobody's reading, so it makes no copy."""
-        step = self._step()
+        edits = self._begin()
         rivals = self.findings.rivals(outline)
         for one in (outline, *rivals):
             if one.row:
-                step.own(one)  # By its record, a command knows that the row needs a closer look.
+                edits.editable(one)  # By its record, a command knows that the row needs a closer look.
         for rival in rivals:
             if rival.approved or self._records.value(rival.id, "approved"):
-                step.set(rival, "approved", False)
-        step.set(outline, "approved", fingerprint(outline.contour))
-        step.commit("Approve contour")
+                edits.set(rival, "approved", False)
+        edits.set(outline, "approved", fingerprint(outline.contour))
+        edits.commit("Approve contour")
 
     def add_ruler(self, image: Mammogram, start: Point, end: Point) -> None:
         self.history.do("Ruler", new_ruler(image.identity, image.frame, start, end))
@@ -160,8 +160,8 @@ class CaseEditor:
     def mark(self, image: Mammogram, point: Point, *, present: bool) -> None:
         self.history.do("Mark calcification", new_mark(image.identity, image.frame, point, present=present))
 
-    def _step(self) -> "_Step":
-        return _Step(self.findings, self._records, self.history)
+    def _begin(self) -> "_PendingEdits":
+        return _PendingEdits(self.findings, self._records, self.history)
 
     @staticmethod
     def _would_change(views: list[Outline], outline: Outline, labels: dict[str, str]) -> bool:
@@ -172,13 +172,13 @@ class CaseEditor:
         return False
 
 
-def _is_namesake(view: Outline, outline: Outline) -> bool:
+def _is_linked_by_name(view: Outline, outline: Outline) -> bool:
     """Format 1 linked a table's views by the mass's name alone, so each of those is a finding of its own."""
     row_authors = {one.row.author for one in (view, outline) if one.row}
     return view.finding != outline.finding and view.reader == outline.reader and len(row_authors) < 2
 
 
-class _Step:
+class _PendingEdits:
     """Gathers the fields of one change. Nothing is written until `commit`."""
 
     def __init__(self, findings: CaseFindings, records: Records, history: CaseHistory) -> None:
@@ -217,7 +217,7 @@ class _Step:
         self._groundwork[Place(outline.id, "deleted", outline.image)] = True
         self.set(outline, "deleted", None)
 
-    def own(self, outline: Outline) -> Outline:
+    def editable(self, outline: Outline) -> Outline:
         """As the reader may edit it: a table's row gets a record, and another reader's finding is copied."""
         if outline.reader != self._findings.reader:
             return self._copies.get(outline.id) or self._earlier_copy(outline) or self._copy(outline)

@@ -141,4 +141,4 @@ def _same_mass(one: Outline, other: Outline) -> bool:
     if one.finding == other.finding:
         return True
     tables = {outline.row.table for outline in (one, other) if outline.row}
-    return bool(one.mass) and one.mass == other.mass and len(tables) < 2
+    return bool(one.mass) and (one.mass, one.reader) == (other.mass, other.reader) and len(tables) < 2

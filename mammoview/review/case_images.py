@@ -59,6 +59,11 @@ class CaseImages:
         return self.steps[self.step].slots if self.steps else ()
 
     @property
+    def on_screen(self) -> list[Mammogram]:
+        """The panes' images, as far as they are there in full."""
+        return [pane.image for pane in self.panes if pane.image and not pane.image.is_preview]
+
+    @property
     def volume(self) -> int | None:
         """The pane whose slices scroll: the active one if it can."""
         volumes = [index for index, slot in enumerate(self.slots) if slot.view.header.frames > 1]
@@ -186,7 +191,7 @@ class CaseImages:
         slot = self.slots[index]
         wanted = self.frame_of(slot.view)
         shown = self.panes[index].image
-        shows_wanted_slice = shown is not None and shown.reduction == 1 and shown.frame == wanted
+        shows_wanted_slice = shown is not None and not shown.is_preview and shown.frame == wanted
         if not shows_wanted_slice:
             self._show(index, HungImage(slot, image))
             if image.frame != wanted:

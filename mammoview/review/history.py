@@ -1,12 +1,13 @@
 """Undo for one reader's work on one case."""
 
 from collections import deque
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Any
 
-from mammoview.model.edits import Place
+from mammoview.model.edits import BOOKKEEPING, Place
 from mammoview.model.errors import MammoviewError
 from mammoview.review.annotations import Annotations
+from mammoview.store.annotations import Facts
 from mammoview.store.record_fields import Values
 
 MOST_STEPS = 1000
@@ -22,6 +23,9 @@ class Change:
 class Step:
     name: str
     changes: dict[Place, Change]
+    facts: dict[tuple[str, str], Change] = field(default_factory=dict)
+    brought_to_life: dict[str, dict[str, Any]] = field(default_factory=dict)
+    """By record, what it held just after this step. Deleting it again must not take anybody's later work along."""
 
 
 class CaseHistory:
@@ -60,6 +64,13 @@ class CaseHistory:
         self._annotations.set(
             {place: value for place, value in written.items() if value != self._value(place)}, self.reader
         )
+        self._undo[-1] = self._with_contents(self._undo[-1])
+
+    def set_facts(self, name: str, facts: Facts) -> None:
+        changes = {key: Change(self._annotations.facts.get(key), value) for key, value in facts.items()}
+        self._undo.append(Step(name, {}, changes))
+        self._redo.clear()
+        self._annotations.set_facts(facts)
 
     def undo(self) -> Step | None:
         return self._take_back(self._undo, self._redo)
@@ -71,13 +82,36 @@ class CaseHistory:
         if not source:
             return None
         step = source.pop()
-        if any(self._value(place) != change.after for place, change in step.changes.items()):
-            raise MammoviewError(
-                f"“{step.name}” is passed over, because a merge or another window has changed it since"
-            )
-        target.append(Step(step.name, {place: Change(one.after, one.before) for place, one in step.changes.items()}))
-        self._annotations.set({place: change.before for place, change in step.changes.items()}, self.reader)
+        if self._has_changed_since(step):
+            raise MammoviewError(f"“{step.name}” is passed over, because it has been changed elsewhere since")
+
+        if step.facts:
+            self._annotations.set_facts({key: change.before for key, change in step.facts.items()})
+        else:
+            self._annotations.set({place: change.before for place, change in step.changes.items()}, self.reader)
+        changes = {place: Change(one.after, one.before) for place, one in step.changes.items()}
+        facts = {key: Change(one.after, one.before) for key, one in step.facts.items()}
+        target.append(self._with_contents(Step(step.name, changes, facts)))
         return step
+
+    def _has_changed_since(self, step: Step) -> bool:
+        """By a merge, by another window, or in another case that shows the same image."""
+        return (
+            any(self._value(place) != change.after for place, change in step.changes.items())
+            or any(self._annotations.facts.get(key) != change.after for key, change in step.facts.items())
+            or any(self._contents(record) != contents for record, contents in step.brought_to_life.items())
+        )
+
+    def _with_contents(self, step: Step) -> Step:
+        alive = [
+            place.record for place, change in step.changes.items() if place.field == "deleted" and not change.after
+        ]
+        findings = [self._annotations.records.value(record, "made")["finding"] for record in alive]
+        return replace(step, brought_to_life={record: self._contents(record) for record in (*alive, *findings)})
+
+    def _contents(self, record: str) -> dict[str, Any]:
+        values = self._annotations.records.values(record)
+        return {name: value for name, value in values.items() if name not in BOOKKEEPING}
 
     def _value(self, place: Place) -> Any:
         return self._annotations.records.value(place.record, place.field)

@@ -3,10 +3,12 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
+import numpy as np
+
 from mammoview.batch.background import Failed, WorkQueue
 from mammoview.detection.segment import candidates, segment
 from mammoview.imaging.mammogram import Mammogram
-from mammoview.model.contour import Contour, Prompt
+from mammoview.model.contour import Box, Contour, Prompt
 from mammoview.model.messages import Messages
 from mammoview.retrieval.measured import outlined_on
 
@@ -19,6 +21,12 @@ class Outlined:
     prompt: Prompt
     contour: Contour
     holds_mass: bool
+
+    def repeats(self, contour: Contour) -> bool:
+        """A click within a contour means that one. A box may mean something else in it."""
+        if isinstance(self.prompt, Box):
+            return contour == self.contour
+        return contour == self.contour or contour.contains(np.array(self.prompt))
 
 
 @dataclass(frozen=True)

@@ -23,10 +23,10 @@ from mammoview.review.history import CaseHistory, Step
 from mammoview.review.images import ImageCache
 from mammoview.review.outlining import NO_PROMPT, Outlined, Outliner
 from mammoview.review.scanning import WorklistScanner
-from mammoview.review.visibility import Visibility
+from mammoview.review.visibility import Mode, Visibility
 from mammoview.review.worklist import Case
-from mammoview.store.annotations import AnnotationStore
-from mammoview.store.pixel_sizes import spacing_facts, supplied_spacing
+from mammoview.store.annotations import AnnotationStore, Facts
+from mammoview.store.pixel_sizes import pixel_sizes_in, spacing_facts, supplied_spacing
 
 _STILL_OUTLINING = "The last click is still being outlined. Try again in a moment."
 
@@ -71,6 +71,8 @@ class Review:
         """The selected contour as it is being dragged."""
         self.no_mass: Outlined | None = None
         """Where the last prompt found no mass. It is not stored, unless the reader keeps it."""
+        self._labels_for_no_mass: dict[str, str] = {}
+        self._pixel_sizes: Facts = {}
         self._selected = ""
         self._selected_before = ""
         self._click: _Click | None = None
@@ -85,11 +87,12 @@ class Review:
         self.scanner.grew.connect(self._worklist_grew)
         self.images.decoded.connect(self._image_decoded)
         self.annotations.changed.connect(self._findings_changed)
+        self.annotations.facts_changed.connect(self._follow_pixel_sizes)
         self.visibility.changed.connect(self._findings_changed)
 
     @property
     def findings(self) -> CaseFindings:
-        return self.editor.findings
+        return self.case_editor.findings
 
     @property
     def selected(self) -> Outline | None:
@@ -103,6 +106,7 @@ class Review:
 
     def open(self, paths: Sequence[Path]) -> None:
         self.scanner.open(paths)
+        self.annotations.prepare_store()
 
     def open_case(self, case: Case) -> None:
         self._reader_has_chosen_a_case = True
@@ -120,6 +124,7 @@ class Review:
     def refresh(self) -> None:
         """Pick up what another instance has stored."""
         if self.findings.images:
+            self.annotations.load_facts()
             self.annotations.load(self.findings.images)
 
     def is_done(self, case: Case) -> bool:
@@ -136,8 +141,7 @@ class Review:
             self.reader_changed.emit()
 
     def set_spacing(self, image: Mammogram, spacing: Spacing, *, for_folder: bool) -> None:
-        self.annotations.set_facts(spacing_facts(image, spacing, for_folder=for_folder))
-        self.images.reload()
+        self.case_editor.history.set_facts("Pixel size", spacing_facts(image, spacing, for_folder=for_folder))
 
     # The selection
 
@@ -164,7 +168,7 @@ class Review:
 
     def outline_at(self, image: Mammogram, prompt: Prompt) -> None:
         """A click or a box."""
-        click = _Click(self.editor)
+        click = _Click(self.case_editor)
         self._click = click
         self._should_select_first = False
         self._reader_has_chosen_a_case = True
@@ -172,15 +176,17 @@ class Review:
         self._outliner.outline(image, prompt, done, partial(self._not_outlined, click), check_for_mass=True)
 
     def finish_clicks(self) -> None:
-        """Wait for those that are still being outlined. For quitting."""
+        """Wait for those that are still being outlined, which takes a moment at most."""
         self._outliner.queue.finish()
 
     def keep_no_mass(self) -> None:
         if found := self.no_mass:
-            self.select(self.editor.add(found.image, found.contour, "automatic", found.prompt))
+            self.select(self.case_editor.add(found.image, found.contour, "automatic", found.prompt))
+            if self._labels_for_no_mass:
+                self.relabel(**self._labels_for_no_mass)
 
     def draw(self, image: Mammogram, contour: Contour) -> None:
-        self.select(self.editor.add(image, contour, "drawn"))
+        self.select(self.case_editor.add(image, contour, "drawn"))
 
     # Changing the selected outline
 
@@ -194,15 +200,16 @@ class Review:
         return self.selected
 
     def correct(self, name: str, contour: Contour) -> None:
-        self._change(lambda outline: self.editor.set_contour(name, outline, contour, by_hand=True))
+        self._change(lambda outline: self.case_editor.set_contour(name, outline, contour, by_hand=True))
 
     def step_size(self, step: int) -> None:
         outline = self.selected
         if self._click or not outline or outline.origin != "automatic":
             self.messages.tell(NO_PROMPT)
             return
-        hung = [pane.image for pane in self.images.panes if pane.image and pane.image.reduction == 1]
-        image = next((one for one in hung if (one.identity, one.frame) == (outline.image, outline.frame)), None)
+        image = next(
+            (one for one in self.images.on_screen if (one.identity, one.frame) == (outline.image, outline.frame)), None
+        )
         if not image:
             self.messages.tell("Bring the selected lesion on screen first.")
             return
@@ -213,18 +220,18 @@ class Review:
             return now.contour if now and is_the_same else None
 
         def choose(contour: Contour) -> None:
-            self._change(lambda now: self.editor.set_contour("Other candidate", now, contour, by_hand=False))
+            self._change(lambda now: self.case_editor.set_contour("Other candidate", now, contour, by_hand=False))
 
         x, y = outline.contour.centroid.tolist()
         self._outliner.step_size(image, outline.prompt or (x, y), step, current, choose)
 
     def relabel(self, **labels: str) -> None:
-        if self._click:
+        if self._click and not self.visibility.is_on(Mode.TEACHING):
             self._click.labels |= labels
-        elif self.selected and not self.visibility.shows_diagnoses(self.selected):
+        elif self._click or (self.selected and not self.visibility.shows_diagnoses(self.selected)):
             self.messages.tell("Commit to an answer first, under the images.")
         else:
-            self._change(lambda outline: self.editor.relabel(outline, labels))
+            self._change(lambda outline: self.case_editor.relabel(outline, labels))
 
     def step_label(self, name: str) -> None:
         labels = self.selected.labels if self.selected else Labels()
@@ -233,47 +240,51 @@ class Review:
         self.relabel(**{name: labels.word_after(name)})
 
     def type_notes(self, text: str) -> None:
-        self._change(lambda outline: self.editor.relabel(outline, {"notes": text}, typing=True))
+        self._change(lambda outline: self.case_editor.relabel(outline, {"notes": text}, typing=True))
 
     def delete(self) -> None:
-        self._change(self.editor.delete)
+        self._change(self.case_editor.delete)
 
     def approve(self) -> None:
-        self._change(self.editor.approve)
+        def approve(outline: Outline) -> None:
+            self.case_editor.approve(outline)
+            self.messages.tell("Approved. Libraries and exports take this contour of the mass.")
+
+        self._change(approve)
 
     def toggle_view_link(self) -> None:
         def toggle(outline: Outline) -> str | None:
             if self.findings.other_views(outline):
-                return self.editor.unlink_views(outline)
+                return self.case_editor.unlink_views(outline)
             other = self._partner(outline, self.findings.other_view_candidates(outline), "another view of this breast")
-            return self.editor.link_views(outline, other) if other else None
+            return self.case_editor.link_views(outline, other) if other else None
 
         self._change(toggle)
 
     def toggle_prior_link(self) -> None:
         def toggle(outline: Outline) -> str | None:
             if pair := self.findings.with_prior(outline):
-                return self.editor.link_prior(pair[0], None)
+                return self.case_editor.link_prior(pair[0], None)
             other = self._partner(outline, self.findings.prior_candidates(outline), "the same view of the other study")
             if not other:
                 return None
             if self.findings.is_in_prior(outline):
-                return self.editor.link_prior(other, outline)
-            return self.editor.link_prior(outline, other)
+                return self.case_editor.link_prior(other, outline)
+            return self.case_editor.link_prior(outline, other)
 
         self._change(toggle)
 
     def undo(self) -> None:
-        self._take_back(self.editor.history.undo, "There is nothing to undo in this case.")
+        self._take_back(self.case_editor.history.undo, "Undone", "There is nothing to undo in this case.")
 
     def redo(self) -> None:
-        self._take_back(self.editor.history.redo, "There is nothing to redo in this case.")
+        self._take_back(self.case_editor.history.redo, "Redone", "There is nothing to redo in this case.")
 
     # What follows from all that
 
     def _start_case(self, key: str) -> None:
         findings = CaseFindings(self.annotations, self.visibility, self.reader)
-        self.editor = CaseEditor(findings, self.annotations.records, self.history_of(key))
+        self.case_editor = CaseEditor(findings, self.annotations.records, self.history_of(key))
         self._row_queue.drop()
         self._rows = CaseRows(
             findings, self.annotations, self.cache, self._row_queue, self.messages, self._findings_changed
@@ -312,6 +323,12 @@ class Review:
         cases = [case for case in (self.case, self.images.prior) if case]
         self._rows.update([view for case in cases for view in case.views])
 
+    def _follow_pixel_sizes(self) -> None:
+        pixel_sizes = pixel_sizes_in(self.annotations.facts)
+        if pixel_sizes != self._pixel_sizes:
+            self._pixel_sizes = pixel_sizes
+            self.images.reload()
+
     def _findings_changed(self) -> None:
         if self._selected and not self.selected:
             self._select("")
@@ -321,8 +338,7 @@ class Review:
 
     def _select_first_in_view(self) -> None:
         """A case that comes with findings opens on its first."""
-        hung = [pane.image for pane in self.images.panes if pane.image and pane.image.reduction == 1]
-        slices = {(image.identity, image.frame) for image in hung}
+        slices = {(image.identity, image.frame) for image in self.images.on_screen}
         in_view = [one for one in self.findings.outlines if (one.image, one.frame) in slices]
         if in_view:
             self.select(in_view[0].id)
@@ -344,12 +360,15 @@ class Review:
             if is_awaited:
                 self._select("")
                 self.no_mass = found
+                self._labels_for_no_mass = click.labels
                 self.selection_changed.emit()
+            elif click.labels:
+                self.messages.warn("No mass was found where you clicked before, so your labels for it are not kept.")
             return
 
         editor = click.editor
-        # A second click on the mass may have come before the first was answered.
-        same = [one for one in editor.findings.on_slice(found.image) if one.contour == found.contour]
+        # The click may have come before an earlier one was answered, or before the stored outlines were read.
+        same = [one for one in editor.findings.on_slice(found.image) if found.repeats(one.contour)]
         own = [one.id for one in same if one.reader == editor.findings.reader]
         key = own[0] if own else editor.add(found.image, found.contour, "automatic", found.prompt)
         if click.labels and (outline := editor.findings.outline(key)):
@@ -365,6 +384,8 @@ class Review:
     def _change(self, change: Callable[[Outline], str | None]) -> None:
         """`change` may return the outline to select, as when the reader now has a copy of their own."""
         if outline := self.outline_to_change():
+            # The reader must see what their key has changed.
+            self.images.bring_up(self.findings.images[outline.image].slot, outline.frame)
             with self.messages.reporting():
                 self._follow(outline, change(outline))
 
@@ -388,7 +409,7 @@ class Review:
             self.messages.tell(f"Outline the mass in {where} first.")
         return None
 
-    def _take_back(self, move: Callable[[], Step | None], if_nothing: str) -> None:
+    def _take_back(self, move: Callable[[], Step | None], verb: str, if_nothing: str) -> None:
         if self._click:
             self.messages.tell(_STILL_OUTLINING)
             return
@@ -397,6 +418,7 @@ class Review:
             if not step:
                 self.messages.tell(if_nothing)
                 return
+            self.messages.tell(f"{verb}: {step.name.lower()}.")
             records = {place.record for place in step.changes}
             touched = [one for one in self.findings.outlines if one.id in records or one.finding in records]
             if touched and self.selected not in touched:

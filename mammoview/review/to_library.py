@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from mammoview.library.combining import source_of_row
 from mammoview.library.entries import entry_of
 from mammoview.library.writer import LibraryWriter, Proposal
+from mammoview.model.errors import MammoviewError
 from mammoview.model.findings import TABLE_AUTHOR, Outline
 from mammoview.retrieval.measured import Measured, no_mass_remark
 from mammoview.review.case_findings import CaseFindings
@@ -35,6 +36,12 @@ def views_to_add(findings: CaseFindings, selected: Outline) -> list[Outline]:
     # A colleague's contour of a table's row may have no link to the row's other views.
     linked = findings.other_views(selected) or findings.other_views(findings.outline(named.id) or selected)
     views = [named, *(as_approved(view, findings.outlines, findings.reader) for view in linked)]
+    diagnoses = sorted({view.labels.diagnosis for view in (selected, *views)} - {""})
+    if len(diagnoses) > 1:
+        raise MammoviewError(
+            f"this mass's views, its approved contour and its table's row do not agree: {' or '.join(diagnoses)}; "
+            "select the one that is right, or relabel the other"
+        )
     return [replace(view, mass=named.mass) for view in views]
 
 

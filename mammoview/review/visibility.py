@@ -46,8 +46,13 @@ class Visibility:
 
     @property
     def shows_library(self) -> bool:
-        """Anything that comes from it: references, verdicts, ranges, its gallery and its evaluation."""
+        """Anything that comes from it: references, verdicts and ranges."""
         return not self.is_on(Mode.BLIND)
+
+    @property
+    def shows_library_contents(self) -> bool:
+        """Its gallery and its evaluation, which may hold the diagnosis of the case being read."""
+        return self.shows_library and not self.is_on(Mode.TEACHING)
 
     @property
     def shows_others_work(self) -> bool:

@@ -59,8 +59,10 @@ def as_approved(outline: Outline, others: Sequence[Outline], reader: str) -> Out
     rows = [one for one in (approved, *own) if one.row]
 
     named = rows[0] if rows else approved
-    masses = [one.mass for one in (*rows, *own, approved) if one.mass]
     labels = _first_words([one.labels for one in (*own_copies, *rows, approved, *own)])
+    # It only joins the reader's other views if those do not say the opposite.
+    agreeing = [one for one in own if one.labels.diagnosis in ("", labels.diagnosis)]
+    masses = [one.mass for one in (*rows, *agreeing, approved) if one.mass]
     return replace(approved, id=named.id, row=named.row, mass=masses[0] if masses else "", labels=labels)
 
 

@@ -9,7 +9,7 @@ from mammoview.model.edits import Edit, Place
 from mammoview.model.findings import Outline
 from mammoview.model.ids import id_from
 from mammoview.model.labels import Labels
-from mammoview.store.record_fields import LABELS, finding_id, new_outline_values, outside_edits
+from mammoview.store.record_fields import finding_id, new_outline_values, outside_edits
 
 _OWN_ID = re.compile(r"[0-9a-f]{12}")
 _MOST_ROWS = 10**7
@@ -64,6 +64,6 @@ def _edits(document: dict[str, Any], reader: str, ids: dict[str, str]) -> list[E
     if _is_row(document):
         values[Place(key, "made", outline.image)]["row"] = {"key": document["id"]}
         # Nothing tells which fields were changed, so all of them count as corrections, the empty ones too.
-        values |= {Place(key, name, outline.image): document["labels"][name] for name in LABELS}
+        values |= {Place(key, name, outline.image): word for name, word in document["labels"].items()}
         values[Place(finding, "mass", outline.image)] = mass
     return outside_edits(values, reader, document["modified"])

@@ -182,13 +182,14 @@ class Rows:
         if history:
             cells["source"] = history["source"]
             cells["changes"] = tuple(Change(**change) for change in json.loads(history["changes"]))
+        columns = row.keys()  # A file that has not been migrated lacks those of later labels.
         return Entry(
             contour=Contour(np.frombuffer(row["contour"], "<f8")),
             spacing=Spacing(row["row_mm"], row["column_mm"], "the library", bool(row["spacing_known"])),
             features=np.frombuffer(row["features"], "<f4"),
             crop=Crop(*pixels) if pixels else None,
             preview=row["preview"],
-            labels=Labels(**{name: row[name] for name in LIBRARY_LABELS}),
+            labels=Labels(**{name: row[name] or "" for name in LIBRARY_LABELS if name in columns}),
             version=row["version"],
             **cells,
         )

@@ -29,9 +29,13 @@ def spacing_facts(image: Mammogram, spacing: Spacing, *, for_folder: bool) -> Fa
     return facts
 
 
+def pixel_sizes_in(facts: Facts) -> Facts:
+    return {key: value for key, value in facts.items() if key[0] == _TOPIC and value}
+
+
 def dimensions_with_a_spacing(facts: Facts) -> set[tuple[int, ...]]:
     """Rows and columns. An empty tuple stands for images of any dimensions."""
-    return {tuple(value[2:]) for (topic, _), value in facts.items() if topic == _TOPIC and value}
+    return {tuple(value[2:]) for value in pixel_sizes_in(facts).values()}
 
 
 def _folder_key(header: Header) -> str:

@@ -6,7 +6,11 @@ import shutil
 import pytest
 
 from mammoview.imaging.files import read_image
+from mammoview.library.importing import add_source
+from mammoview.library.writer import LibraryWriter
+from mammoview.model.labels import Labels
 from mammoview.model.spacing import Spacing
+from mammoview.review.renaming import rename_reader
 from mammoview.store.library import Library
 from tests.headless import ring_row, small_cases
 from tests.making import circle, read_rows, write_rows
@@ -155,3 +159,90 @@ def test_a_pixel_size_set_in_the_window_holds_for_commands(start, folder, comman
     assert "1 row was corrected" in command("features", table, "-o", tmp_path / "f.csv")[1]
     diameters = [float(row["diameter_mm"]) for row in read_rows(tmp_path / "f.csv")]
     assert diameters == pytest.approx([5, 10], rel=0.05)
+
+
+def test_corrections_follow_a_new_version_of_the_table_and_can_go_on_there(start, folder, exported):
+    program = start().open(write_rows(folder / "t.csv", [ring_row("1", "A-CC.dcm", diagnosis="benign", birads="3")]))
+    program.review.relabel(diagnosis="malignant")
+    second = write_rows(folder / "t_v2.csv", [ring_row("1", "A-CC.dcm", diagnosis="benign", birads="4")])
+    program.settle()
+    assert [(row["diagnosis"], row["birads"]) for row in exported(second)] == [("malignant", "4")]
+
+    program.open(second).review.relabel(birads="5")
+    program.close()
+    assert [(row["diagnosis"], row["birads"]) for row in exported(second)] == [("malignant", "5")]
+
+
+def test_another_raters_table_of_the_same_name_keeps_its_own_word(start, folder, command, tmp_path):
+    program = start().open(write_rows(folder / "t.csv", [ring_row("1", "A-CC.dcm", diagnosis="benign")]))
+    program.review.relabel(diagnosis="normal")
+    program.close()
+    other = write_rows(tmp_path / "t.csv", [ring_row("1", "study/A-CC.dcm", diagnosis="malignant")])
+    command("library", "add", tmp_path / "l.mvlib", other)
+    assert [entry.labels.diagnosis for entry in Library(tmp_path / "l.mvlib")] == ["malignant"]
+
+
+def test_an_export_that_is_open_where_it_was_made_takes_edits_from_both_sides(start, folder, exported, tmp_path):
+    program = start().open(folder)
+    for centre in ((15, 15), (45, 15), (45, 45)):
+        program.draw(centre=centre, diagnosis="benign")
+    program.settle()
+    rows = exported(folder)
+    rows[2]["diagnosis"] = "normal"
+    table = write_rows(rows[0]["mask"].parents[1] / "lesions.csv", rows)
+
+    relabelled, deleted, typed = program.open(table).outlines
+    assert typed.labels.diagnosis == "normal"
+    program.review.select(relabelled.id)
+    program.review.relabel(diagnosis="malignant")
+    program.review.select(deleted.id)
+    program.review.delete()
+    assert [outline.labels.diagnosis for outline in program.settle().outlines] == ["malignant", "normal"]
+    add_source(tmp_path / "l.mvlib", table)
+    assert [entry.labels.diagnosis for entry in Library(tmp_path / "l.mvlib")] == ["malignant", "normal"]
+
+    program.review.select(typed.id)
+    program.review.relabel(diagnosis="benign")
+    assert program.review.selected.labels.diagnosis == "benign"
+
+
+def test_a_colleagues_import_does_not_revert_my_correction_but_my_own_undo_does(start, folder, tmp_path):
+    table = write_rows(folder / "t.csv", [ring_row("1", "A-CC.dcm", diagnosis="benign")])
+    program = start().open(table)
+    program.review.relabel(diagnosis="malignant", margin="obscured")
+    program.settle()
+    library = Library(tmp_path / "l.mvlib", create=True)
+    add_source(library.path, table)
+
+    report = add_source(LibraryWriter(library, "colleague"), table, as_written=True)
+    assert [conflict.field for conflict in report.conflicts] == ["diagnosis"]
+    assert [entry.labels.diagnosis for entry in library] == ["malignant"]
+    program.review.undo()
+    program.settle()
+    add_source(library.path, table)
+    assert [entry.labels for entry in library] == [Labels("benign")]
+
+
+def test_a_row_deleted_after_its_import_stops_voting_until_it_is_back(start, folder, tmp_path):
+    table = write_rows(folder / "t.csv", [ring_row("1", "A-CC.dcm", diagnosis="benign")])
+    add_source(tmp_path / "l.mvlib", table)
+    program = start().open(table)
+    for command, is_excluded in ((program.review.delete, True), (program.review.undo, False)):
+        command()
+        program.settle()
+        add_source(tmp_path / "l.mvlib", table)
+        assert [entry.excluded for entry in Library(tmp_path / "l.mvlib")] == [is_excluded]
+
+
+def test_a_new_name_can_take_its_work_along(start, folder):
+    program = start().open(write_rows(folder / "t.csv", [ring_row("1", "A-CC.dcm", diagnosis="benign")]))
+    old_name = program.review.reader
+    program.review.relabel(diagnosis="malignant")
+    program.draw(centre=(45, 45))
+    program.review.case_editor.add_ruler(program.image(), (1, 1), (9, 9))
+    program.review.set_reader("new name")
+    rename_reader(program.settle().review, old_name, "new name")
+    row, drawn = program.settle().outlines
+    assert row.labels.diagnosis == "malignant"
+    assert {drawn.reader, drawn.author, program.review.findings.rulers(program.image())[0].author} == {"new name"}
+    assert program.conflicts == []

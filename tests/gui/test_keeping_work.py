@@ -4,12 +4,14 @@ import shutil
 
 import numpy as np
 import pytest
+from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QComboBox, QDialog, QLabel
+from PySide6.QtWidgets import QApplication, QComboBox, QDialog, QLabel
 
 from mammoview.batch.running import Batch
 from mammoview.library.history import Step
 from mammoview.library.writer import LibraryWriter
+from mammoview.model.labels import Labels
 from mammoview.review import outlining
 from mammoview.review.sharing import save_annotations
 from mammoview.store.home import reader_name
@@ -249,3 +251,69 @@ def test_damaged_settings_are_set_aside_and_what_can_be_read_is_kept(launch, cas
     assert aside.name in words(app.dialog)
     assert app.panes[0].ready
     assert app.state.reader == reader_name() == "Reader Two"
+
+
+def type_on(text):
+    """As a keyboard does: each key goes to whatever has the focus by then."""
+    for letter in text:
+        QTest.keyClick(QApplication.activeModalWidget() or QApplication.focusWidget(), letter)
+
+
+def test_the_undo_of_the_notes_field_holds_no_other_lesions_note(app, phantom):
+    app.click(phantom.masses[0][0].centroid)
+    app.keys("8")
+    type_on("secret")
+    app.keys("Ctrl+A", "Backspace", "Return")
+    app.click(phantom.masses[1][0].centroid)
+    app.keys("8", "Ctrl+Z")
+    assert not any(outline.labels.notes for outline in app.outlines)
+
+
+@pytest.mark.parametrize("mode", ["J", "Ctrl+T"])
+def test_a_note_typed_while_notes_are_hidden_is_a_note(app, phantom, mode):
+    app.click(phantom.masses[0][0].centroid)
+    app.keys("2", mode, "8")
+    type_on("13 mm, by eye")
+    assert app.lesion.labels == Labels("malignant", notes="13 mm, by eye")
+    assert "13" not in app.review.panel.notes.displayText()
+
+
+def test_a_note_begun_before_the_click_is_answered_is_whole(app, phantom):
+    app.state.outline_at(app.panes[0].ready, tuple(phantom.masses[0][0].centroid.tolist()))
+    app.keys("8", settle=False)
+    type_on("my note")
+    assert app.lesion.labels.notes == "my note"
+
+
+def test_a_note_with_nothing_selected_gives_no_commands(app):
+    app.keys("8")
+    type_on("my note")
+    assert not app.state.is_done(app.state.case)
+    QTest.keyClick(app.dialog, Qt.Key.Key_Return)
+    assert not open_dialogs(app)
+
+
+def test_the_wheel_changes_no_label(app, phantom):
+    app.click(phantom.masses[0][0].centroid)
+    app.keys("2")
+    app.wheel(-1, pane=app.review.panel.labels.boxes["diagnosis"])
+    assert app.lesion.labels.diagnosis == "malignant"
+
+
+def test_the_suggestion_for_one_lesion_is_never_accepted_for_the_next(app, phantom):
+    app.click(phantom.masses[0][0].centroid)
+    assert app.window.session.answers.suggested_words
+    app.state.outline_at(app.panes[0].ready, tuple(phantom.masses[1][0].centroid.tolist()))
+    app.keys("Shift+L", settle=False)
+    app.settle()
+    assert [outline.labels for outline in app.outlines] == [Labels(), Labels()]
+
+
+def test_a_new_name_in_preferences_is_asked_whether_the_work_is_theirs(app, phantom):
+    app.click(phantom.masses[0][0].centroid)
+    app.keys("Ctrl+,")
+    app.dialog.author.setText("new name")
+    app.dialog.accept()
+    app.settle()
+    app.press("It is mine", app.dialog)
+    assert [outline.author for outline in app.outlines] == ["new name"]

@@ -11,6 +11,7 @@ from mammoview.imaging.files import read_image
 from mammoview.imaging.masks import trace
 from mammoview.imaging.polygons import overlap
 from mammoview.library.importing import add_source
+from mammoview.model.labels import Labels
 from mammoview.review.sharing import save_annotations
 from mammoview.store.library import Library
 from tests import making
@@ -124,14 +125,7 @@ def test_labels_by_key_then_into_the_library_and_never_its_own_reference(app, ph
     app.keys("2", "4", "5", "5", "6", "7", "8")
     QTest.keyClicks(app.review.panel.notes, "<b>see 1</b>")
     app.keys("Return", "A")
-    assert tuple(vars(app.lesion.labels).values()) == (
-        "malignant",
-        "biopsy",
-        "oval",
-        "circumscribed",
-        "0",
-        "<b>see 1</b>",
-    )
+    assert app.lesion.labels == Labels("malignant", "biopsy", "oval", "circumscribed", "0", notes="<b>see 1</b>")
     entry = Library(library).entries([app.lesion.id])[app.lesion.id]
     assert entry.labels.diagnosis == "malignant"
     assert entry.labels.notes == ""

@@ -11,6 +11,7 @@ from mammoview.library.history import Step
 from mammoview.library.importing import add_source
 from mammoview.library.writer import LibraryWriter
 from mammoview.model.contour import Contour
+from mammoview.model.labels import Labels
 from mammoview.store.library import Library
 from tests.headless import Hold, ring_row, small_cases
 from tests.making import circle, write_rows
@@ -202,3 +203,32 @@ def test_an_import_that_ends_while_an_undo_runs_is_recorded(mine, source, monkey
     assert diagnoses(mine) == ["benign", "benign", "benign", ""]
     assert mine.undo().name == "Import"
     assert mine.library.ids() == ["a", "b", "c"]
+
+
+def test_a_lesion_removed_from_a_copy_is_excluded_once(mine, theirs):
+    theirs.remove(["a"])
+    assert "colleague removed it" in mine.merge(theirs.library).updated["a"][0]
+    assert mine.stored("a").excluded
+    mine.exclude(["a"], False)
+    mine.merge(theirs.library)
+    assert not mine.stored("a").excluded
+
+
+def test_another_tables_contour_of_a_mass_does_not_vote_beside_it(mine, source):
+    add_source(mine, write_rows(source.with_name("other.csv"), [ring_row("z", "A-CC.dcm", 9, diagnosis="malignant")]))
+    assert [entry.id for entry in mine.library if entry.excluded] == ["z"]
+
+
+@pytest.mark.parametrize("is_known", [True, False])
+def test_an_approval_made_in_a_copy_takes_the_vote_in_a_merge(mine, theirs, source, is_known):
+    rival = ring_row("z", "A-CC.dcm", 9, author="colleague")
+    if is_known:
+        add_source(mine, write_rows(source.with_name("other.csv"), [rival]))
+    add_source(theirs, write_rows(source.with_name("other.csv"), [rival | {"approved": "yes"}]))
+    assert not mine.merge(theirs.library).conflicts
+    assert [entry.id for entry in mine.library if entry.excluded] == ["a"]
+
+
+def test_a_label_of_format_1_may_be_somebodys_work_so_an_import_lists_it(mine, source):
+    mine.library.put([replace(mine.stored("a"), source="", recipe="", labels=Labels("malignant"))])
+    assert [conflict.field for conflict in add_source(mine, source).conflicts] == ["diagnosis"]

@@ -283,7 +283,7 @@ def test_a_magnification_view_and_its_set_outlast_an_export(tmp_path):
 @needs("dciodvfy")
 def test_a_ruler_is_a_length_in_the_report(start, tmp_path):
     program = start().open(small_image(tmp_path / "a.dcm", 0, SeriesInstanceUID="1.3"))
-    program.review.editor.add_ruler(program.image(), (0, 0), (30, 40))
+    program.review.case_editor.add_ruler(program.image(), (0, 0), (30, 40))
     program.close()
     export_paths(tmp_path / "a.dcm", "sr", tmp_path / "out")
     (path,) = (tmp_path / "out").glob("*.dcm")

@@ -23,7 +23,7 @@ def program(start, images):
 
 def test_undo_belongs_to_the_open_case(program):
     first = program.draw(birads="4", notes="call back")
-    program.go("B").review.editor.add_ruler(program.image(), (1, 1), (9, 9))
+    program.go("B").review.case_editor.add_ruler(program.image(), (1, 1), (9, 9))
     for _ in range(3):
         program.review.undo()
     assert program.review.findings.rulers(program.image()) == []
@@ -35,8 +35,8 @@ def test_undo_belongs_to_the_open_case(program):
 
 
 def test_rulers_and_marks_are_kept_and_exported(program, start, images, command, tmp_path):
-    program.review.editor.add_ruler(program.image(), (0, 0), (30, 40))
-    program.review.editor.mark(program.image(), (5, 6), present=True)
+    program.review.case_editor.add_ruler(program.image(), (0, 0), (30, 40))
+    program.review.case_editor.mark(program.image(), (5, 6), present=True)
     program.close()
     again = start().open(images)
     assert [ruler.end for ruler in again.review.findings.rulers(again.image())] == [(30, 40)]
@@ -127,12 +127,12 @@ def test_two_instances_keep_each_others_work(program, start, images):
     other = start().open(images)
     program.review.relabel(margin="obscured", diagnosis="benign")
     for x in (5, 15, 25):
-        program.review.editor.mark(program.image(), (x, 5), present=True)
+        program.review.case_editor.mark(program.image(), (x, 5), present=True)
     program.settle()
     alerts = []
     other.review.annotations.conflicted.connect(lambda: alerts.append(True))
     other.review.relabel(shape="oval", diagnosis="malignant")
-    other.review.editor.mark(other.image(), (50, 50), present=True)
+    other.review.case_editor.mark(other.image(), (50, 50), present=True)
     other.settle()
 
     third = start().open(images)
@@ -209,3 +209,32 @@ def test_reading_blind_hides_a_rows_labels_even_on_my_own_contour_of_it(start, i
     program.review.correct("Redraw", circle(9, (20, 20)))
     program.review.visibility.switch(Mode.BLIND, True)
     assert [(outline.row.name, outline.labels.diagnosis) for outline in program.outlines] == [("a", "")]
+
+
+def test_undo_takes_back_a_pixel_size_and_another_instance_learns_of_it(program, start, images):
+    program.draw(diagnosis="malignant")
+    other = start().open(images)
+    program.review.set_spacing(program.image(), Spacing(0.7, 0.7), for_folder=False)
+    program.settle()
+    other.review.refresh()
+    assert other.settle().image().spacing.row_mm == 0.7
+    program.review.undo()
+    assert program.settle().image().spacing.row_mm == 0.5
+    assert program.outlines[0].labels.diagnosis == "malignant"
+
+
+def test_undoing_an_outline_does_not_take_later_work_from_elsewhere_with_it(program, start, images):
+    program.draw()
+    program.settle()
+    other = start().open(images)
+    other.review.relabel(diagnosis="malignant")
+    other.settle()
+    program.review.refresh()
+    program.settle().review.undo()
+    assert [outline.labels.diagnosis for outline in program.outlines] == ["malignant"]
+
+
+def test_a_blind_readers_numbers_do_not_give_a_tables_row_away(start, images):
+    program = start().open(write_rows(images / "t.csv", [ring_row("1", "A-CC.dcm")]))
+    program.review.visibility.switch(Mode.BLIND, True)
+    assert program.draw(centre=(45, 45)).number == 1

@@ -139,7 +139,7 @@ class Reader:
             self.remember()
             outlines[second]["finding"] = self.rng.random()
         elif outlines[first]["view"] != outlines[second]["view"] and len(self.views_of(first)) == 1:
-            editor = self.review.editor
+            editor = self.review.case_editor
             diagnoses = {outlines[key]["diagnosis"] for key in (first, second)} - {""}
             if len(diagnoses) < 2 and not any(
                 editor.findings.other_views(editor.findings.outline(k)) for k in (first, second)
@@ -152,7 +152,7 @@ class Reader:
 
     def rule(self):
         end = (self.rng.uniform(0, 60), 5.0)
-        self.review.editor.add_ruler(self.program.image(), (1.0, 1.0), end)
+        self.review.case_editor.add_ruler(self.program.image(), (1.0, 1.0), end)
         self.remember()
         self.work["rulers"].append(end)
 

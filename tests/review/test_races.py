@@ -7,6 +7,7 @@ from dataclasses import replace
 import pytest
 
 from mammoview.imaging.formats.dicom import Dicom
+from mammoview.retrieval.measured import Measured
 from mammoview.review import answers, outlining, scanning
 from mammoview.review.visibility import Mode
 from mammoview.store.annotations import AnnotationStore
@@ -138,6 +139,7 @@ def test_an_image_decoded_for_one_case_never_hangs_in_the_next(start, tmp_path, 
     program.review.open_case(program.case("C"))
     hold.wait()
     program.review.open_case(program.case("A"))
+    program.until(lambda: len(program.review.images.on_screen) == 2)
     hold.release()
     program.settle()
     assert {pane.image.header.patient for pane in program.review.images.panes} == {"A"}
@@ -248,3 +250,18 @@ def test_a_library_replaced_on_disk_is_read_again_before_it_answers(program, pha
     program.answers.set_options(replace(program.answers.options, k=5))
     assert program.settle().library.snapshot is None
     assert program.answers.matches.answer.neighbours == ()
+
+
+def test_a_second_click_before_the_first_is_answered_makes_no_second_finding(program, phantom):
+    x, y = phantom.masses[0][0].centroid.tolist()
+    program.review.outline_at(program.image(), (x, y))
+    program.review.outline_at(program.image(), (x + 9, y + 4))
+    assert len(program.settle().outlines) == 1
+
+
+def test_keys_pressed_on_a_click_that_finds_no_mass_go_to_the_outline_if_it_is_kept(program, phantom, monkeypatch):
+    monkeypatch.setattr(Measured, "holds_mass", lambda _: False)
+    click(program, phantom)
+    program.review.relabel(diagnosis="normal")
+    program.settle().review.keep_no_mass()
+    assert [outline.labels.diagnosis for outline in program.outlines] == ["normal"]

@@ -90,7 +90,7 @@ def test_a_locked_store_is_named_and_even_a_mark_keeps_the_program_from_quitting
     annotations = program.settle().review.annotations
     blocker = sqlite3.connect(annotations.store.path)
     blocker.execute("BEGIN IMMEDIATE")
-    program.review.editor.mark(program.image(), (5, 5), present=True)
+    program.review.case_editor.mark(program.image(), (5, 5), present=True)
     assert not annotations.finish()
     assert "second mammoview" in annotations.problem
     blocker.close()

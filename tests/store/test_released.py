@@ -6,7 +6,6 @@ on them, and what that release itself exported and listed of it.
 
 import json
 import shutil
-from dataclasses import asdict
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +13,7 @@ import pytest
 
 from mammoview.library.searching import open_search
 from mammoview.library.writer import LibraryWriter
+from mammoview.model.labels import Labels
 from mammoview.model.marks import Marks
 from mammoview.store.fields import read_columns
 from mammoview.store.library import Library
@@ -47,7 +47,7 @@ def test_two_masses_open_whole_from_the_store_and_from_the_file(release, start):
         for document in written(release):
             outline = by_id[document["id"]]
             assert outline.contour.points.tolist() == document["contour"]
-            assert asdict(outline.labels) == document["labels"]
+            assert outline.labels == Labels(**document["labels"])
             for name in ("image", "frame", "author", "origin", "mass", "prior", "approved"):
                 assert getattr(outline, name) == document[name], name
 
@@ -104,7 +104,7 @@ def test_a_library_opens_whole(release):
     for entry, document in zip(library, written(release), strict=True):
         assert entry.contour.points.tolist() == document["contour"]
         assert entry.author == document["author"]
-        assert asdict(entry.labels) == document["labels"] | {"notes": ""}
+        assert entry.labels == Labels(**document["labels"] | {"notes": ""})
         assert np.ptp(entry.tissue().pyramid.pixels) > 255
     assert read_columns(library).disease.tolist() == ["synthetic"]
 
@@ -114,13 +114,13 @@ def test_a_library_is_read_unchanged_and_keeps_its_corrections_when_it_is_migrat
         names = ("id", "patient", "mass", "image", "side", "view", "author", "origin", "excluded")
         return [
             {name: getattr(entry, name) for name in names}
-            | {"contour": entry.contour.points.tolist(), "labels": asdict(entry.labels)}
+            | {"contour": entry.contour.points.tolist(), "labels": entry.labels}
             for entry in library
         ]
 
     path = study / "library.mvlib"
     before = path.read_bytes()
-    then = json.loads((study / "library.json").read_text())
+    then = [one | {"labels": Labels(**one["labels"])} for one in json.loads((study / "library.json").read_text())]
     assert listed(Library(path)) == then
     assert path.read_bytes() == before
 
@@ -128,3 +128,23 @@ def test_a_library_is_read_unchanged_and_keeps_its_corrections_when_it_is_migrat
     writer.relabel(["earlier"], diagnosis="benign")
     writer.undo()
     assert listed(writer.library) == then
+
+
+def test_my_own_old_file_adds_nothing_to_my_migrated_store(study, home, start):
+    shutil.copy(study / "annotations.sqlite", home)
+    program = start().open(study / "table.csv", study / "images")
+    assert program.merge(study / "all.mvann").added == 0
+    assert program.conflicts == []
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_the_later_of_two_old_files_holds_whichever_is_merged_first(release, start, order):
+    document = json.loads((release / "lesions.mvann").read_text())
+    lesion = document["lesions"][0]
+    lesion["labels"]["diagnosis"] = "normal"
+    lesion["modified"] += 60
+    (release / "later.mvann").write_text(json.dumps(document))
+    program = start()
+    for name in ("lesions.mvann", "later.mvann")[::order]:
+        assert program.merge(release / name).conflicts == 0
+    assert next(one for one in stored_outlines() if one.id == lesion["id"]).labels.diagnosis == "normal"

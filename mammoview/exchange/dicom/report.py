@@ -13,6 +13,7 @@ from mammoview.exchange.dicom.source import stamp
 from mammoview.features.catalogue import BY_KEY, keys_of
 from mammoview.features.measure import Measures
 from mammoview.model.findings import Outline
+from mammoview.model.labels import WORDS
 from mammoview.model.marks import Ruler
 from mammoview.model.spacing import Spacing
 
@@ -69,9 +70,7 @@ def _group(source: Dataset, lesion: Outline, measures: Measures) -> sr.PlanarROI
     named = (_SIZES if "area_mm2" in values else _SIZES_IN_PIXELS) | {
         key: (_own(key, BY_KEY[key].label), Code("1", "UCUM", "no units")) for key in keys_of("shape", "fractal")
     }
-    words = {
-        name: word for name in ("diagnosis", "shape", "margin", "birads") if (word := getattr(lesion.labels, name))
-    }
+    words = {name: word for name in WORDS if (word := getattr(lesion.labels, name))}
     return sr.PlanarROIMeasurementsAndQualitativeEvaluations(
         sr.TrackingIdentifier(tracking_uid(lesion), lesion.id),
         referenced_region=sr.ImageRegion("POLYLINE", outline, _slice_of(source, lesion.frame)),

@@ -7,7 +7,7 @@ from PySide6.QtGui import QPainter
 from mammoview.gui import theme
 from mammoview.gui.session import Session
 from mammoview.gui.viewer.editor import OneContourEditor, ShownContour
-from mammoview.gui.viewer.overlays import draw_line, draw_ring, draw_text
+from mammoview.gui.viewer.overlays import draw_line, draw_ring, draw_tag
 from mammoview.gui.viewer.pane import Pane
 from mammoview.gui.viewer.tools import Tool
 from mammoview.imaging.mammogram import Mammogram
@@ -124,7 +124,7 @@ class PairEditor(OneContourEditor):
         landmarks = self.points(Region.LANDMARKS, side) if self.shows_landmarks else None
         for number, point in enumerate([] if landmarks is None else landmarks, 1):
             draw_ring(painter, pane.point(point), 5, theme.WARNING)
-            draw_text(painter, pane.point(point) + QPointF(7, -5), str(number), theme.WARNING)
+            draw_tag(painter, pane.point(point) + QPointF(12, -6), str(number), theme.WARNING)
 
         if self.cursor and self.pair and self.pair.fit.matched:
             hovered, point = self.cursor

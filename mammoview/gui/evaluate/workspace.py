@@ -10,7 +10,7 @@ from mammoview.exchange.report import Report
 from mammoview.gui.session import Session
 from mammoview.gui.widgets.basic import button, column, empty_state, having, label, row
 from mammoview.gui.widgets.report_view import ReportView
-from mammoview.gui.workspace import Workspace, hidden_while_blind
+from mammoview.gui.workspace import Workspace, hidden_by_mode
 from mammoview.library.snapshot import LibrarySnapshot
 from mammoview.retrieval.answer import MOST_NEIGHBOURS
 from mammoview.retrieval.votes import K
@@ -34,9 +34,9 @@ class EvaluateWorkspace(Workspace):
             "Nothing to evaluate", text, *map(commands.button, ("library.open", "library.import"))
         )
         self._waiting = empty_state("Evaluating…", "Each patient is held out in turn and answered by the others.")
-        self._blind = hidden_while_blind(commands)
+        self._hidden = hidden_by_mode(commands)
         self._pages = QStackedWidget()
-        for page in (self._nothing, self._waiting, self._blind, self.view):
+        for page in (self._nothing, self._waiting, self._hidden, self.view):
             self._pages.addWidget(page)
         self.setLayout(column(row((self._title, 1), self.k, self._again, margin=6), (self._pages, 1), spacing=0))
 
@@ -56,9 +56,9 @@ class EvaluateWorkspace(Workspace):
             self._job = None
         is_usable = bool(snapshot and len(snapshot.references))
         self._again.setEnabled(is_usable)
-        if not self.session.visibility.shows_library:
+        if not self.session.visibility.shows_library_contents:
             self._title.setText("")
-            self._pages.setCurrentWidget(self._blind)
+            self._pages.setCurrentWidget(self._hidden)
             return
 
         self._title.setText(snapshot.library.path.name if snapshot else "No library is open")

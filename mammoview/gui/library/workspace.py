@@ -16,13 +16,13 @@ from mammoview.gui.viewer.crops import CloseUp
 from mammoview.gui.widgets.basic import column, empty_state, label, panel, row, splitter
 from mammoview.gui.widgets.cards import Card, CardList, Picture
 from mammoview.gui.widgets.labels_form import LabelsForm
-from mammoview.gui.workspace import Workspace, hidden_while_blind
+from mammoview.gui.workspace import Workspace, hidden_by_mode
 from mammoview.imaging.tiles import tile_of, whole_breast
 from mammoview.library.history import Step
 from mammoview.library.writer import LibraryWriter
 from mammoview.model.contour import Contour
 from mammoview.model.labels import Labels
-from mammoview.store.entry import Entry
+from mammoview.store.entry import LIBRARY_LABELS, Entry
 from mammoview.store.library import Library
 
 _PICTURE = 330
@@ -41,14 +41,14 @@ class LibraryWorkspace(Workspace):
         self._to_reveal: list[str] = []
         self.gallery = Gallery(session)
         self.map = FeatureMapView(session)
-        self.labels = LabelsForm(commands)
+        self.labels = LabelsForm(commands, LIBRARY_LABELS)
         self.summary = label(role="heading", wrap=True)
 
         self._empty = empty_state("No lesions yet", _ABOUT, *map(commands.button, ("library.open", "library.import")))
-        self._blind = hidden_while_blind(commands)
+        self._hidden = hidden_by_mode(commands)
         self._browser = splitter("library.across", {self.gallery: 0, self._make_side(): 340})
         self._pages = QStackedWidget()
-        for page in (self._empty, self._blind, self._browser):
+        for page in (self._empty, self._hidden, self._browser):
             self._pages.addWidget(page)
         files = [commands.button(key) for key in ("library.open", "library.new", "library.import", "library.merge")]
         head = row((self.summary, 1), commands.toolbar(("undo", "redo")), *files, margin=6)
@@ -103,8 +103,8 @@ class LibraryWorkspace(Workspace):
         if not self.isVisible():
             return
         snapshot = self._library.snapshot
-        if not self.session.visibility.shows_library:
-            self._pages.setCurrentWidget(self._blind)
+        if not self.session.visibility.shows_library_contents:
+            self._pages.setCurrentWidget(self._hidden)
             self.summary.setText("")
             return
         self._pages.setCurrentWidget(self._browser if snapshot and len(snapshot.references) else self._empty)
@@ -155,10 +155,15 @@ class LibraryWorkspace(Workspace):
         self._exclude.setText("Include" if entry.excluded else "Exclude")
 
     def _set_label(self, name: str, word: str) -> None:
-        self._edit(lambda writer, ids: writer.relabel(ids, **{name: word}))
+        self._edit(lambda writer, ids: writer.relabel(ids, **{name: word}), self._said_of_relabelling())
 
     def _step_label(self, name: str) -> None:
-        self._edit(lambda writer, ids: writer.step_label(ids, name))
+        self._edit(lambda writer, ids: writer.step_label(ids, name), self._said_of_relabelling())
+
+    def _said_of_relabelling(self) -> str:
+        """Many of the selected may be out of sight."""
+        count = len(self.gallery.selected)
+        return f"{count:,} lesions relabelled. Undo takes that back, until you quit." if count > 1 else ""
 
     def _edit(self, change: Callable[[LibraryWriter, list[str]], object], said: str = "") -> None:
         def done(_: object) -> None:

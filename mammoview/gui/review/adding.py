@@ -20,7 +20,7 @@ class AddToLibrary:
     def __init__(self, session: Session, selected: Outline) -> None:
         self._session = session
         self._library = session.library
-        self._editor = session.review.editor
+        self._editor = session.review.case_editor
         self._may_show_labels = session.visibility.shows_suggestions(selected)
         self._views = views_to_add(session.review.findings, selected)
         self._measurers: list[Callable[[], Measured]] = [session.answers.measurer(view) for view in self._views]
@@ -33,11 +33,12 @@ class AddToLibrary:
         if not session.visibility.shows_diagnoses(selected):
             session.tell("Commit to an answer first, under the images.")
             return
-        adding = cls(session, selected)
-        if unproven := [view for view in adding._views if lacks_proof(view)]:
-            adding._ask_for_proof(unproven[0].labels.diagnosis)
-        else:
-            adding._find_library()
+        with session.messages.reporting():
+            adding = cls(session, selected)
+            if unproven := [view for view in adding._views if lacks_proof(view)]:
+                adding._ask_for_proof(unproven[0].labels.diagnosis)
+            else:
+                adding._find_library()
 
     def _ask_for_proof(self, diagnosis: str) -> None:
         proof = choice(_PROOFS, lambda: None)

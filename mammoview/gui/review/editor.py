@@ -62,13 +62,13 @@ class ReviewEditor(Editor):
 
     def rule(self, image: Mammogram, ends: Array | None) -> None:
         if ends is None:
-            self._review.editor.clear_rulers(image)
+            self._review.case_editor.clear_rulers(image)
         else:
             start, end = ends.tolist()
-            self._review.editor.add_ruler(image, start, end)
+            self._review.case_editor.add_ruler(image, start, end)
 
     def mark(self, image: Mammogram, point: Point, *, present: bool) -> None:
-        self._review.editor.mark(image, point, present=present)
+        self._review.case_editor.mark(image, point, present=present)
 
     def _redraw(self) -> None:
         self.changed.emit()
@@ -77,15 +77,16 @@ class ReviewEditor(Editor):
         selected = self._review.selected
         is_selected = selected is not None and outline.id == selected.id
         caption = str(outline.number)
-        if outline.reader != self._review.reader:
+        is_anothers = outline.reader != self._review.reader
+        if is_anothers:
             caption += f" {outline.reader[:_NAME_LETTERS]}"
         if outline.approved:
             caption += " ✓"
 
         colour = theme.UNSELECTED if outline.author == self._review.reader else theme.OTHER_READER
-        return ShownContour(
-            outline.id, outline.contour, theme.SELECTED if is_selected else colour, caption, is_selected
-        )
+        if is_selected:
+            colour = theme.SELECTED
+        return ShownContour(outline.id, outline.contour, colour, caption, is_selected, is_anothers)
 
     def _paint_no_mass(self, painter: QPainter, pane: Pane) -> None:
         found = self._review.no_mass

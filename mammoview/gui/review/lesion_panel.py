@@ -9,6 +9,7 @@ from mammoview.gui.review.measures import MeasurePanel
 from mammoview.gui.review.naming import outline_name
 from mammoview.gui.review.readers_tab import ReadersTab
 from mammoview.gui.session import Session
+from mammoview.gui.widgets import dialogs
 from mammoview.gui.widgets.basic import choice, column, empty_state, having, label, panel, row, scrolling
 from mammoview.gui.widgets.labels_form import LabelsForm
 from mammoview.model.findings import Outline
@@ -33,6 +34,7 @@ class LesionPanel(QStackedWidget):
         self._review = session.review
         self._answers = session.answers
         self._visibility = session.visibility
+        self._notes_of: str | None = None
 
         self._hint = empty_state(
             "Click a mass", "Its contour, measures and similar cases appear at once. Or drag a box round it."
@@ -119,15 +121,23 @@ class LesionPanel(QStackedWidget):
         self._review.step_label(name)
 
     def _type_notes(self) -> None:
+        """What is typed next must reach a text field or a dialog. Anywhere else, its letters would be commands."""
+        self._review.finish_clicks()
+        if not self._review.selected:
+            dialogs.interrupt(self, "A note belongs to a lesion. Select one first.")
+            return
         self.tabs.setCurrentIndex(_LABELS_TAB)
+        self.show()  # The side panels may be switched off.
         self.notes.setFocus()
 
     def _accept_suggestion(self) -> None:
-        selected = self._review.selected
+        selected = self._review.outline_to_change()
+        if not selected:
+            return
         if words := self._answers.suggested_words:
             self.tabs.setCurrentIndex(_LABELS_TAB)
             self._review.relabel(**words)
-        elif selected and not self._visibility.shows_suggestions(selected):
+        elif not self._visibility.shows_suggestions(selected):
             self._session.tell("Suggestions are hidden while you read blind, and in teaching mode until you answer.")
         else:
             self._session.tell("There is no suggested shape or margin to accept.")
@@ -158,11 +168,9 @@ class LesionPanel(QStackedWidget):
     def _show_labels(self, outline: Outline) -> None:
         may_show = self._visibility.shows_diagnoses(outline)
         self.labels.show_labels(outline.labels if may_show else Labels())
-        self.labels.setEnabled(may_show)
-        self.notes.setEnabled(self._visibility.shows_identity)
-        notes = outline.labels.notes if may_show and self._visibility.shows_identity else ""
-        if notes != self.notes.text():  # Setting it again would move the cursor of whoever is typing.
-            self.notes.setText(notes)
+        for box in self.labels.boxes.values():
+            box.setEnabled(may_show)
+        self._show_notes(outline, is_readable=may_show and self._visibility.shows_identity)
 
         lines = [f"Contour: {outline.origin}, by {outline.author or 'nobody named'}"]
         if outline.approved:
@@ -171,11 +179,23 @@ class LesionPanel(QStackedWidget):
             lines.append("Differs from its row in the table")
         if outline.reader != self._review.reader:
             lines.append("A change makes a copy of your own")
+        self.readers.approve.setText("This contour is approved" if outline.approved else "Approve this contour")
+        self.readers.approve.setEnabled(not outline.approved)
         self.origin.setText("\n".join(lines))
 
         disputed = dict.fromkeys(field_title(conflict).lower() for conflict in conflicts_of(self._review, outline))
         self.conflict.setText(f"Settle the conflict: {', '.join(disputed)}…")
         self.conflict.setVisible(bool(disputed))
+
+    def _show_notes(self, outline: Outline, *, is_readable: bool) -> None:
+        self.notes.setEchoMode(QLineEdit.EchoMode.Normal if is_readable else QLineEdit.EchoMode.Password)
+        # Setting the text clears the field's own undo, which must never bring back another lesion's note.
+        if outline.id != self._notes_of or outline.labels.notes != self.notes.text():
+            cursor = self.notes.cursorPosition()
+            self.notes.setText(outline.labels.notes)
+            if outline.copy_of == self._notes_of:  # Typing has just made this copy, and goes on.
+                self.notes.setCursorPosition(cursor)
+        self._notes_of = outline.id
 
     def _show_links(self, outline: Outline) -> None:
         findings = self._review.findings

@@ -26,7 +26,7 @@ _DIAGNOSES = ("benign", "malignant")
 
 def figure(value: float) -> str:
     """With fewer decimals the larger it is."""
-    if abs(value) >= 100:
+    if abs(value) >= 100 or float(value).is_integer():
         return f"{value:.0f}"
     if abs(value) >= 10:
         return f"{value:.1f}"
@@ -64,7 +64,7 @@ class MeasureRows(QWidget):
 
     def event(self, event: QEvent) -> bool:
         if isinstance(event, QHelpEvent) and (key := self._key_at(event.pos().y())):
-            lines = [BY_KEY[key].meaning]
+            lines = [BY_KEY[key].title, BY_KEY[key].meaning]
             for diagnosis, span in self._ranges_of(key).items():
                 quartiles = f"{figure(span.lower_quartile)} to {figure(span.upper_quartile)}"
                 lines.append(f"Middle half of {diagnosis} references: {quartiles}")

@@ -20,7 +20,10 @@ def ask_pixel_size(session: Session, image: Mammogram) -> None:
     def supply() -> None:
         session.review.set_spacing(image, Spacing(rows.value(), columns.value()), for_folder=folder.isChecked())
 
-    text = f"Now: {image.spacing.source}. For scale, MIAS is 0.2 mm, INbreast 0.07 mm and DDSM about 0.05 mm."
+    text = (
+        f"The size of {header.position or 'this image'} is now from: {image.spacing.source}. "
+        "For scale, MIAS is 0.2 mm, INbreast 0.07 mm and DDSM about 0.05 mm."
+    )
     dialogs.ask(
         session.window,
         "Pixel size",

@@ -16,7 +16,8 @@ class ReadersTab(QWidget):
         super().__init__()
         self.agreement = label(wrap=True)
         self.differences = Table()
-        self.setLayout(column(self.agreement, self.differences, commands.button("approve"), margin=7))
+        self.approve = commands.button("approve")
+        self.setLayout(column(self.agreement, self.differences, self.approve, margin=7))
 
     def compare(self, own: Measured, other: Measured, author: str) -> None:
         dice, distance = agreement(own.contour, other.contour, own.spacing)

@@ -70,10 +70,10 @@ class CloseUps(Editor):
         close_up = self._close_up(image)
         if ends is None:
             values = cleared_rulers(review.annotations.records, close_up.source, close_up.frame, review.reader)
-            review.editor.history.do("Clear rulers", values)
+            review.case_editor.history.do("Clear rulers", values)
         else:
             start, end = (ends + close_up.origin).tolist()
-            review.editor.history.do("Ruler", new_ruler(close_up.source, close_up.frame, start, end))
+            review.case_editor.history.do("Ruler", new_ruler(close_up.source, close_up.frame, start, end))
         self.changed.emit()
 
     def _redraw(self) -> None:

@@ -26,6 +26,8 @@ class ShownContour:
     colour: str = theme.SELECTED
     caption: str = ""
     selected: bool = False
+    is_anothers: bool = False
+    """A colleague's. It is drawn under the reader's own, and captioned on the other side."""
 
 
 class Editor(QObject):

@@ -52,17 +52,29 @@ def draw_text(painter: QPainter, at: QPointF, text: str, colour: str, size: int 
         painter.drawText(at + QPointF(shift, shift), text)
 
 
-def draw_caption(painter: QPainter, pane: Pane, contour: Contour, text: str, colour: str) -> None:
-    """Above a contour, and within the pane for as long as the contour is."""
+def draw_caption(
+    painter: QPainter, pane: Pane, contour: Contour, text: str, colour: str, *, below: bool = False
+) -> None:
+    """Above a contour or `below` it, and within the pane for as long as the contour is."""
     corners = pane.to_widget(np.array([contour.box.low, contour.box.high]))
     x = float(corners[:, 0].mean())
-    baseline = float(corners[:, 1].min()) - 6
-    half_width = QFontMetrics(theme.font(11)).horizontalAdvance(text) / 2 + 3
+    baseline = float(corners[:, 1].max()) + 16 if below else float(corners[:, 1].min()) - 6
+    half_width = _half_width(text)
     if 0 <= x <= pane.width():
         x = min(max(x, half_width), pane.width() - half_width)
-    if text:  # It must show on dense tissue.
-        painter.fillRect(QRectF(x - half_width, baseline - 11, 2 * half_width, 14), QColor(0, 0, 0, 150))
-    draw_text(painter, QPointF(x, baseline), text, colour, align=0.5)
+    if text:
+        draw_tag(painter, QPointF(x, baseline), text, colour)
+
+
+def draw_tag(painter: QPainter, at: QPointF, text: str, colour: str) -> None:
+    """Centred on `at`, on a dark ground so that it shows on dense tissue."""
+    half_width = _half_width(text)
+    painter.fillRect(QRectF(at.x() - half_width, at.y() - 11, 2 * half_width, 14), QColor(0, 0, 0, 150))
+    draw_text(painter, at, text, colour, align=0.5)
+
+
+def _half_width(tag: str) -> float:
+    return QFontMetrics(theme.font(11)).horizontalAdvance(tag) / 2 + 3
 
 
 def length_text(pane: Pane, ends: Array) -> str:
@@ -138,7 +150,7 @@ def _flags(pane: Pane) -> Iterator[str]:
     yield from pane.shown.flags
     for applies, words in (
         (header.synthetic, "SYNTHETIC"),
-        (pane.image.reduction > 1, "Reduced preview"),
+        (pane.image.is_preview, "Reduced preview"),
         (header.frames > 1, f"Slice {pane.image.frame + 1} of {header.frames}"),
         (header.kind == "magnification", "Magnification view"),
         (header.inferred and not pane.shown.focus, "Position inferred"),

@@ -84,7 +84,7 @@ class Pane(QWidget):
     @property
     def ready(self) -> Mammogram | None:
         """The image, unless it is only a preview."""
-        return self.image if self.image and self.image.reduction == 1 else None
+        return self.image if self.image and not self.image.is_preview else None
 
     @property
     def side(self) -> str:

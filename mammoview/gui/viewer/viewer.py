@@ -298,10 +298,10 @@ class Viewer(QWidget):
 
     def _paint_over(self, pane: Pane, painter: QPainter) -> None:
         if (image := pane.ready) and self.commands.on("contours"):
-            for shown in self.editor.contours(image):
+            for shown in sorted(self.editor.contours(image), key=lambda one: (one.selected, not one.is_anothers)):
                 contour = self.editor.draft if shown.selected and self.editor.draft else shown.contour
                 overlays.draw_line(painter, pane, contour.points, shown.colour, closed=True)
-                overlays.draw_caption(painter, pane, contour, shown.caption, shown.colour)
+                overlays.draw_caption(painter, pane, contour, shown.caption, shown.colour, below=shown.is_anothers)
             for ends in self.editor.rulers(image):
                 draw_ruler(painter, pane, ends)
             for paint in self.editor.painters:

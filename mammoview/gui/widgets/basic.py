@@ -7,7 +7,7 @@ from typing import TypeVar
 import cv2
 import numpy as np
 from PySide6.QtCore import QPointF, Qt
-from PySide6.QtGui import QImage, QPolygonF
+from PySide6.QtGui import QImage, QPolygonF, QWheelEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
     QComboBox,
@@ -57,9 +57,15 @@ def button(text: str, clicked: Callable[[], object], tip: str = "", role: str = 
     return made
 
 
+class _Choice(QComboBox):
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        """A turn of the wheel that was meant for the image or the panel must not change a label."""
+        event.ignore()
+
+
 def choice(options: Mapping[str, str] | Iterable[str], chosen: Callable[[], object], tip: str = "") -> QComboBox:
     """`chosen` is called when the user picks, not when the program does. The value is `currentData()`."""
-    made = QComboBox()
+    made = _Choice()
     made.setToolTip(tip)
     made.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
     texts = options.items() if isinstance(options, Mapping) else [(word, word) for word in options]

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
+from PySide6.QtCore import QItemSelectionModel
 from PySide6.QtWidgets import QWidget
 
 from mammoview.gui.widgets.basic import button, column, label, row
@@ -46,7 +47,9 @@ class ConflictsDialog(Dialog):
     def _fill(self) -> None:
         cells = [(one.lesion, one.field, one.kept, one.other) for one in self.rows]
         self.table.fill(("Lesion", "Field", "This value, in use", "The other"), cells)
-        self.table.selectRow(0)
+        # `selectRow` would heed a Shift that is still held from the shortcut.
+        whole_row = QItemSelectionModel.SelectionFlag.ClearAndSelect | QItemSelectionModel.SelectionFlag.Rows
+        self.table.setCurrentCell(0, 0, whole_row)
 
     def _settle_selected(self, *, take_other: bool) -> None:
         selected = {index.row() for index in self.table.selectionModel().selectedRows()}

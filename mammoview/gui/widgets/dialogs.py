@@ -69,6 +69,16 @@ def alert(parent: QWidget, text: str) -> None:
     dialog.show()
 
 
+def interrupt(parent: QWidget, text: str) -> None:
+    """Takes whatever is typed, until Return or Escape."""
+    dialog = Dialog(parent, "mammoview")
+    close = button("Close", dialog.accept)
+    close.setDefault(True)
+    close.setFocusPolicy(Qt.FocusPolicy.NoFocus)  # Or a space would press it.
+    dialog.setLayout(column(label(text), row(None, close), margin=16, spacing=12))
+    dialog.open()
+
+
 def show_lines(parent: QWidget, title: str, lines: Sequence[str]) -> None:
     dialog = Dialog(parent, title)
     text = QPlainTextEdit(readOnly=True)

@@ -1,5 +1,6 @@
 """A lesion's labels, to read and to set."""
 
+from collections.abc import Iterable
 from functools import partial
 
 from PySide6.QtCore import Signal
@@ -19,10 +20,11 @@ class LabelsForm(QWidget):
     stepped = Signal(str)
     """The label is to go on to its next word. Which that is, only the stored value can say: the form may be behind."""
 
-    def __init__(self, commands: Commands) -> None:
+    def __init__(self, commands: Commands, names: Iterable[str] = WORDS) -> None:
         super().__init__()
         self.boxes: dict[str, QComboBox] = {}
-        for name, words in WORDS.items():
+        for name in names:
+            words = WORDS[name]
             actions = words if name == "diagnosis" else [name]
             keys = " ".join(commands.key_of(f"label.{action}") for action in actions)
             self.boxes[name] = choice(("", *words), partial(self._picked, name), f"Key {keys}")
@@ -35,7 +37,7 @@ class LabelsForm(QWidget):
     def handlers(self) -> Handlers:
         """Each diagnosis has a key, and each other label one key that steps through its words."""
         diagnoses = {f"label.{word}": partial(self.chosen.emit, "diagnosis", word) for word in DIAGNOSES}
-        others = {f"label.{name}": partial(self.stepped.emit, name) for name in WORDS if name != "diagnosis"}
+        others = {f"label.{name}": partial(self.stepped.emit, name) for name in self.boxes if name != "diagnosis"}
         return {**diagnoses, **others}
 
     def show_labels(self, labels: Labels) -> None:

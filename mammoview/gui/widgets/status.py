@@ -9,6 +9,7 @@ from mammoview.gui.widgets.basic import button, having, label, row
 from mammoview.gui.widgets.dialogs import show_lines
 
 _TOP = 78
+_EDGE = 2
 _BRIEF_MS = 5000
 _LONG_MS = 14_000
 _MS_A_LETTER = 20
@@ -59,7 +60,11 @@ class Banner(QFrame):
     def _place(self) -> None:
         wanted = self._text.fontMetrics().horizontalAdvance(self._text.text()) + (150 if self.details else 70)
         width = min(wanted, 720, self._parent.width() - 40)
-        self.setGeometry((self._parent.width() - width) // 2, _TOP, width, max(self.heightForWidth(width), 40))
+        height = max(self.heightForWidth(width), 40)
+        if self.property("trouble"):
+            self.setGeometry((self._parent.width() - width) // 2, _TOP, width, height)
+        else:  # Over the status bar's empty end, where it hides nothing of the images.
+            self.setGeometry(_EDGE, self._parent.height() - height - _EDGE, width, height)
 
 
 class JobBar(QWidget):
