@@ -9,6 +9,7 @@ import pytest
 from mammoview.imaging.formats.dicom import Dicom
 from mammoview.retrieval.measured import Measured
 from mammoview.review import answers, outlining, scanning
+from mammoview.review.images import ImageCache
 from mammoview.review.visibility import Mode
 from mammoview.store.annotations import AnnotationStore
 from tests import making
@@ -134,16 +135,25 @@ def test_other_sizes_of_one_click_never_replace_another_contour(program, phantom
 
 
 def test_an_image_decoded_for_one_case_never_hangs_in_the_next(start, tmp_path, monkeypatch):
-    program = start().open(small_cases(tmp_path / "images", "ABC"))
-    hold = Hold(monkeypatch, Dicom, "read", after=True, only_if=lambda reader, *_: reader.header.patient == "C")
+    def hold_an_image_of(patient):
+        return Hold(monkeypatch, ImageCache, "load", only_if=lambda _, view, frame: view.header.patient == patient)
+
+    program = start().open(small_cases(tmp_path / "images", "ABCDE"))
+    images = program.review.images
+    left = hold_an_image_of("C")
     program.review.open_case(program.case("C"))
-    hold.wait()
-    program.review.open_case(program.case("A"))
-    program.until(lambda: len(program.review.images.on_screen) == 2)
-    hold.release()
+    left.wait()
+    wanted = hold_an_image_of("E")
+    program.review.open_case(program.case("E"))
+    wanted.wait()
+    seen = set()
+    images.pane_changed.connect(lambda index: seen.add(images.panes[index].image.header.patient))
+    left.release()
+    program.until(lambda: seen)
+    wanted.release()
     program.settle()
-    assert {pane.image.header.patient for pane in program.review.images.panes} == {"A"}
-    assert {one.image.header.patient for one in program.review.findings.images.values()} == {"A"}
+    assert seen == {"E"}
+    assert {one.image.header.patient for one in program.review.findings.images.values()} == {"E"}
 
 
 def test_a_read_of_the_store_does_not_wipe_out_an_edit_made_since(start, tmp_path, monkeypatch):
