@@ -24,6 +24,7 @@ from mammoview.store.readings import Reader, read_outlines
 from mammoview.store.record_fields import name_hint
 
 UNSETTLED = "has two values for a field, and yours is used; File > Settle conflicts lists them"
+NOT_APPLIED = "is taken as written: you corrected it in another table, but this one says something else"
 
 
 @dataclass(frozen=True)
@@ -42,6 +43,8 @@ class Corrections:
     def __init__(self) -> None:
         self._outlines: dict[str, Outline] = {}
         self._spacings: dict[str, Spacing] = {}
+        self._edited: dict[str, tuple[str, ...]] = {}
+        self.flagged: list[Skipped] = []
 
     @classmethod
     def of(cls, rows: Rows, batch: Batch) -> "Corrections":
@@ -55,11 +58,8 @@ class Corrections:
         return len(self._outlines.keys() | self._spacings.keys())
 
     @property
-    def flagged(self) -> list[Skipped]:
-        return [Skipped(key, UNSETTLED) for key, outline in self._outlines.items() if outline.in_conflict]
-
-    def deletes(self, record: Record) -> bool:
-        return record.id in self._outlines and self._outlines[record.id].deleted
+    def deleted_rows(self) -> list[TableRow]:
+        return [outline.row for outline in self._outlines.values() if outline.row and outline.deleted]
 
     def applied(self, rows: Iterable[Record | Skipped], *, labels: bool = True) -> Iterator[Record | Skipped]:
         """Without `labels` those stay as the rows have them, as a query requires."""
@@ -67,6 +67,7 @@ class Corrections:
             yield self._corrected(row, labels) if isinstance(row, Record) else row
 
     def _corrected(self, record: Record, with_labels: bool) -> Record | Skipped:
+        record = replace(record, edited=self._edited.get(record.id, ()))
         if record.id in self._spacings:
             record = replace(record, spacing=self._spacings[record.id], corrected=("outline",))
         outline = self._outlines.get(record.id)
@@ -104,14 +105,37 @@ class Corrections:
 
         for table_rows in studies.values():
             images = {row.image for row in table_rows}
-            outlines = read_outlines(Records(store.edits_on(images)), images, table_rows, reader)
-            in_use = [outline for outline in outlines if not outline.deleted]
-            for outline in outlines:
-                approved = as_approved(outline, in_use, reader.name)
-                # If another row was approved, this one still gets its own result.
-                used = approved if approved.row is outline.row and not outline.deleted else outline
-                if used.row and used.corrects_its_row:
-                    self._outlines[used.row.name] = used
+            records = Records(store.edits_on(images))
+            self._take(read_outlines(records, images, table_rows, reader), records, reader.name)
+
+    def _take(self, outlines: list[Outline], records: Records, reader: str) -> None:
+        """Those of one study."""
+        in_use = [outline for outline in outlines if not outline.deleted]
+        rowless = [outline for outline in outlines if outline.row_key and outline.reader == reader]
+        has_approvals = any(records.standing(outline.id, "approved") for outline in outlines)
+        for outline in outlines:
+            if not (row := outline.row):
+                continue
+            approved = as_approved(outline, in_use, reader)
+            # If another row was approved, this one still gets its own result.
+            used = approved if approved.row is row and not outline.deleted else outline
+            if used.corrects_its_row:
+                self._outlines[row.name] = used
+            self._edited[row.name] = _edited_fields(outline, records, has_approvals=has_approvals)
+            if used.in_conflict:
+                self.flagged.append(Skipped(row.name, UNSETTLED))
+            if any(other.is_for_another_version_of(row) for other in rowless):
+                self.flagged.append(Skipped(row.name, NOT_APPLIED))
+
+
+def _edited_fields(outline: Outline, records: Records, *, has_approvals: bool) -> tuple[str, ...]:
+    """By a library's names for them."""
+    names = {"contour": "outline", "deleted": "excluded", "finding": "mass"}
+    edits = [*records.edits(outline.id), *records.edits(outline.finding)]
+    edited = {names.get(edit.field, edit.field) for edit in edits}
+    if edits and has_approvals:
+        edited.add("outline")
+    return tuple(sorted(edited))
 
 
 @contextmanager

@@ -61,6 +61,8 @@ class Record:
     line: int = field(default=0, repr=False)
     corrected: tuple[str, ...] = field(default=(), repr=False)
     """What the user has changed in the window: `outline` (with the pixel size), `mass`, and labels by name."""
+    edited: tuple[str, ...] = field(default=(), repr=False)
+    """What they have ever edited there, even if that was undone."""
 
     @property
     def known(self) -> dict[str, Any]:

@@ -104,4 +104,4 @@ def _offer_to_rename(session: Session, old: str, new: str) -> None:
         "colleague's, which you see but never change."
     )
     rename = partial(rename_reader, session.review, old, new)
-    ask(session.window, "A new name, or another reader?", text, "It is mine", rename, reject="I am another reader")
+    ask(session.window, "A new name, or another reader?", text, "It is mine", rename, safe_answer="I am another reader")

@@ -11,6 +11,7 @@ from mammoview.library.admission import Admission
 from mammoview.library.fields import OUTLINE
 from mammoview.library.history import Step
 from mammoview.library.voting import SAME_LESION_DICE, give_the_vote, rivals_in_use
+from mammoview.model.findings import TableRow
 from mammoview.model.ids import id_from
 from mammoview.store.entry import LIBRARY_LABELS, Cause, Change, Entry
 from mammoview.store.library import Rows
@@ -25,6 +26,8 @@ class Incoming:
     approved: bool = False
     corrected: tuple[str, ...] = ()
     """The fields that the reader has corrected in the window."""
+    edited: tuple[str, ...] = ()
+    """Those that they have ever edited there. In these, the row may take back an earlier correction of theirs."""
 
 
 @dataclass(frozen=True)
@@ -32,9 +35,10 @@ class Withdrawal:
     """A lesion that was deleted from its table in the window, or removed from a copy of the library."""
 
     id: str
-    place_or_source: str
+    place: str
     change: Change
     why: str
+    row: TableRow | None = None
 
 
 class Choice(Enum):
@@ -77,8 +81,8 @@ class Combiner:
 
     def withdraw(self, rows: Rows, step: Step, withdrawal: Withdrawal) -> None:
         """The lesion is excluded rather than removed, so that nothing is lost if that was a mistake."""
-        known = rows.get(withdrawal.id)
-        if not known or known.excluded or withdrawal.place_or_source not in (known.place, known.source):
+        known = _withdrawn(rows, withdrawal)
+        if not known or known.excluded:
             return
         # Somebody may have included it again, knowing of this.
         was_overruled = withdrawal.change in known.changes
@@ -90,7 +94,7 @@ class Combiner:
 
     def _known(self, rows: Rows, entry: Entry) -> tuple[Entry, Entry | None]:
         """The entry under the id that it has here, and what the library has under that id."""
-        for known in rows.with_source(entry, source_of_row(entry.source, entry.id)):
+        for known in rows.with_source(entry.image, source_of_row(entry.source, entry.id)):
             if overlap(known.contour, entry.contour):
                 return replace(entry, id=known.id, source=known.source), known
         return _under_its_id(rows, entry)
@@ -118,8 +122,10 @@ class Combiner:
     def _update(self, rows: Rows, step: Step, known: Entry, incoming: Incoming, *, is_its_row: bool) -> bool:
         """Returns whether anything was taken. An import `is_its_row` if it is the row that `known` was made from."""
         entry = _filled_in(incoming.entry, known)
-        importer = step.author if is_its_row else None
-        choices = {name: self._choice(known, entry, name, importer) for name in fields.differing(known, entry)}
+        choices = {name: self._choice(known, entry, name, is_its_row) for name in fields.differing(known, entry)}
+        for name in choices.keys() & {*incoming.corrected, *incoming.edited}:
+            if is_its_row and fields.is_corrected_by(known, name, step.author):  # They have changed or undone it.
+                choices[name] = Choice.TAKE
         taken = [name for name, choice in choices.items() if choice is Choice.TAKE]
         disputed = [name for name, choice in choices.items() if choice is Choice.CONFLICT]
 
@@ -142,12 +148,10 @@ class Combiner:
             self.report.unchanged += 1
         return bool(taken)
 
-    def _choice(self, known: Entry, entry: Entry, name: str, importer: str | None) -> Choice:
-        """For a field in which the two differ. `importer` is the reader who imports the lesion's own row."""
+    def _choice(self, known: Entry, entry: Entry, name: str, is_its_row: bool) -> Choice:
+        """For a field in which the two differ."""
         ours = fields.changes_of(known, name)
         theirs = fields.changes_of(entry, name)
-        if importer and fields.is_corrected_by(known, name, importer):  # They have changed or undone it.
-            return Choice.TAKE
         if not (theirs or fields.value_of(entry, name)):  # They say nothing about it.
             return Choice.KEEP
         if name == "excluded" and theirs and theirs[-1].cause == Cause.IMPORT:
@@ -162,9 +166,18 @@ class Combiner:
             return Choice.TAKE
         if name == "excluded" and theirs and ours and ours[-1].cause == Cause.IMPORT:
             return Choice.TAKE  # A person's choice comes before the order of adding.
-        if importer and not _may_be_somebodys_work(known, entry, name):
+        if is_its_row and not _may_be_somebodys_work(known, entry, name):
             return Choice.TAKE
         return Choice.TAKE if self._take_incoming else Choice.CONFLICT
+
+
+def _withdrawn(rows: Rows, withdrawal: Withdrawal) -> Entry | None:
+    row = withdrawal.row
+    added_in_the_window = rows.with_source(row.image, source_of_row(row.table, row.name)) if row else []
+    for known in (*added_in_the_window, rows.get(withdrawal.id)):
+        if known and known.place == withdrawal.place and (not row or overlap(known.contour, row.contour)):
+            return known
+    return None
 
 
 def _may_be_somebodys_work(known: Entry, entry: Entry, name: str) -> bool:

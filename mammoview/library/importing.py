@@ -20,7 +20,7 @@ from mammoview.library.combining import Combiner, Incoming, Withdrawal
 from mammoview.library.entries import entry_of
 from mammoview.library.false_marks import false_marks, is_normal_film
 from mammoview.library.writer import LibraryWriter
-from mammoview.model.findings import TABLE_AUTHOR
+from mammoview.model.findings import TABLE_AUTHOR, TableRow
 from mammoview.model.ids import id_from, new_id
 from mammoview.model.patients import Patient
 from mammoview.retrieval.measured import Measured, no_mass_remark
@@ -84,17 +84,15 @@ def add_source(
             to_do.append(row)
 
     made = batch.run(partial(_make, prompt=prompt, method=method, setting=setting), to_do, len(to_do))
-    deleted = [
-        _withdrawal(row, writer.author) for row in written if isinstance(row, Record) and corrections.deletes(row)
-    ]
+    deleted = [_withdrawal(row, writer.author) for row in corrections.deleted_rows]
     combiner = Combiner(report, is_merge=False, take_incoming=take_incoming)
     writer.take_in("Import", itertools.chain(deleted, _with_patients(made)), combiner)
     return report
 
 
-def _withdrawal(row: Record, author: str) -> Withdrawal:
+def _withdrawal(row: TableRow, author: str) -> Withdrawal:
     change = Change(new_id(), "excluded", id_from(False), author, time.time(), Cause.CORRECTION)
-    return Withdrawal(row.id, row.table, change, "its row was deleted in the window")
+    return Withdrawal(row.name, row.image, change, "its row was deleted in the window", row)
 
 
 def _with_patients(made: Iterable[_Made | Skipped]) -> Iterator[Incoming | Skipped]:
@@ -123,7 +121,9 @@ def _make(record: Record, prompt: str, method: str, setting: str) -> _Made:
         source=record.table,
         **{name: getattr(record, name) for name in _FROM_THE_ROW},
     )
-    incoming = Incoming(record.where, entry, _remark(record, lesion, prompt), record.approved, record.corrected)
+    incoming = Incoming(
+        record.where, entry, _remark(record, lesion, prompt), record.approved, record.corrected, record.edited
+    )
     return _Made(incoming, lesion.image.header if lesion.image else None)
 
 

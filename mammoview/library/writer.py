@@ -94,7 +94,7 @@ class LibraryWriter:
         )
         differences = [fields.difference(known, entry, name) for name in changed]
         if approved and known.excluded:
-            differences.append("vote: it is excluded now, and would take the place of other contours")
+            differences.append("contour in use, from another reader's to the approved one")
         return Proposal(entry, False, changed, tuple(differences), approved)
 
     def accept(self, proposals: Iterable[Proposal]) -> None:

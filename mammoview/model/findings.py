@@ -69,6 +69,8 @@ class Outline:
     """The click or box that it was made from."""
     copy_of: str = ""
     row: TableRow | None = None
+    row_key: str = ""
+    """If it is the correction of a row that is not open, that row's key."""
 
     @property
     def corrects_its_row(self) -> bool:
@@ -79,6 +81,10 @@ class Outline:
         labels = replace(self.labels, notes=self.row.labels.notes) if self.is_open_as_exported else self.labels
         differs = labels != self.row.labels or any(getattr(self, name) != getattr(self.row, name) for name in names)
         return self.deleted or differs
+
+    def is_for_another_version_of(self, row: TableRow) -> bool:
+        """It corrects a row of the same id and place, but in a table that says something else."""
+        return self.row_key == row.key and self.frame == row.frame and self.contour.contains(row.contour.centroid)
 
     @property
     def is_open_as_exported(self) -> bool:

@@ -13,9 +13,11 @@ from mammoview.model.ids import new_id
 from mammoview.model.labels import OF_THE_FINDING
 from mammoview.review.case_findings import CaseFindings
 from mammoview.review.history import CaseHistory
+from mammoview.store.approvals import preferred_to
 from mammoview.store.drawings import cleared_rulers, new_mark, new_ruler
 from mammoview.store.record_fields import (
     Values,
+    cell_hash,
     contour_value,
     finding_id,
     fingerprint,
@@ -85,6 +87,8 @@ class CaseEditor:
             edits.set(edits.editable(outline), "deleted", True)
         else:
             edits.set(outline, f"hidden from {self.findings.reader}", True)
+        if outline.row and (approved := preferred_to(outline, self.findings.outlines)):
+            edits.set(approved, "approved", False)  # It was approved as this row's contour.
         edits.commit("Delete lesion")
 
     def link_views(self, outline: Outline, other: Outline) -> str:
@@ -236,9 +240,9 @@ class _PendingEdits:
     def _overrule_export(self, outline: Outline) -> None:
         """Note which of its fields this step sets, since those are corrections of the exported row from now on."""
         fields = {place.field for place in self._values if place.record in (outline.id, outline.finding)}
-        if fields:
-            earlier = self._records.value(outline.id, "overrules") or []
-            self.set(outline, "overrules", sorted({*earlier, *fields}))
+        if fields and outline.row:
+            earlier = self._records.value(outline.id, "overrules") or {}
+            self.set(outline, "overrules", earlier | {field: cell_hash(outline.row, field) for field in sorted(fields)})
 
     def _earlier_copy(self, outline: Outline) -> Outline | None:
         own = [one for one in self._findings.outlines if one.reader == self._findings.reader]

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
-from mammoview.batch.corrections import UNSETTLED, read_rows
+from mammoview.batch.corrections import NOT_APPLIED, UNSETTLED, read_rows
 from mammoview.batch.progress import Progress, silent
 from mammoview.batch.rows import table_rows
 from mammoview.batch.running import Batch
@@ -101,9 +101,13 @@ class Gatherer:
         outlines = [one for one in outlines if not one.deleted and only_author in ("", one.author)]
         for outline in outlines:
             preferred = None if self._every_reader else preferred_to(outline, outlines)
+            other_versions = [row for row in rows if outline.is_for_another_version_of(row)]
             if preferred:
+                where = f"{view.header.path}, {outline.row.name}" if outline.row else str(view.header.path)
                 why = f"{outline.author}'s contour, since {preferred.author}'s is approved"
-                yield Skipped(str(view.header.path), why, fault=False)
+                yield Skipped(where, why, fault=False)
+            elif other_versions and outline.reader == self._reader:
+                self.flagged.append(Skipped(f"{view.header.path}, {other_versions[0].name}", NOT_APPLIED))
             elif outline.row or outline.id not in self._exported:  # One image may be open under two names.
                 self._exported.add(outline.id)
                 leaving = outline if self._every_reader else as_approved(outline, outlines, self._reader)

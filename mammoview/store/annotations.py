@@ -104,11 +104,11 @@ class AnnotationStore:
         return self._edits(f"stands AND record IN ({contested})")
 
     def edits_by(self, author: str) -> list[Edit]:
-        """Those that stand."""
-        return self._edits("stands AND author = ?", author)
+        """Those that stand and were made here. A colleague's machine may have given them the same name."""
+        return self._edits("stands AND NOT merged AND author = ?", author)
 
     def authors(self) -> set[str]:
-        with self._reading("SELECT DISTINCT author FROM edits WHERE stands") as rows:
+        with self._reading("SELECT DISTINCT author FROM edits WHERE stands AND NOT merged") as rows:
             return {author for (author,) in rows}
 
     def images(self) -> list[str]:

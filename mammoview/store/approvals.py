@@ -1,7 +1,7 @@
 """Several readers' contours of one mass, and the one that was approved."""
 
 from collections.abc import Sequence
-from dataclasses import fields, replace
+from dataclasses import asdict, fields, replace
 
 from mammoview.imaging.polygons import overlap
 from mammoview.model.edits import Records
@@ -23,7 +23,17 @@ def preferred_to(outline: Outline, others: Sequence[Outline]) -> Outline | None:
     """The rival that was approved in its place, if any."""
     if outline.approved:
         return None
-    return next(iter(rivals_of(outline, [other for other in others if other.approved])), None)
+    approved_rivals = rivals_of(outline, [other for other in others if other.approved])
+    return next((approved for approved in approved_rivals if outline in displaced_by(approved, others)), None)
+
+
+def displaced_by(approved: Outline, others: Sequence[Outline]) -> list[Outline]:
+    """The closest rival of each reading or table. Their other contours are other masses, however near."""
+    closest: dict[object, Outline] = {}
+    for rival in rivals_of(approved, others):
+        source = (rival.row.table, rival.row.author) if rival.row else (rival.reader, bool(rival.copy_of))
+        closest.setdefault(source, rival)
+    return list(closest.values())
 
 
 def with_one_approval_each(outlines: Sequence[Outline], records: Records) -> list[Outline]:
@@ -54,12 +64,12 @@ def as_approved(outline: Outline, others: Sequence[Outline], reader: str) -> Out
     approved = outline if outline.approved else preferred_to(outline, others)
     if not approved:
         return outline
-    own = [rival for rival in rivals_of(approved, others) if rival.reader == reader]
-    own_copies = [one for one in own if one.copy_of == approved.id]
+    own = [rival for rival in displaced_by(approved, others) if rival.reader == reader]
+    relabelled = [_changed_words(one.labels, approved.labels) for one in own if one.copy_of == approved.id]
     rows = [one for one in (approved, *own) if one.row]
 
     named = rows[0] if rows else approved
-    labels = _first_words([one.labels for one in (*own_copies, *rows, approved, *own)])
+    labels = _first_words([*relabelled, *(one.labels for one in (*rows, approved, *own))])
     # It only joins the reader's other views if those do not say the opposite.
     agreeing = [one for one in own if one.labels.diagnosis in ("", labels.diagnosis)]
     masses = [one.mass for one in (*rows, *agreeing, approved) if one.mass]
@@ -68,6 +78,10 @@ def as_approved(outline: Outline, others: Sequence[Outline], reader: str) -> Out
 
 def _may_rival(one: Outline, other: Outline) -> bool:
     return one.author != other.author or bool(one.copy_of) != bool(other.copy_of)
+
+
+def _changed_words(copy: Labels, original: Labels) -> Labels:
+    return Labels(**{name: word for name, word in asdict(copy).items() if word != getattr(original, name)})
 
 
 def _first_words(sources: list[Labels]) -> Labels:

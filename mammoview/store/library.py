@@ -5,7 +5,7 @@ import sqlite3
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
-from dataclasses import asdict, astuple, replace
+from dataclasses import asdict, astuple
 from pathlib import Path
 from typing import Any
 
@@ -207,9 +207,10 @@ class Rows:
         other_table = "source IS NOT :source AND (:patient = '' OR patient IN ('', :patient))"
         return self._on_its_slice(entry, f"id != :id AND ({other_author} OR {other_table})")
 
-    def with_source(self, entry: Entry, source: str) -> list[Entry]:
-        """On its slice."""
-        return self._on_its_slice(replace(entry, source=source), "source = :source")
+    def with_source(self, image: str, source: str) -> list[Entry]:
+        query = "SELECT id FROM lesions JOIN histories USING (number) WHERE image = ? AND source = ?"
+        found = self._database.execute(query, [image, source]).fetchall() if image else []
+        return [entry for row in found if (entry := self.get(row["id"]))]
 
     def any_entry(self, patient_like: str = "*") -> Entry | None:
         """One whose patient fits a GLOB pattern."""

@@ -15,7 +15,7 @@ from mammoview.model.ids import id_from
 from mammoview.model.labels import OF_THE_FINDING, Labels
 from mammoview.store.annotations import Facts
 from mammoview.store.approvals import with_one_approval_each
-from mammoview.store.record_fields import LABELS, finding_id, fingerprint, prompt_from
+from mammoview.store.record_fields import LABELS, cell_hash, finding_id, fingerprint, prompt_from
 from mammoview.store.row_matching import OutlineRecord, corrections_of
 
 
@@ -80,8 +80,9 @@ def _is_own_export(row: TableRow, namesake: OutlineRecord | None, reader: Reader
 
 
 def _with_its_export(outline: Outline, row: TableRow, records: Records) -> Outline:
-    """The row may have been filled in since. It gives way only in the fields that were edited while it was open."""
-    corrected = records.value(outline.id, "overrules") or []
+    """The row may have been filled in since. Only a cell that was edited away in the window gives way."""
+    overrules = records.value(outline.id, "overrules") or {}
+    corrected = [name for name, cell in overrules.items() if cell == cell_hash(row, name)]
     written = {name: word for name, word in asdict(row.labels).items() if word and name not in corrected}
     outline = replace(outline, row=row, labels=replace(outline.labels, **written))
     if "contour" not in corrected:
@@ -192,6 +193,7 @@ def _as_made(stored: OutlineRecord, records: Records, reader: Reader) -> Outline
         mass=row.get("mass", ""),
         prompt=prompt_from(made.get("prompt")),
         copy_of=made.get("copy_of", ""),
+        row_key=row.get("key", ""),
     )
 
 

@@ -34,6 +34,12 @@ def name_hint(row_name: str) -> str:
     return id_from(row_name)[:4]
 
 
+def cell_hash(row: TableRow, field: str) -> str:
+    """Changes if the row is another table's, or if what it says of that field is changed."""
+    cells = {"contour": fingerprint(row.contour), "mass": row.mass, "approved": row.approved, **asdict(row.labels)}
+    return id_from(row.table, cells.get(field))
+
+
 def prompt_from(numbers: list[float] | None) -> Prompt | None:
     if not numbers:
         return None
@@ -101,8 +107,7 @@ def check_edit(edit: Edit) -> None:
     elif edit.field in ("finding", "prior", "mass", "kind"):
         _check_types(str, value)
     elif edit.field == "overrules":
-        _check_types(list, value)
-        _check_types(str, *value)
+        _check_types(str, *value.values())
     elif edit.field == "number":
         _check_types(int, value)
     elif edit.field == "contour":

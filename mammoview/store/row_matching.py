@@ -74,6 +74,8 @@ def _is_in_a_copy_of_its_table(row: TableRow, correction: OutlineRecord, records
         return bool(corrected) and overlap(Contour(corrected["points"]), row.contour) > 0
 
     has_its_contour = any(_has_contour(row, contour) for contour in (first["contour"], corrected) if contour)
+    if corrected and Contour(corrected["points"]) == row.contour:  # Its author may have been renamed since.
+        has_its_contour = True
     return has_its_contour and not _contradicts(row, correction, records)
 
 

@@ -178,7 +178,9 @@ def test_another_raters_table_of_the_same_name_keeps_its_own_word(start, folder,
     program.review.relabel(diagnosis="normal")
     program.close()
     other = write_rows(tmp_path / "t.csv", [ring_row("1", "study/A-CC.dcm", diagnosis="malignant")])
-    command("library", "add", tmp_path / "l.mvlib", other)
+    assert "taken as written" in command("library", "add", tmp_path / "l.mvlib", other)[1]
+    command("export", other, "-o", tmp_path / "out")
+    assert [row["diagnosis"] for row in read_rows(tmp_path / "out" / "lesions.csv")] == ["malignant"]
     assert [entry.labels.diagnosis for entry in Library(tmp_path / "l.mvlib")] == ["malignant"]
 
 
@@ -205,6 +207,9 @@ def test_an_export_that_is_open_where_it_was_made_takes_edits_from_both_sides(st
     program.review.relabel(diagnosis="benign")
     assert program.review.selected.labels.diagnosis == "benign"
 
+    rows[0]["diagnosis"] = "normal"
+    assert program.open(write_rows(table, rows)).outlines[0].labels.diagnosis == "normal"
+
 
 def test_a_colleagues_import_does_not_revert_my_correction_but_my_own_undo_does(start, folder, tmp_path):
     table = write_rows(folder / "t.csv", [ring_row("1", "A-CC.dcm", diagnosis="benign")])
@@ -214,8 +219,9 @@ def test_a_colleagues_import_does_not_revert_my_correction_but_my_own_undo_does(
     library = Library(tmp_path / "l.mvlib", create=True)
     add_source(library.path, table)
 
-    report = add_source(LibraryWriter(library, "colleague"), table, as_written=True)
-    assert [conflict.field for conflict in report.conflicts] == ["diagnosis"]
+    for author in ("colleague", program.review.reader):  # The second stands for my other machine.
+        report = add_source(LibraryWriter(library, author), table, as_written=True)
+        assert [conflict.field for conflict in report.conflicts] == ["diagnosis"]
     assert [entry.labels.diagnosis for entry in library] == ["malignant"]
     program.review.undo()
     program.settle()

@@ -317,3 +317,11 @@ def test_a_new_name_in_preferences_is_asked_whether_the_work_is_theirs(app, phan
     app.settle()
     app.press("It is mine", app.dialog)
     assert [outline.author for outline in app.outlines] == ["new name"]
+
+
+def test_keys_are_commands_again_once_escape_has_left_a_note(app, phantom):
+    app.click(phantom.masses[0][0].centroid)
+    app.keys("8")
+    type_on("note")
+    app.keys("Esc", ".", "2")
+    assert app.lesion.labels == Labels("malignant", notes="note")

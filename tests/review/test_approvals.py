@@ -132,3 +132,36 @@ def test_unlinking_views_reaches_the_library(start, images, writer):
         me.review.toggle_view_link()
         add_to_library(me, writer)
     assert len({entry.mass for entry in writer.library}) == 2
+
+
+def test_a_note_on_an_approved_contour_does_not_make_its_opinion_mine(start, colleague, images, file, writer):
+    table = write_rows(images / "t.csv", [ring_row("1", "A-CC.dcm", diagnosis="malignant", proof="biopsy")])
+    colleague.draw(10, diagnosis="benign")
+    me = start().open(table)
+    colleague.send_to(me, file)
+    select(me, "colleague").approve()
+    me.review.type_notes("good")
+    me.settle()
+    add_source(writer, table)
+    assert writer.stored("1").labels.diagnosis == "malignant"
+
+
+def test_an_approved_contour_takes_the_place_of_one_row_only(start, colleague, images, file, command):
+    table = write_rows(images / "t.csv", [ring_row("one", "A-CC.dcm"), ring_row("two", "A-CC.dcm", centre=(34, 20))])
+    colleague.draw(12, (24, 20))
+    me = start().open(table)
+    colleague.send_to(me, file)
+    select(me, "colleague").approve()
+    me.settle()
+    command("export", table, "-o", file.with_name("out"))
+    assert {row["id"] for row in read_rows(file.with_name("out") / "lesions.csv")} == {"one", "two"}
+
+
+def test_a_row_added_in_the_window_and_then_deleted_stops_voting(start, images, writer):
+    table = write_rows(images / "t.csv", [ring_row("1", "A-CC.dcm", diagnosis="benign")])
+    me = start().open(table)
+    add_to_library(me, writer)
+    me.review.delete()
+    me.settle()
+    add_source(writer, table)
+    assert [entry.excluded for entry in writer.library] == [True]

@@ -111,7 +111,7 @@ class ReviewFiles:
             if gatherer.corrected:
                 text += f" {gatherer.corrected} rows of tables have your corrections."
             if gatherer.flagged:
-                text += f" {len(gatherer.flagged)} lesions have a conflict to settle."
+                text += f" {len(gatherer.flagged)} lesions need a look."
             if outcome.skipped:
                 text += f" {len(outcome.skipped)} left out."
             if gatherer.flagged or outcome.skipped:

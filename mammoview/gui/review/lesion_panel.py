@@ -150,6 +150,8 @@ class LesionPanel(QStackedWidget):
     def _show_outline(self) -> None:
         outline = self._review.selected
         if not outline:
+            if self.notes.hasFocus():  # Or it would get the focus back with the next lesion, and take its keys.
+                self.typed.emit()
             self.setCurrentWidget(self._no_mass if self._review.no_mass else self._hint)
             return
         self.setCurrentWidget(self._details)

@@ -22,10 +22,13 @@ class Dialog(QDialog):
         self.setWindowTitle(title)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
 
-    def buttons(self, accept: str, reject: str = "Cancel") -> QDialogButtonBox:
+    def buttons(self, accept: str, safe_answer: str = "") -> QDialogButtonBox:
+        """A `safe_answer` stands in the place of Cancel, and is what Return gives."""
         box = QDialogButtonBox()
-        box.addButton(reject, QDialogButtonBox.ButtonRole.RejectRole)
-        box.addButton(accept, QDialogButtonBox.ButtonRole.AcceptRole).setDefault(True)
+        no = box.addButton(safe_answer or "Cancel", QDialogButtonBox.ButtonRole.RejectRole)
+        yes = box.addButton(accept, QDialogButtonBox.ButtonRole.AcceptRole)
+        yes.setAutoDefault(not safe_answer)
+        (no if safe_answer else yes).setDefault(True)
         box.accepted.connect(self.accept)
         box.rejected.connect(self.reject)
         return box
@@ -47,11 +50,11 @@ def ask(
     then: Callable[[], object],
     fields: Fields | None = None,
     *,
-    reject: str = "Cancel",
+    safe_answer: str = "",
 ) -> Dialog:
     dialog = Dialog(parent, title)
     dialog.setMinimumWidth(440)
-    buttons = dialog.buttons(accept, reject)
+    buttons = dialog.buttons(accept, safe_answer)
     dialog.setLayout(column(label(text, wrap=True), form(fields or {}), buttons, margin=16, spacing=12))
     dialog.accepted.connect(then)
     dialog.open()

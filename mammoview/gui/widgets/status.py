@@ -27,7 +27,8 @@ class Banner(QFrame):
         self._more = button("Details", lambda: show_lines(parent, "Details", self.details))
         close = having(QToolButton(), icon=icon("close"), toolTip="Dismiss", focusPolicy=Qt.FocusPolicy.NoFocus)
         close.clicked.connect(self.hide)
-        self.setLayout(row((self._text, 1), self._more, close, margin=7))
+        self._row = row((self._text, 1), self._more, close)
+        self.setLayout(self._row)
         self._timer = QTimer(self, singleShot=True)
         self._timer.timeout.connect(self.hide)
         parent.installEventFilter(self)
@@ -43,6 +44,8 @@ class Banner(QFrame):
         self._more.setVisible(bool(details))
         self.setProperty("trouble", trouble)
         self.style().polish(self)
+        margin = 7 if trouble else 0
+        self._row.setContentsMargins(7, margin, 7, margin)
         self._place()
         self.show()
         self.raise_()
@@ -60,7 +63,7 @@ class Banner(QFrame):
     def _place(self) -> None:
         wanted = self._text.fontMetrics().horizontalAdvance(self._text.text()) + (150 if self.details else 70)
         width = min(wanted, 720, self._parent.width() - 40)
-        height = max(self.heightForWidth(width), 40)
+        height = max(self.heightForWidth(width), self.minimumSizeHint().height())
         if self.property("trouble"):
             self.setGeometry((self._parent.width() - width) // 2, _TOP, width, height)
         else:  # Over the status bar's empty end, where it hides nothing of the images.
