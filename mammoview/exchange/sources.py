@@ -3,13 +3,11 @@
 from dataclasses import replace
 from pathlib import Path
 
-from mammoview.exchange.datasets import bcdr, cbis, ddsm, inbreast, mias
+from mammoview.exchange.datasets import NAMES, SETS, bcdr, cbis
 from mammoview.exchange.lesion_table import Record, Skipped, read_lesion_table, table_key
 from mammoview.exchange.tables import SUFFIXES
 from mammoview.imaging.files import files_under
 from mammoview.model.errors import FileError, blaming
-
-_SETS = (cbis, mias, inbreast, bcdr, ddsm)
 
 
 def read_source(source: Path) -> list[Record | Skipped]:
@@ -17,6 +15,11 @@ def read_source(source: Path) -> list[Record | Skipped]:
     table = table_key(source)
     rows = _read(source)
     return [replace(row.absolute(), table=row.table or table) if isinstance(row, Record) else row for row in rows]
+
+
+def describes_lesions(path: Path) -> bool:
+    """Whether a file that is opened in the window is one for `read_source`, and no image."""
+    return path.suffix.lower() in SUFFIXES
 
 
 def _read(source: Path) -> list[Record | Skipped]:
@@ -38,12 +41,12 @@ def _read_folder(folder: Path) -> list[Record | Skipped]:
         return list(read_lesion_table(table))
     if rows := _segmentations(files, files):
         return rows
-    raise FileError(folder, "holds no CBIS-DDSM, MIAS, INbreast, BCDR or DDSM descriptions, lesions.csv or DICOM SEG")
+    raise FileError(folder, f"holds no {NAMES} descriptions, lesions.csv or DICOM SEG")
 
 
 def _read_sets(source: Path, files: list[Path]) -> list[Record | Skipped]:
     with blaming(source, "cannot be read"):
-        rows = [row for module in _SETS if module.recognises(files) for row in module.records(files)]
+        rows = [row for module in SETS if module.recognises(files) for row in module.records(files)]
     if rows and all(isinstance(row, Skipped) and not row.fault for row in rows):
         raise FileError(source, f"none of its {len(rows)} rows can be added; the first: {rows[0]}")
     return rows

@@ -15,6 +15,7 @@ import numpy as np
 from mammoview.imaging.formats.base import Reader
 from mammoview.imaging.header import NotAnImageError
 from mammoview.imaging.mammogram import Mammogram
+from mammoview.imaging.provenance import identity_of
 from mammoview.model.arrays import Array
 from mammoview.model.errors import FileError, blaming
 from mammoview.model.spacing import Spacing
@@ -59,7 +60,7 @@ class ImageFile:
         """A volume is known by its middle slice, which is the one that opens first."""
         if not self._identity:
             middle = pixels if frame == self.middle_frame else self.read(self.middle_frame).pixels
-            self._identity = pixel_hash(middle, self.header.frames)
+            self._identity = identity_of(pixel_hash(middle, self.header.frames), self.header.comment)
         return self._identity
 
     def _blamed(self) -> AbstractContextManager[None]:

@@ -3,7 +3,7 @@
 import hashlib
 import re
 import zlib
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from mammoview.model.errors import MammoviewError
@@ -61,6 +61,12 @@ class Header:
     for_processing: bool = False
     synthetic: bool = False
     notes: tuple[str, ...] = ()
+    identifiers: tuple[str, ...] = field(default=(), repr=False)
+    """The ids and names in its tags. None of them may leave in a de-identified export or a library."""
+    has_burnt_in_text: bool = False
+    """Its tags say so."""
+    comment: str = field(default="", repr=False)
+    """Where an exported copy names its source."""
 
     def __post_init__(self) -> None:
         check_size(self.rows, self.columns, self.frames)

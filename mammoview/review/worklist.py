@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from mammoview.exchange.lesion_table import Record, Skipped, read_lesion_table
+from mammoview.exchange.sources import describes_lesions, read_source
 from mammoview.exchange.tables import SUFFIXES
 from mammoview.imaging.files import ImageFile, files_under
 from mammoview.imaging.header import Header, NotAnImageError, name_without_position
@@ -108,7 +109,7 @@ def scan(paths: Iterable[Path]) -> Iterator[View | Skipped]:
         try:
             if path.is_dir():
                 yield from _folder(path)
-            elif path.suffix.lower() in SUFFIXES:
+            elif describes_lesions(path):
                 yield from _table(path)
             else:
                 yield View(ImageFile(path).header)
@@ -136,7 +137,7 @@ def _folder(folder: Path) -> Iterator[View | Skipped]:
 
 
 def _table(table: Path) -> Iterator[View | Skipped]:
-    for row in read_lesion_table(table):
+    for row in read_lesion_table(table) if table.suffix.lower() in SUFFIXES else read_source(table):
         try:
             yield row if isinstance(row, Skipped) else View(row.open().header, (row,))
         except MammoviewError as error:

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from pydicom import Dataset, uid
 
+from mammoview.imaging.formats.dicom_identity import declares_burnt_in_text, identifiers_of
 from mammoview.imaging.formats.dicom_tags import functional_group, number, numbers, text, values
 from mammoview.imaging.header import (
     PHANTOM_MAKER,
@@ -83,6 +84,9 @@ def header_of(dataset: Dataset, path: Path) -> Header:
         for_processing=text(dataset, "PresentationIntentType") == "FOR PROCESSING"
         or text(dataset, "SOPClassUID") == uid.DigitalMammographyXRayImageStorageForProcessing,
         synthetic=text(dataset, "Manufacturer") == PHANTOM_MAKER,
+        identifiers=() if cbis else identifiers_of(dataset),
+        has_burnt_in_text=declares_burnt_in_text(dataset),
+        comment=text(dataset, "ImageComments"),
         notes=("Patient Orientation is not usable",) if orientation and not usable else (),
     )
 

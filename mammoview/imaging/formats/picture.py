@@ -16,7 +16,7 @@ from mammoview.model.errors import MammoviewError
 class Png(Reader):
     def __init__(self, path: Path) -> None:
         with PngImagePlugin.PngImageFile(path) as picture:
-            self.header = untagged_header(path, picture.height, picture.width)
+            self.header = untagged_header(path, picture.height, picture.width, comment=picture.info.get("Comment", ""))
 
     def read(self, frame: int) -> tuple[Array, Grey]:
         # Pillow would cut 16-bit colour to 8 bits.
