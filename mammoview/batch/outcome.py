@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 from mammoview.exchange.lesion_table import Skipped
@@ -16,6 +17,8 @@ class Outcome:
     """Done, but worth a look."""
     corrected: int = 0
     """How many rows took the user's corrections from the window."""
+    key: Path | None = None
+    """Of a de-identified export: the table that leads back from its names to the real ones."""
 
     def raise_first(self) -> None:
         """For work in which no row may fail."""

@@ -133,4 +133,7 @@ def export(
             as_written=as_written,
             every_reader=every_reader,
         )
-    finish(f"{outcome.done} images exported to {out}", outcome.skipped, outcome.flagged, corrected=outcome.corrected)
+    summary = f"{outcome.done} images exported to {out}"
+    if outcome.key:
+        summary += f"; the key to their real names stays here, in {outcome.key}"
+    finish(summary, outcome.skipped, outcome.flagged, corrected=outcome.corrected)

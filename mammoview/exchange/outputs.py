@@ -8,6 +8,7 @@ from pathlib import Path
 
 import imagecodecs
 import numpy as np
+from PIL import Image, PngImagePlugin
 
 from mammoview.imaging.files import IMAGE_SUFFIXES
 from mammoview.model.arrays import Array
@@ -53,6 +54,13 @@ def replacing(path: Path) -> Iterator[Path]:
         if draft.exists():
             draft.unlink()
         raise
+
+
+def write_commented_png(path: Path, pixels: Array, comment: str) -> None:
+    text = PngImagePlugin.PngInfo()
+    text.add_text("Comment", comment)
+    with replacing(path) as draft:
+        Image.fromarray(pixels).save(draft, "PNG", pnginfo=text, compress_level=1)
 
 
 def write_png(path: Path, pixels: Array) -> None:

@@ -15,6 +15,7 @@ from mammoview.model.findings import TableRow
 from mammoview.model.ids import id_from
 from mammoview.store.entry import LIBRARY_LABELS, Cause, Change, Entry
 from mammoview.store.library import Rows
+from mammoview.store.pseudonyms import hashed_text, reader_pseudonym
 from mammoview.store.record_fields import fingerprint
 
 
@@ -24,6 +25,8 @@ class Incoming:
     entry: Entry
     remark: str = ""
     approved: bool = False
+    given_id: str = ""
+    """The id as its table has it, if the entry's may be a hash of that."""
     corrected: tuple[str, ...] = ()
     """The fields that the reader has corrected in the window."""
     edited: tuple[str, ...] = ()
@@ -61,7 +64,7 @@ class Combiner:
             self.report.skipped.append(Skipped(incoming.where, refusal))
             return
 
-        entry, known = self._known(rows, incoming.entry)
+        entry, known = self._known(rows, incoming)
         is_its_row = known is not None and not self._is_merge
         known = known or _under_another_id(rows, entry)
         if known:
@@ -92,11 +95,16 @@ class Combiner:
             step.update(rows, known, fields.with_changes(replace(known, excluded=True, recipe=""), [withdrawal.change]))
             self.report.updated.setdefault(known.id, []).append(f"excluded, because {withdrawal.why}")
 
-    def _known(self, rows: Rows, entry: Entry) -> tuple[Entry, Entry | None]:
+    def _known(self, rows: Rows, incoming: Incoming) -> tuple[Entry, Entry | None]:
         """The entry under the id that it has here, and what the library has under that id."""
-        for known in rows.with_source(entry.image, source_of_row(entry.source, entry.id)):
+        entry = incoming.entry
+        name = incoming.given_id or entry.id
+        for known in rows.with_source(entry.image, source_of_row(entry.source, name)):
             if overlap(known.contour, entry.contour):
                 return replace(entry, id=known.id, source=known.source), known
+        unhashed = rows.get(name) if name != entry.id else None  # Format 1 stored every id as it was given.
+        if unhashed and _is_same_lesion(unhashed, entry):
+            return replace(entry, id=name), unhashed
         return _under_its_id(rows, entry)
 
     def _add(self, rows: Rows, step: Step, incoming: Incoming, given_id: str) -> None:
@@ -174,7 +182,8 @@ class Combiner:
 def _withdrawn(rows: Rows, withdrawal: Withdrawal) -> Entry | None:
     row = withdrawal.row
     added_in_the_window = rows.with_source(row.image, source_of_row(row.table, row.name)) if row else []
-    for known in (*added_in_the_window, rows.get(withdrawal.id)):
+    with_a_hashed_id = [rows.get(hashed_text(row.name))] if row else []
+    for known in (*added_in_the_window, rows.get(withdrawal.id), *with_a_hashed_id):
         if known and known.place == withdrawal.place and (not row or overlap(known.contour, row.contour)):
             return known
     return None
@@ -184,7 +193,7 @@ def _may_be_somebodys_work(known: Entry, entry: Entry, name: str) -> bool:
     if known.source or fields.changes_of(known, name):
         return fields.cause_of(known, name) is not Cause.IMPORT
     # Format 1 kept no record of what was set by hand.
-    return known.author != entry.author if name == OUTLINE else name in LIBRARY_LABELS
+    return reader_pseudonym(known.author) != entry.author if name == OUTLINE else name in LIBRARY_LABELS
 
 
 def source_of_row(table: str, name: str) -> str:
@@ -217,10 +226,13 @@ def _is_same_lesion(known: Entry, entry: Entry) -> bool:
     same_source = not (known.source and entry.source) or known.source == entry.source
     if known.image and entry.image:
         same_slice = (known.image, known.frame) == (entry.image, entry.frame)
-        same_author = (
-            len({known.author, entry.author} - {""}) < 2 or fields.cause_of(known, OUTLINE) is not Cause.IMPORT
+        authors = {reader_pseudonym(one.author) for one in (known, entry)} - {""}
+        same_author = len(authors) < 2 or fields.cause_of(known, OUTLINE) is not Cause.IMPORT
+        # Each machine has its own pseudonym for an author.
+        says_the_same = known.contour == entry.contour and known.labels == entry.labels
+        return same_slice and (
+            same_source or says_the_same or (same_author and overlap(known.contour, entry.contour) > 0)
         )
-        return same_slice and (same_source or (same_author and overlap(known.contour, entry.contour) > 0))
     if known.patient != entry.patient:
         return False
     if known.contour == entry.contour:
@@ -239,7 +251,7 @@ def _under_another_id(rows: Rows, entry: Entry) -> Entry | None:
 
 
 def _filled_in(entry: Entry, known: Entry) -> Entry:
-    """A row that names no author does not take a contour from its author."""
-    if not entry.author and entry.contour == known.contour:
+    """A contour keeps its author. A row may name none, and each machine has its own pseudonym for a name."""
+    if known.author and entry.contour == known.contour:
         return replace(entry, author=known.author)
     return entry

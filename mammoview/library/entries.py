@@ -1,5 +1,6 @@
 """Making a library's entries, and showing their pixels."""
 
+from collections.abc import Collection
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -10,6 +11,7 @@ from mammoview.features.catalogue import VERSION, stored_features
 from mammoview.features.core import core_of
 from mammoview.features.likeness import likeness
 from mammoview.features.measure import measure
+from mammoview.imaging.blanking import blanked_crop
 from mammoview.imaging.grey import Grey
 from mammoview.imaging.header import Header, check_size
 from mammoview.imaging.mammogram import Mammogram
@@ -20,6 +22,7 @@ from mammoview.model.arrays import Array
 from mammoview.model.contour import Contour
 from mammoview.retrieval.measured import Measured
 from mammoview.store.entry import Crop, Entry
+from mammoview.store.pseudonyms import hidden, reader_pseudonym, refuse_burnt_in_text, without_identity
 
 _SILHOUETTE_LEVEL = np.uint16(1000)
 
@@ -28,11 +31,25 @@ def entry_of(lesion: Measured, key: str, **fields: Any) -> Entry:
     """As a library stores it, without notes. It takes no patient from the image, since that id must be hashed first."""
     if lesion.image and lesion.crop:
         header = lesion.image.header
+        refuse_burnt_in_text(header)
         fields |= {name: getattr(header, name) for name in ("side", "view", "modality", "kind", "synthetic")}
         fields |= {"image": lesion.image.identity, "frame": lesion.image.frame}
-        fields |= {"crop": Crop.of(lesion.crop), "preview": preview_of(lesion.crop, lesion.contour)}
+        crop = blanked_crop(lesion.crop, lesion.image, lesion.contour)
+        fields |= {"crop": Crop.of(crop), "preview": preview_of(crop, lesion.contour)}
     entry = Entry(key, lesion.contour, replace(lesion.spacing, source="the library"), lesion.features, **fields)
     return replace(entry, labels=replace(entry.labels, notes=""))
+
+
+def deidentified(entry: Entry, identifiers: Collection[str]) -> Entry:
+    """Without its reader's name, and without those ids and names in any of its text. Not for a worker to call."""
+    return replace(
+        entry,
+        id=hidden(entry.id, identifiers),
+        mass=hidden(entry.mass, identifiers),
+        collection=hidden(entry.collection, identifiers),
+        author=reader_pseudonym(entry.author),
+        labels=without_identity(entry.labels, identifiers),
+    )
 
 
 def remeasured(entry: Entry, contour: Contour | None = None) -> Entry:

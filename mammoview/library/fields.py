@@ -7,6 +7,7 @@ from dataclasses import replace
 from mammoview.imaging.polygons import overlap
 from mammoview.model.ids import id_from, new_id
 from mammoview.store.entry import LIBRARY_LABELS, Cause, Change, Entry
+from mammoview.store.pseudonyms import reader_pseudonym
 from mammoview.store.record_fields import fingerprint
 
 OUTLINE = "outline"
@@ -49,7 +50,9 @@ def cause_of(entry: Entry, field: str) -> Cause:
 
 
 def is_corrected_by(entry: Entry, field: str, author: str) -> bool:
-    return cause_of(entry, field) is Cause.CORRECTION and changes_of(entry, field)[-1].author == author
+    return cause_of(entry, field) is Cause.CORRECTION and changes_of(entry, field)[-1].author == reader_pseudonym(
+        author
+    )
 
 
 def with_changes(entry: Entry, changes: Iterable[Change]) -> Entry:
@@ -58,7 +61,9 @@ def with_changes(entry: Entry, changes: Iterable[Change]) -> Entry:
 
 def noted(old: Entry, new: Entry, fields: Iterable[str], author: str, cause: Cause) -> Entry:
     """`new`, with a record of who changed those fields just now."""
-    changes = [Change(new_id(), field, _hash_of(old, field), author, time.time(), cause) for field in fields]
+    changes = [
+        Change(new_id(), field, _hash_of(old, field), reader_pseudonym(author), time.time(), cause) for field in fields
+    ]
     return with_changes(new, changes)
 
 

@@ -6,6 +6,7 @@ from mammoview.library import fields
 from mammoview.library.fields import OUTLINE
 from mammoview.store.entry import Entry
 from mammoview.store.library import Rows
+from mammoview.store.pseudonyms import reader_pseudonym
 
 
 @dataclass(frozen=True)
@@ -40,7 +41,7 @@ class Step:
     def remove(self, rows: Rows, key: str, *, for_good: bool) -> None:
         """What is removed `for_good` does not come back with an import or a merge."""
         if entry := rows.get(key, crop=True):
-            rows.delete(entry, removed_by=self.author if for_good else "")
+            rows.delete(entry, removed_by=reader_pseudonym(self.author) if for_good else "")
             self.changes.append(EntryChange(key, entry, None))
 
     def taken_back(self, rows: Rows, *, is_redo: bool) -> "Step":

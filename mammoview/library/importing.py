@@ -3,6 +3,7 @@
 import itertools
 import time
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -17,9 +18,10 @@ from mammoview.imaging.files import ImageFile
 from mammoview.imaging.header import Header
 from mammoview.library.additions import Additions
 from mammoview.library.combining import Combiner, Incoming, Withdrawal
-from mammoview.library.entries import entry_of
+from mammoview.library.entries import deidentified, entry_of
 from mammoview.library.false_marks import false_marks, is_normal_film
 from mammoview.library.writer import LibraryWriter
+from mammoview.model.errors import MammoviewError
 from mammoview.model.findings import TABLE_AUTHOR, TableRow
 from mammoview.model.ids import id_from, new_id
 from mammoview.model.patients import Patient
@@ -27,7 +29,7 @@ from mammoview.retrieval.measured import Measured, no_mass_remark
 from mammoview.store.entry import Cause, Change
 from mammoview.store.home import reader_name
 from mammoview.store.library import Library
-from mammoview.store.patient_key import patient_in_library
+from mammoview.store.pseudonyms import patient_in_library, reader_pseudonym, table_patient
 
 _FROM_THE_ROW = ("labels", "mass", "side", "view", "modality", "collection", "synthetic")
 
@@ -36,6 +38,8 @@ _FROM_THE_ROW = ("labels", "mass", "side", "view", "modality", "collection", "sy
 class _Made:
     incoming: Incoming
     header: Header | None
+    patient: Patient
+    """As the row gives her."""
 
 
 def add_source(
@@ -84,26 +88,39 @@ def add_source(
             to_do.append(row)
 
     made = batch.run(partial(_make, prompt=prompt, method=method, setting=setting), to_do, len(to_do))
+    identifiers = _identifiers_by_patient(rows) if to_do else {}
     deleted = [_withdrawal(row, writer.author) for row in corrections.deleted_rows]
     combiner = Combiner(report, is_merge=False, take_incoming=take_incoming)
-    writer.take_in("Import", itertools.chain(deleted, _with_patients(made)), combiner)
+    writer.take_in("Import", itertools.chain(deleted, _without_identity(made, identifiers)), combiner)
     return report
 
 
 def _withdrawal(row: TableRow, author: str) -> Withdrawal:
-    change = Change(new_id(), "excluded", id_from(False), author, time.time(), Cause.CORRECTION)
+    change = Change(new_id(), "excluded", id_from(False), reader_pseudonym(author), time.time(), Cause.CORRECTION)
     return Withdrawal(row.name, row.image, change, "its row was deleted in the window", row)
 
 
-def _with_patients(made: Iterable[_Made | Skipped]) -> Iterator[Incoming | Skipped]:
+def _identifiers_by_patient(rows: Iterable[Record | Skipped]) -> dict[str, set[str]]:
+    """What the tags of any of a patient's images hold. Her rows on a PNG, or on no image, must not give that away."""
+    one_for_each_image = {(row.patient, row.image): row for row in rows if isinstance(row, Record) and row.image}
+    identifiers: dict[str, set[str]] = {}
+    for row in one_for_each_image.values():
+        with suppress(MammoviewError):  # The row fails again in its turn, and is reported then.
+            if row.patient:
+                identifiers.setdefault(row.patient, set()).update(row.open().header.identifiers)
+    return identifiers
+
+
+def _without_identity(made: Iterable[_Made | Skipped], by_patient: dict[str, set[str]]) -> Iterator[Incoming | Skipped]:
     """Here, and not in a worker, which may have another key to hash with."""
     for one in made:
         if isinstance(one, Skipped):
             yield one
-        elif one.header:
-            yield replace(one.incoming, entry=replace(one.incoming.entry, patient=patient_in_library(one.header)))
-        else:
-            yield one.incoming
+            continue
+        entry = one.incoming.entry
+        identifiers = {*by_patient.get(one.patient.id, ()), *(one.header.identifiers if one.header else ())}
+        patient = patient_in_library(one.header, identifiers) if one.header else table_patient(one.patient, identifiers)
+        yield replace(one.incoming, entry=deidentified(replace(entry, patient=patient), identifiers))
 
 
 def _make(record: Record, prompt: str, method: str, setting: str) -> _Made:
@@ -122,9 +139,15 @@ def _make(record: Record, prompt: str, method: str, setting: str) -> _Made:
         **{name: getattr(record, name) for name in _FROM_THE_ROW},
     )
     incoming = Incoming(
-        record.where, entry, _remark(record, lesion, prompt), record.approved, record.corrected, record.edited
+        record.where,
+        entry,
+        _remark(record, lesion, prompt),
+        record.approved,
+        record.id,
+        record.corrected,
+        record.edited,
     )
-    return _Made(incoming, lesion.image.header if lesion.image else None)
+    return _Made(incoming, lesion.image.header if lesion.image else None, Patient(record.patient, record.issuer))
 
 
 def _author(record: Record, prompt: str) -> str:

@@ -21,6 +21,7 @@ from mammoview.model.errors import FileError
 from mammoview.model.ids import id_from
 from mammoview.store.entry import Cause, Change, Entry
 from mammoview.store.library import Library, Rows
+from mammoview.store.pseudonyms import reader_pseudonym
 
 MOST_STEPS = 1000
 _ROWS_A_COMMIT = 16
@@ -73,7 +74,7 @@ class LibraryWriter:
                 step.remove(rows, key, for_good=True)
 
     def recontour(self, key: str, contour: Contour, origin: str) -> None:
-        redrawn = replace(remeasured(self.stored(key), contour), author=self.author, origin=origin)
+        redrawn = replace(remeasured(self.stored(key), contour), author=reader_pseudonym(self.author), origin=origin)
         self._edit("Re-contour", [key], lambda entry: fields.with_fields(entry, redrawn, [OUTLINE]))
 
     def propose(self, entry: Entry, *, approved: bool = False) -> Proposal:

@@ -10,7 +10,7 @@ from mammoview.exchange.archive import Archive, Study
 from mammoview.exchange.lesion_table import Skipped
 from mammoview.model.errors import MammoviewError, blaming
 from mammoview.review.annotations import AnnotationSource
-from mammoview.review.export_formats import dicom_object, dicom_source
+from mammoview.review.image_copies import dicom_object, dicom_source
 from mammoview.review.marked_images import Gatherer, MarkedImage
 from mammoview.review.worklist import Case
 from mammoview.store.home import home
@@ -61,4 +61,4 @@ def _result(marked: MarkedImage, kind: str) -> Any:
         raise MammoviewError(
             "nothing was sent: an image has no DICOM identity, so the archive could not file its results"
         )
-    return dicom_object(marked, kind, dicom_source(marked, anonymous=False))
+    return dicom_object(marked, kind, dicom_source(marked))

@@ -15,12 +15,10 @@ from mammoview.imaging.masks import fill
 from mammoview.library.snapshot import LibrarySnapshot
 from mammoview.model.findings import Outline
 from mammoview.model.labels import DIAGNOSES
-from mammoview.model.patients import HASHED, Patient
 from mammoview.retrieval.answer import Options
-from mammoview.retrieval.measured import Measured
+from mammoview.review.image_copies import copy_image, dicom_object, dicom_source, write_rendering
+from mammoview.review.lesion_page import write_pdf
 from mammoview.review.marked_images import MarkedImage
-from mammoview.review.matches import find_matches
-from mammoview.store.patient_key import patient_in_library, pseudonym
 from mammoview.store.record_fields import LABELS
 
 _LESION_COLUMNS = (
@@ -30,13 +28,11 @@ _LESION_COLUMNS = (
 )
 _RULER_COLUMNS = ("image", "frame", "x0", "y0", "x1", "y1", "length", "unit", "author")
 _MARK_COLUMNS = ("image", "frame", "x", "y", "change")
-_SHEET_TILE_PIXELS = 400
 
 
 @dataclass(frozen=True)
 class Destination:
     folder: Path
-    anonymous: bool
     library: LibrarySnapshot | None
 
 
@@ -45,9 +41,9 @@ class Writer:
 
     def __init__(self, destination: Destination) -> None:
         self.folder = destination.folder
-        self.anonymous = destination.anonymous
         self.library = destination.library
-        self._file_stems: set[str] = set()
+        self._times_used: Counter[tuple[str, str]] = Counter()
+        self._image_stems: dict[tuple[str, str, str], str] = {}
 
     def takes(self, marked: MarkedImage) -> bool:
         return bool(marked.outlines)
@@ -62,26 +58,24 @@ class Writer:
             pass
 
     def file_stem(self, outline: Outline) -> str:
-        """Ids that differ only in letter case would be one file on Windows and macOS."""
-        stem = file_name(outline.id)
-        while stem.casefold() in self._file_stems:
-            stem += "~"
-        self._file_stems.add(stem.casefold())
-        return stem
+        return self._free_stem("lesion", file_name(outline.id))
+
+    def image_stem(self, marked: MarkedImage) -> str:
+        """Asked again for the same image, it gives the same. Files of two folders may have one name."""
+        image = (marked.image.identity, marked.name, marked.patient)
+        if image not in self._image_stems:
+            self._image_stems[image] = self._free_stem("image", marked.name)
+        return self._image_stems[image]
 
     def copy_image(self, marked: MarkedImage, *, as_dicom: bool = False) -> str:
-        """The same stored pixels in a new file, which has none of the old one's text. Returns its relative path."""
-        from mammoview.exchange.dicom.source import with_pixels
+        """Returns the copy's relative path."""
+        return copy_image(marked, self.folder, f"images/{self.image_stem(marked)}", as_dicom=as_dicom)
 
-        image = marked.image
-        name = f"images/{_image_name(marked)}"
-        if not (as_dicom or image.header.is_dicom or image.grey.slope < 0):
-            write_png(self.folder / f"{name}.png", image.pixels)
-            return f"{name}.png"
-        copy = with_pixels(dicom_source(marked, anonymous=self.anonymous), marked.file)
-        with replacing(self.folder / f"{name}.dcm") as draft:
-            copy.save_as(draft, enforce_file_format=True)
-        return f"{name}.dcm"
+    def _free_stem(self, kind: str, stem: str) -> str:
+        """Names that differ only in letter case would be one file on Windows and macOS."""
+        self._times_used[kind, stem.casefold()] += 1
+        count = self._times_used[kind, stem.casefold()]
+        return stem if count == 1 else self._free_stem(kind, f"{stem}~{count}")
 
 
 class TableWriter(Writer):
@@ -123,7 +117,7 @@ class TableWriter(Writer):
             "image": image,
             "mask": mask,
             "frame": outline.frame,
-            "patient": patient_in_library(header) if self.anonymous else str(Patient(header.patient, header.issuer)),
+            "patient": marked.patient,
             "lesion": outline.mass,
             "side": header.side,
             "view": header.view,
@@ -161,6 +155,8 @@ class _CocoPicture:
     height: int
     width: int
     outlines: list[Outline]
+    about: dict[str, object]
+    """What a table would say of the image, for each of its annotations."""
 
 
 class CocoWriter(Writer):
@@ -168,14 +164,14 @@ class CocoWriter(Writer):
     _CATEGORIES = ("", *DIAGNOSES)
 
     def write(self, marked: MarkedImage) -> list[Any]:
-        dicom_source(marked, anonymous=self.anonymous)  # Refuses an image with a name burnt into it.
         height, width = marked.image.pixels.shape
         pictures = []
         for frame in dict.fromkeys(outline.frame for outline in marked.outlines):
             suffix = f"-{frame}" if marked.image.header.frames > 1 else ""
-            name = f"images/{_image_name(marked)}{suffix}.png"
-            write_png(self.folder / name, marked.slice_at(frame).render())
-            pictures.append(_CocoPicture(name, height, width, [one for one in marked.outlines if one.frame == frame]))
+            name = f"images/{self.image_stem(marked)}{suffix}.png"
+            write_rendering(marked, frame, self.folder / name)
+            outlines = [one for one in marked.outlines if one.frame == frame]
+            pictures.append(_CocoPicture(name, height, width, outlines, self._about(marked)))
         return pictures
 
     def finish(self, parts: Iterable[Any]) -> None:
@@ -186,13 +182,22 @@ class CocoWriter(Writer):
                 {"id": number, "file_name": picture.file_name, "width": picture.width, "height": picture.height}
             )
             for outline in picture.outlines:
-                annotations.append({"id": len(annotations) + 1, "image_id": number, **self._annotation(outline)})
+                annotations.append(
+                    {"id": len(annotations) + 1, "image_id": number, **self._annotation(outline, picture.about)}
+                )
         categories = [{"id": number, "name": name or "mass"} for number, name in enumerate(self._CATEGORIES, 1)]
         document = {"info": {"description": "Masses"}, "images": images, "annotations": annotations}
         with replacing(self.folder / "annotations.json") as draft:
             draft.write_text(json.dumps(document | {"categories": categories}), "utf-8")
 
-    def _annotation(self, outline: Outline) -> dict[str, Any]:
+    def _about(self, marked: MarkedImage) -> dict[str, object]:
+        header = marked.image.header
+        about: dict[str, object] = {"patient": marked.patient, "side": header.side, "view": header.view}
+        if header.spacing.known:
+            about |= {"row_mm": header.spacing.row_mm, "column_mm": header.spacing.column_mm}
+        return about
+
+    def _annotation(self, outline: Outline, about: dict[str, object]) -> dict[str, Any]:
         contour = outline.contour
         to_corner = 0.5  # COCO measures from the pixel's corner.
         return {
@@ -205,7 +210,9 @@ class CocoWriter(Writer):
                 "lesion": outline.id,
                 "author": outline.author,
                 "origin": outline.origin,
+                "mass": outline.mass,
                 **asdict(outline.labels),
+                **about,
             },
         }
 
@@ -214,20 +221,12 @@ class SegWriter(Writer):
     title = "DICOM SEG"
     kind = "seg"
 
-    def __init__(self, destination: Destination) -> None:
-        super().__init__(destination)
-        self._times_written: Counter[str] = Counter()
-
     def write(self, marked: MarkedImage) -> list[Any]:
-        source = dicom_source(marked, anonymous=self.anonymous)
-        if self.anonymous or not marked.image.header.is_dicom:
+        if marked.is_deidentified or not marked.image.header.is_dicom:
             self.copy_image(marked, as_dicom=True)
-        name = _image_name(marked)
-        self._times_written[name] += 1
-        if self._times_written[name] > 1:  # Two files with the same pixels each have their own lesions.
-            name += f"~{self._times_written[name]}"
+        name = self._free_stem(self.kind, self.image_stem(marked))  # Two files of one image each have their lesions.
         with replacing(self.folder / f"{name}-{self.kind}.dcm") as draft:
-            dicom_object(marked, self.kind, source).save_as(draft)
+            dicom_object(marked, self.kind, dicom_source(marked)).save_as(draft)
         return []
 
 
@@ -245,7 +244,7 @@ class PdfWriter(Writer):
     def write(self, marked: MarkedImage) -> list[Any]:
         for outline in marked.outlines:
             path = self.folder / f"{self.file_stem(outline)}.pdf"
-            write_pdf(path, [marked.measured(outline)], self.library, Options(), anonymous=self.anonymous)
+            write_pdf(path, [marked.measured(outline)], self.library, Options(), anonymous=marked.is_deidentified)
         return []
 
 
@@ -257,47 +256,3 @@ WRITERS: dict[str, type[Writer]] = {
     "sr": SrWriter,
     "pdf": PdfWriter,
 }
-
-
-def dicom_source(marked: MarkedImage, *, anonymous: bool) -> Any:
-    """The DICOM image that a SEG or SR of these lesions refers to."""
-    from mammoview.exchange.dicom.source import source_dataset
-
-    image = marked.image
-    patient = patient_in_library(image.header) or HASHED + pseudonym(image.identity)
-    return source_dataset(marked.file, image.header, image.identity, patient, pseudonym, anonymous=anonymous)
-
-
-def dicom_object(marked: MarkedImage, kind: str, source: Any) -> Any:
-    from mammoview.exchange.dicom.report import make_report
-    from mammoview.exchange.dicom.segmentation import make_segmentation
-
-    if kind == "seg":
-        return make_segmentation(source, marked.outlines)
-    measured = [(outline, marked.measured(outline).measures) for outline in marked.outlines]
-    return make_report(source, measured, marked.rulers, marked.image.spacing)
-
-
-def write_pdf(
-    path: Path, views: Sequence[Measured], library: LibrarySnapshot | None, options: Options, *, anonymous: bool
-) -> None:
-    from mammoview.exchange.lesion_sheet import write_sheet
-
-    matches = find_matches(library, views, options, _SHEET_TILE_PIXELS)
-    lesion = views[0]
-    assert lesion.image
-    header = lesion.image.header
-
-    heading = f"Lesion, {header.position or 'position unknown'}"
-    if len(views) > 1:
-        heading += f", searched with {len(views)} views"
-    if header.synthetic:
-        heading += "  (SYNTHETIC)"
-    who = "De-identified" if anonymous else f"{header.patient_name} {header.patient} {header.date}".strip()
-    size = f"Pixel size: {header.spacing.source}" if header.spacing.known else "Pixel size unknown: sizes are in pixels"
-    title = [heading, f"{who}. {size}."]
-    write_sheet(path, title, lesion.measures, matches.query_tiles[0], matches.answer, matches.tiles)
-
-
-def _image_name(marked: MarkedImage) -> str:
-    return marked.image.identity[:16]

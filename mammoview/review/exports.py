@@ -15,6 +15,7 @@ from mammoview.imaging.files import as_paths
 from mammoview.library.snapshot import LibrarySnapshot
 from mammoview.model.errors import FileError, MammoviewError
 from mammoview.review.annotations import AnnotationSource
+from mammoview.review.deidentifying import Deidentifier
 from mammoview.review.export_formats import WRITERS, Destination
 from mammoview.review.marked_images import Gatherer, MarkedImage
 from mammoview.review.worklist import Worklist, scan
@@ -30,10 +31,10 @@ def export(
     kind: str,
     folder: Path | str,
     *,
-    anonymous: bool = True,
+    deidentifier: Deidentifier | None,
     library: LibrarySnapshot | None = None,
 ) -> Outcome:
-    """Into a folder that is new or empty. `Outcome.done` counts images."""
+    """Into a folder that is new or empty. `Outcome.done` counts images. With no `deidentifier`, identity is kept."""
     if kind not in WRITERS:
         raise MammoviewError(f"there is no format {kind!r}; use {', '.join(WRITERS)}")
     folder = Path(folder)
@@ -41,7 +42,7 @@ def export(
         raise FileError(folder, "is not empty; choose a new folder, so that nothing is overwritten or sent by mistake")
     make_folder(folder)
 
-    writer = WRITERS[kind](Destination(folder, anonymous, library))
+    writer = WRITERS[kind](Destination(folder, library))
     outcome = Outcome()
 
     def written() -> Iterator[list[object] | Skipped]:
@@ -50,13 +51,15 @@ def export(
                 yield marked
             elif writer.takes(marked):
                 try:
-                    yield writer.write(_without_notes(marked) if anonymous else marked)
+                    yield writer.write(deidentifier.cleaned(marked) if deidentifier else marked)
                 except FileError as error:
                     yield Skipped(str(error.path), error.cause)
 
     writer.finish(itertools.chain.from_iterable(outcome.good(written())))
     if not outcome.done and not outcome.skipped:
         raise MammoviewError("these images have no lesions to export")
+    if deidentifier and outcome.done:
+        outcome.key = deidentifier.write_key(folder)
     return outcome
 
 
@@ -86,10 +89,6 @@ def export_paths(
         else:
             gatherer = Gatherer(AnnotationSource(store), reader_name(), every_reader=every_reader)
         images = itertools.chain(worklist.skipped, gatherer.gather(worklist.cases, progress))
-        outcome = export(images, kind, folder, anonymous=anonymous, library=snapshot)
+        deidentifier = Deidentifier(worklist.cases) if anonymous else None
+        outcome = export(images, kind, folder, deidentifier=deidentifier, library=snapshot)
     return replace(outcome, corrected=gatherer.corrected, flagged=gatherer.flagged)
-
-
-def _without_notes(marked: MarkedImage) -> MarkedImage:
-    """Notes are free text, and may name someone."""
-    return replace(marked, outlines=[replace(one, labels=replace(one.labels, notes="")) for one in marked.outlines])

@@ -8,12 +8,15 @@ from mammoview.batch.progress import Progress, silent
 from mammoview.batch.rows import table_rows
 from mammoview.batch.running import Batch
 from mammoview.exchange.lesion_table import Skipped
+from mammoview.exchange.outputs import file_name
+from mammoview.imaging.blanking import blanked
 from mammoview.imaging.files import ImageFile
 from mammoview.imaging.mammogram import Mammogram
 from mammoview.model.edits import Records
 from mammoview.model.errors import FileError, MammoviewError
 from mammoview.model.findings import Outline, TableRow
 from mammoview.model.marks import Marks, Ruler
+from mammoview.model.patients import Patient
 from mammoview.retrieval.measured import Measured, measure_on
 from mammoview.review.annotations import AnnotationSource
 from mammoview.review.images import file_of
@@ -34,11 +37,21 @@ class MarkedImage:
     outlines: list[Outline]
     rulers: list[Ruler] = field(default_factory=list)
     marks: dict[int, Marks] = field(default_factory=dict)
+    name: str = ""
+    """The stem of its files in an export."""
+    patient: str = ""
+    """As an export names her."""
+    is_deidentified: bool = False
 
     def slice_at(self, frame: int) -> Mammogram:
         if frame == self.image.frame:
             return self.image
         return self.file.read(frame).with_header(self.image.header)
+
+    def picture_at(self, frame: int) -> Mammogram:
+        """That slice as it may leave the machine."""
+        image = self.slice_at(frame)
+        return blanked(image, [outline.contour for outline in self.outlines]) if self.is_deidentified else image
 
     def measured(self, outline: Outline) -> Measured:
         return measure_on(self.slice_at(outline.frame), outline.contour)
@@ -83,7 +96,9 @@ class Gatherer:
             yield Skipped(str(view.header.path), error.cause if isinstance(error, FileError) else str(error))
             return
         spacing = supplied_spacing(self._facts, image.header, image.identity)
-        marked = MarkedImage(file, image.with_header(replace(image.header, spacing=spacing or image.spacing)), [])
+        header = replace(image.header, spacing=spacing or image.spacing)
+        patient = str(Patient(header.patient, header.issuer))
+        marked = MarkedImage(file, image.with_header(header), [], name=file_name(header.path.stem), patient=patient)
 
         read = table_rows(view.records, marked.slice_at)
         yield from (row for row in read if isinstance(row, Skipped))

@@ -4,14 +4,14 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 from mammoview.library.combining import source_of_row
-from mammoview.library.entries import entry_of
+from mammoview.library.entries import deidentified, entry_of
 from mammoview.library.writer import LibraryWriter, Proposal
 from mammoview.model.errors import MammoviewError
 from mammoview.model.findings import TABLE_AUTHOR, Outline
 from mammoview.retrieval.measured import Measured, no_mass_remark
 from mammoview.review.case_findings import CaseFindings
 from mammoview.store.approvals import as_approved
-from mammoview.store.patient_key import patient_in_library
+from mammoview.store.pseudonyms import patient_in_library
 
 
 @dataclass(frozen=True)
@@ -67,7 +67,9 @@ def propose(writer: LibraryWriter, views: Sequence[tuple[Outline, Callable[[], M
             origin=outline.origin,
             source=source_of_row(outline.row.table, outline.row.name) if outline.row else outline.id,
         )
-        proposals.append(writer.propose(entry, approved=outline.approved))
+        proposals.append(
+            writer.propose(deidentified(entry, measured.image.header.identifiers), approved=outline.approved)
+        )
         if outline.labels.diagnosis != "normal" and no_mass_remark(measured.mass_likeness):
             lacks_a_mass = True
     return Addition(writer, proposals, lacks_a_mass)

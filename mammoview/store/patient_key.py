@@ -9,7 +9,6 @@ import threading
 from functools import cache
 from pathlib import Path
 
-from mammoview.imaging.header import Header
 from mammoview.model.errors import FileError, blaming
 from mammoview.model.ids import new_id
 from mammoview.model.patients import HASHED, Patient
@@ -31,14 +30,6 @@ def key_path() -> Path:
 def hashed(patient: Patient) -> Patient:
     issuer = pseudonym(patient.issuer)[:8] if patient.issuer else ""
     return Patient(HASHED + pseudonym(patient.id), issuer)
-
-
-def patient_in_library(header: Header) -> str:
-    """How a library names this image's patient."""
-    if not header.patient:
-        return ""
-    patient = Patient(header.patient, header.issuer)
-    return str(patient if header.patient_is_public else hashed(patient))
 
 
 @cache

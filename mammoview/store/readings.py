@@ -58,7 +58,9 @@ def read_outlines(records: Records, images: Collection[str], rows: Sequence[Tabl
         outline = _edited(_with_todays_labels(made, one, rows, reader), records, reader)
         if one.id in exported:
             outline = _with_its_export(outline, exported[one.id], records)
-        outlines.append(outline)
+        # An export may have this correction under a hash of its row's id.
+        if not any(_says_the_same(row, outline) for row in rows if outline.row_key not in ("", row.key)):
+            outlines.append(outline)
 
     first_findings = {ids[row]: findings[row] for row in rows} | {one.id: one.made["finding"] for one in others}
     return _numbered(with_one_approval_each(outlines, records), first_findings, records)
@@ -111,9 +113,13 @@ def _repeats_a_stored_outline(
     made = _as_made(stored[row.name], records, reader) if row.name in stored else None
     if not made:
         return False
-    outline = _edited(made, records, reader)
-    same_labels = replace(outline.labels, notes="") == replace(row.labels, notes="")
-    return same_labels and outline.contour == row.contour and not outline.deleted
+    return _says_the_same(row, _edited(made, records, reader))
+
+
+def _says_the_same(row: TableRow, outline: Outline) -> bool:
+    if (row.image, row.frame, row.contour) != (outline.image, outline.frame, outline.contour) or outline.deleted:
+        return False
+    return replace(outline.labels, notes="") == replace(row.labels, notes="")
 
 
 def _row_ids(

@@ -9,6 +9,7 @@ from mammoview.model.contour import Contour
 from mammoview.model.edits import Records
 from mammoview.model.findings import TableRow
 from mammoview.model.labels import WORDS
+from mammoview.store.pseudonyms import is_pseudonym
 
 _SAME_CONTOUR_DICE = 0.98
 
@@ -80,7 +81,8 @@ def _is_in_a_copy_of_its_table(row: TableRow, correction: OutlineRecord, records
 
 
 def _has_contour(row: TableRow, contour: dict[str, Any]) -> bool:
-    return contour["author"] == row.author and overlap(Contour(contour["points"]), row.contour) > _SAME_CONTOUR_DICE
+    same_author = row.author == contour["author"] or is_pseudonym(row.author)  # As in a de-identified export.
+    return same_author and overlap(Contour(contour["points"]), row.contour) > _SAME_CONTOUR_DICE
 
 
 def _contradicts(row: TableRow, correction: OutlineRecord, records: Records) -> bool:

@@ -13,6 +13,7 @@ from mammoview.library.writer import LibraryWriter
 from mammoview.model.contour import Contour
 from mammoview.model.labels import Labels
 from mammoview.store.library import Library
+from mammoview.store.pseudonyms import reader_pseudonym
 from tests.headless import Hold, ring_row, small_cases
 from tests.making import circle, write_rows
 
@@ -61,7 +62,7 @@ def test_corrections_outlast_a_merge_with_an_untouched_copy_in_either_direction(
 
     assert theirs.merge(mine.library).conflicts == []
     assert contents(theirs.library).items() >= corrected.items()
-    assert {change.author for change in theirs.stored("a").changes} == {"me"}
+    assert {change.author for change in theirs.stored("a").changes} == {reader_pseudonym("me")}
 
 
 def test_edits_of_different_fields_combine_and_those_of_one_are_listed_until_settled(mine, theirs):
@@ -207,7 +208,7 @@ def test_an_import_that_ends_while_an_undo_runs_is_recorded(mine, source, monkey
 
 def test_a_lesion_removed_from_a_copy_is_excluded_once(mine, theirs):
     theirs.remove(["a"])
-    assert "colleague removed it" in mine.merge(theirs.library).updated["a"][0]
+    assert "removed it from the other" in mine.merge(theirs.library).updated["a"][0]
     assert mine.stored("a").excluded
     mine.exclude(["a"], False)
     mine.merge(theirs.library)

@@ -9,6 +9,7 @@ from mammoview.retrieval.measured import measure_on
 from mammoview.review import merging
 from mammoview.review.to_library import propose, views_to_add
 from mammoview.store.library import Library
+from mammoview.store.pseudonyms import reader_pseudonym
 from tests.headless import ring_row, small_cases
 from tests.making import circle, read_rows, write_rows
 
@@ -58,7 +59,7 @@ def test_a_row_keeps_its_names_and_pathology_under_an_approved_contour(start, co
 
     command("export", table, "-o", file.with_name("out"))
     cc = read_rows(file.with_name("out") / "lesions.csv")[0]
-    assert [cc[name] for name in ("id", "lesion", "author")] == ["CC", "m", "colleague"]
+    assert [cc[name] for name in ("id", "lesion", "author")] == ["CC", "m", reader_pseudonym("colleague")]
     assert [cc[name] for name in ("diagnosis", "proof", "margin")] == ["malignant", "biopsy", "obscured"]
     add_source(writer, table)
     assert writer.stored("CC").contour == drawn.contour

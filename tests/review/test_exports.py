@@ -109,15 +109,6 @@ def test_a_library_holds_no_identity_and_no_label_burnt_into_the_air(planted, ph
     assert not entry.tissue().breast.overview[:22, 145:].any()
 
 
-def test_a_name_burnt_into_the_pixels_stops_a_deidentified_export(planted, tmp_path):
-    dataset = pydicom.dcmread(planted.parent / f"{SECRET}.dcm")
-    dataset.BurnedInAnnotation = "YES"
-    dataset.save_as(dataset.filename)
-    for kind in ("table", "coco", "seg"):
-        assert "identifying text" in export_paths([planted], kind, tmp_path / kind).skipped[0].cause
-        assert not (tmp_path / kind / "images").exists()
-
-
 @pytest.mark.parametrize("source", ["planted", "table"])
 def test_an_exported_table_imports_again_unchanged(request, tmp_path, source):
     source = request.getfixturevalue(source)

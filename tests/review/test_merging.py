@@ -8,6 +8,7 @@ from mammoview.exchange.annotation_file import read_annotations
 from mammoview.model.errors import FileError
 from mammoview.review import merging
 from mammoview.review.visibility import Mode
+from mammoview.store.pseudonyms import reader_pseudonym
 from tests.headless import ring_row, small_cases
 from tests.making import circle, read_rows, write_rows
 
@@ -128,7 +129,7 @@ def test_the_approved_contour_is_exported_and_votes_alone(me, colleague, images,
     me.settle()
 
     assert "since colleague's is approved" in command("export", images, "-o", tmp_path / "one")[1]
-    assert [row["author"] for row in read_rows(tmp_path / "one" / "lesions.csv")] == ["colleague"]
+    assert [row["author"] for row in read_rows(tmp_path / "one" / "lesions.csv")] == [reader_pseudonym("colleague")]
     command("export", images, "-o", tmp_path / "both", "--every-reader")
     assert [row["approved"] for row in read_rows(tmp_path / "both" / "lesions.csv")].count("yes") == 1
     command("library", "add", tmp_path / "l.mvlib", tmp_path / "both")

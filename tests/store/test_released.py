@@ -58,6 +58,8 @@ def test_a_store_exports_what_its_release_exported(study, home, command, tmp_pat
     assert command("export", study / "table.csv", study / "images", "-o", tmp_path / "out", *options)[0] == 0
     now = {row["id"]: row for row in read_rows(tmp_path / "out" / "lesions.csv")}
     then = {row["id"]: row for row in read_rows(study / "exported.csv")}
+    for row in then.values():
+        del row["image"]  # It was named by a hash then.
     assert {key: {name: row[name] for name in then[key]} for key, row in now.items()} == then
 
 

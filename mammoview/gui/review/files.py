@@ -17,11 +17,11 @@ from mammoview.gui.widgets import dialogs
 from mammoview.gui.widgets.basic import choice
 from mammoview.model.edits import Edit
 from mammoview.review import exports, merging, sharing
-from mammoview.review.export_formats import write_pdf
+from mammoview.review.deidentifying import Deidentifier
+from mammoview.review.lesion_page import write_pdf
 from mammoview.review.marked_images import Gatherer
 from mammoview.review.worklist import Case, View
 
-_BURNT_IN = "Text that is part of the picture, such as a film's label, is not removed."
 _MERGEABLE = "Annotations and SEG (*.mvann *.dcm);;All files (*)"
 
 
@@ -74,7 +74,7 @@ class ReviewFiles:
             return
         kind = choice(exports.FORMATS, lambda: None)
         scope = choice({"case": "This case", "all": "Every open case"}, lambda: None)
-        identity = QCheckBox("Keep patient ids, UIDs and notes")
+        identity = QCheckBox("Keep names, ids, notes and the film's label")
         every_reader = QCheckBox("Also contours that an approved one was preferred to")
 
         def choose_folder() -> None:
@@ -89,7 +89,10 @@ class ReviewFiles:
             )
             dialogs.choose_folder(self._window, "Export into a new folder inside", start)
 
-        text = f"The export is de-identified unless you say otherwise. {_BURNT_IN}"
+        text = (
+            "The export is de-identified, and blank outside the breast, unless you say otherwise. The key to its real "
+            "names stays in your data folder."
+        )
         fields = {"Format": kind, "Lesions of": scope, "": identity, " ": every_reader}
         dialogs.ask(self._window, "Export lesions", text, "Choose folder…", choose_folder, fields)
 
@@ -104,7 +107,9 @@ class ReviewFiles:
         )
 
         def work(progress: Progress) -> Outcome:
-            return exports.export(gatherer.gather(cases, progress), kind, folder, anonymous=anonymous, library=library)
+            deidentifier = Deidentifier(cases) if anonymous else None
+            images = gatherer.gather(cases, progress)
+            return exports.export(images, kind, folder, deidentifier=deidentifier, library=library)
 
         def done(outcome: Outcome) -> None:
             text = f"{outcome.done} images exported to {folder}."

@@ -1,0 +1,278 @@
+"""Finding whatever lies outside the breast, such as a film's label.
+
+`Breast` is made for measuring, and may miss the dark skin line. Here no tissue may be lost, so the outline is grown
+from the breast into all that joins it, and only what stands apart from it or is plainly a label is left out.
+"""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from functools import lru_cache
+
+import cv2
+import numpy as np
+
+from mammoview.imaging import affine
+from mammoview.imaging.mammogram import Mammogram
+from mammoview.model.arrays import Array, Mask
+from mammoview.model.contour import Contour
+
+GRID_MM = 0.4
+_LONGEST_GRID = 2048
+_RIM_MM = 5.0
+"""Kept beyond the faintest tissue that is found, unless something foreign lies there."""
+_THINNEST_TISSUE_MM = 3.0
+"""Print is thinner than this, and a nipple is not."""
+_THINNEST_BREAST_MM = 10.0
+_THICKEST_BORDER_MM = 26.0
+_THINNEST_FOLD_MM = 6.0
+_WIDEST_SKIN_MM = 15.0
+_LESION_MARGIN_MM = 3.0
+# Shares of the span from air to the brightest tissue.
+_FAINTEST = 0.015
+_PLAIN = 0.06
+_PRINT = 0.6
+_ROUGHEST_AIR = 0.002
+
+
+@dataclass(frozen=True, eq=False)
+class Outside:
+    """What is not breast, on a grid whose cell is `step` stored pixels."""
+
+    mask: Mask
+    step: Array
+    air_level: int
+
+    def on(self, x: Array, y: Array) -> Mask:
+        """For the stored columns `x` and rows `y`."""
+        rows, columns = self.mask.shape
+        grid_x = np.clip(((x + 0.5) / self.step[0]).astype(int), 0, columns - 1)
+        grid_y = np.clip(((y + 0.5) / self.step[1]).astype(int), 0, rows - 1)
+        return self.mask.take(grid_x, axis=1).take(grid_y, axis=0)
+
+    def sparing(self, lesions: Iterable[Contour]) -> "Outside":
+        """What a reader has outlined is tissue, wherever it lies."""
+        outlined = np.zeros(self.mask.shape, np.uint8)
+        for lesion in lesions:
+            cv2.fillPoly(outlined, [np.round((lesion.points + 0.5) / self.step - 0.5).astype(np.int32)], 1)
+        return replace(self, mask=self.mask & ~_grown(outlined > 0, _LESION_MARGIN_MM))
+
+
+@lru_cache(maxsize=1)  # The lesions of one image come one after another.
+def outside_of(image: Mammogram) -> Outside:
+    pyramid = image.pyramid
+    step = np.maximum(GRID_MM / image.spacing.xy, pyramid.size / _LONGEST_GRID)
+    width, height = np.ceil(pyramid.size / step).astype(int)
+    levels = pyramid.sample(affine.shrinking(step), width, height, extend=True)
+
+    air, span = _air_and_span(levels)
+    brightness = (levels.astype(np.float32) - air) / span
+    plates = _plates(brightness)
+    solid = (brightness > _PLAIN) & ~plates
+    breast = _breast(solid, brightness)
+    if not breast.any() or not _is_air(brightness, ~_grown(breast, _RIM_MM)):
+        return Outside(np.zeros(levels.shape, bool), step, air)  # A crop, with tissue from edge to edge.
+
+    haze = _haze(brightness, breast)
+    brightness -= haze
+    breast |= _breast(solid | _dark_fat(brightness, breast, plates), brightness)
+    depth = _depth_from_chest_wall(breast)
+    marks = plates | _marks(brightness, breast, depth)
+    tissue = _with_skin(brightness, breast | _folds(brightness, breast, depth, marks), marks)
+    if haze < _FAINTEST / 4:
+        tissue = _with_loose_ends(brightness, tissue, depth, plates)
+    kept = _grown(tissue, _RIM_MM) & ~plates & ~_foreign(tissue, brightness)
+    return Outside(~(kept | tissue), step, air)
+
+
+def _air_and_span(levels: Array) -> tuple[int, float]:
+    """Air is the commonest of the dark levels. The span reaches to the brightest tissue, which print does not set."""
+    smooth = cv2.medianBlur(levels, 5)
+    darkest, brightest = np.percentile(_opened_levels(smooth, _THINNEST_BREAST_MM), [0.5, 99])
+    dark = smooth[smooth <= darkest + 0.25 * (brightest - darkest)]
+    if not dark.size:
+        return int(darkest), 1.0
+    counts, edges = np.histogram(dark, 32)
+    commonest = counts.argmax()
+    air = int(np.median(dark[(dark >= edges[commonest]) & (dark <= edges[commonest + 1])]))
+    return air, max(float(brightest) - air, 1.0)
+
+
+def _breast(solid: Mask, brightness: Array) -> Mask:
+    """The largest thick body, and any other that is as much like a breast, as in a view of both."""
+    body = _opened(solid, _THINNEST_BREAST_MM)
+    # A film's clear border may be as thick as that, and may carry the label from the breast's side to the far corner.
+    framed = np.pad(_filled(body), 1)
+    bulk = _opened(framed, _THICKEST_BORDER_MM)[1:-1, 1:-1]
+    if bulk.sum() > 0.3 * body.sum():
+        body &= _grown(bulk, _THICKEST_BORDER_MM / 2)
+
+    count, parts, stats, _ = cv2.connectedComponentsWithStats(body.view(np.uint8), connectivity=4)
+    if count < 2:
+        return np.zeros(solid.shape, bool)
+    areas = stats[:, cv2.CC_STAT_AREA].astype(float)
+    areas[0] = 0
+    is_breast = np.zeros(count, bool)
+    for part in np.flatnonzero(areas >= 0.3 * areas.max()):
+        is_clear_film = np.median(brightness[parts == part]) > 0.9
+        is_breast[part] = not (is_clear_film or _is_rectangle(parts == part))
+    if not is_breast.any():
+        is_breast[areas.argmax()] = True
+    return _filled(is_breast[parts])
+
+
+def _plates(brightness: Array) -> Mask:
+    """Bright rectangles that lie mostly in air. A label may touch the skin, and is then one body with the breast."""
+    bright = _opened(_filled(brightness > 0.7), _THINNEST_TISSUE_MM)
+    count, parts, stats, _ = cv2.connectedComponentsWithStats(bright.view(np.uint8))
+    plates = np.zeros(bright.shape, bool)
+    for part in range(1, count):
+        if stats[part, cv2.CC_STAT_AREA] * GRID_MM**2 < 50:
+            continue
+        body = parts == part
+        width, height = stats[part, [cv2.CC_STAT_WIDTH, cv2.CC_STAT_HEIGHT]]
+        if height < 4 * width and _is_rectangle(body):  # A tall sliver may be muscle.
+            ring = brightness[_grown(body, 4.0) & ~_grown(body, 2.0)]
+            if ring.size and (ring < _PLAIN).mean() > 0.4:
+                plates |= _grown(body, 0.8)
+    return plates
+
+
+def _is_rectangle(body: Mask) -> bool:
+    outlines, _ = cv2.findContours(body.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
+    outline = max(outlines, key=cv2.contourArea)
+    _, (width, height), _ = cv2.minAreaRect(outline)
+    return bool(cv2.contourArea(outline) > 0.92 * width * height)
+
+
+def _is_air(brightness: Array, around: Mask) -> bool:
+    """Whether a good part of what lies round the breast is dark and flat. Dark fat has a texture."""
+    if not around.any():
+        return True
+    smooth = cv2.blur(brightness, (3, 3))
+    texture = np.abs(smooth - cv2.blur(smooth, (11, 11)))
+    is_dark = brightness[around] < _PLAIN
+    return bool(is_dark.mean() > 0.3 and np.percentile(texture[around][is_dark], 30) < _ROUGHEST_AIR)
+
+
+def _haze(brightness: Array, breast: Mask) -> float:
+    """How much brighter the air is near the breast than at its darkest, as on a film that was padded with black."""
+    near = _grown(breast, 2 * _WIDEST_SKIN_MM) & ~_grown(breast, 0.7 * _WIDEST_SKIN_MM)
+    air = brightness[near & (brightness < _PLAIN) & (_roughness(brightness) < _FAINTEST / 4)]
+    return float(np.percentile(air, 70)) if air.size else 0.0
+
+
+def _depth_from_chest_wall(breast: Mask) -> Array:
+    """For each cell, from 0 at the side on which the breast stands to 1 at the nipple."""
+    left, top, width, height = cv2.boundingRect(breast.view(np.uint8))
+    y, x = np.indices(breast.shape, np.float32)
+    across = (x - left) / width
+    down = (y - top) / height
+    depths = (across, 1 - across, down, 1 - down)
+    return min(depths, key=lambda depth: float(depth[breast].mean()))
+
+
+def _marks(brightness: Array, breast: Mask, depth: Array) -> Mask:
+    """Print, markers and a film's clear border, with their glow: bright, and neither in the breast nor at the wall."""
+    beyond_the_skin = ~_grown(breast, 1.0)
+    apart = ~_joined((brightness > _PLAIN) | breast, breast)
+    bright = ((brightness > _PRINT) & beyond_the_skin) | ((brightness > _PRINT / 3) & apart)
+    nipples_and_folds = _opened(brightness > _PLAIN, _THINNEST_FOLD_MM) & (
+        (depth < 0.2) | _grown(breast, 8.0) & (depth > 0.95)
+    )
+    return _grown(bright & ~nipples_and_folds, 2.0) & beyond_the_skin & ~nipples_and_folds
+
+
+def _folds(brightness: Array, breast: Mask, depth: Array, marks: Mask) -> Mask:
+    """The axilla and folds of skin, which dark fat or air may part from the breast. They reach the chest wall."""
+    thick = _opened((brightness > _PLAIN) & ~marks, _THINNEST_FOLD_MM) & (depth < 0.6) & ~breast
+    _, parts = cv2.connectedComponents(thick.view(np.uint8), connectivity=4)
+    folds = np.zeros(breast.shape, bool)
+    for part in np.unique(parts[thick & (depth < 0.05)]):
+        body = parts == part
+        is_label = _is_rectangle(body) and not (_grown(body, 2.0) & breast).any()
+        if not is_label:
+            folds |= body
+    return folds
+
+
+def _dark_fat(brightness: Array, breast: Mask, plates: Mask) -> Mask:
+    """Fat may be as black as air, so that only a lace of vessels shows it. The glow on a film is smooth instead."""
+    dim = (brightness > _FAINTEST / 2) & ~_grown((brightness > _PRINT / 2) | plates, 1.6)
+    lace = _opened(dim & (_roughness(brightness) > _FAINTEST / 4), 0.8)
+    return _filled(~_opened(~(lace | breast), 2 * _THINNEST_TISSUE_MM))
+
+
+def _roughness(brightness: Array) -> Array:
+    return cv2.blur(np.abs(brightness - cv2.blur(brightness, (5, 5))), (3, 3))
+
+
+def _with_skin(brightness: Array, body: Mask, marks: Mask) -> Mask:
+    """The skin line and the nipple: whatever joins the body, and is not as thin as print."""
+    faint = (cv2.medianBlur(brightness, 3) > _FAINTEST) & ~marks
+    # Something plain beyond the skin, which only a glow joins to the breast, is not part of it.
+    plain = brightness > _PLAIN
+    apart = plain & ~_joined(_opened(plain, _THINNEST_TISSUE_MM) | body, body)
+    joinable = _opened(faint & _grown(body, _WIDEST_SKIN_MM) & ~_grown(apart, 1.0), _THINNEST_TISSUE_MM)
+    return _filled(_joined(joinable | body, body))
+
+
+def _with_loose_ends(brightness: Array, tissue: Mask, depth: Array, plates: Mask) -> Mask:
+    """Where air is pure black, whatever hangs on the tissue at all is tissue, unless it is print or a film's border."""
+    shows = _grown((brightness > _FAINTEST / 2) & ~plates, 0.8)
+    slivers = _joined(shows, depth < 0.02) & ~_joined(shows, depth > 0.15)  # Of the chest, along the wall.
+    ends = (_joined(shows | tissue, tissue) | slivers) & ~tissue
+    white = brightness > 0.8
+    thin_and_white = white & ~_opened(white, _THINNEST_TISSUE_MM)
+    far_edge = np.pad(np.zeros(np.subtract(ends.shape, 2), bool), 1, constant_values=True) & (depth > 0.8)
+
+    count, parts = cv2.connectedComponents((ends & ~_grown(tissue, 1.2)).view(np.uint8))
+    cells = np.bincount(parts.ravel(), minlength=count)
+    is_foreign = np.bincount(parts[thin_and_white], minlength=count) > 0.1 * cells
+    # A border is mostly bright, or a smooth glow. Vessels in black fat may reach the edge too.
+    is_lace = np.bincount(parts[_roughness(brightness) > _FAINTEST / 4], minlength=count) > 0.7 * cells
+    is_lace &= np.bincount(parts[brightness > _PRINT / 2], minlength=count) < 0.35 * cells
+    is_lace &= cells * GRID_MM**2 > 1000
+    is_foreign[parts[far_edge]] |= ~is_lace[parts[far_edge]]
+    is_foreign[0] = False
+    return _filled(tissue | (ends & ~_grown(is_foreign[parts], 1.6)))
+
+
+def _foreign(tissue: Mask, brightness: Array) -> Mask:
+    """Whatever shows beyond the tissue and stands apart from it, or is as bright as print."""
+    shows = brightness > 2 * _FAINTEST
+    skin = _grown(tissue, 1.2)
+    apart = shows & ~_joined(shows | tissue, tissue)
+    print_at_the_skin = (brightness > _PRINT) & ~skin
+    return _grown(apart | print_at_the_skin, 1.2) & ~skin
+
+
+def _joined(mask: Mask, seed: Mask) -> Mask:
+    """The parts of `mask` that reach `seed`."""
+    count, parts = cv2.connectedComponents(mask.view(np.uint8), connectivity=4)
+    reaches = np.zeros(count, bool)
+    reaches[parts[seed]] = True
+    reaches[0] = False
+    return reaches[parts]
+
+
+def _filled(mask: Mask) -> Mask:
+    outlines, _ = cv2.findContours(mask.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
+    return cv2.drawContours(np.zeros(mask.shape, np.uint8), outlines, -1, 1, cv2.FILLED) > 0
+
+
+def _grown(mask: Mask, by_mm: float) -> Mask:
+    cells = round(by_mm / GRID_MM)
+    if cells > 8:  # Then a map of distances is quicker than a disc.
+        return cv2.distanceTransform((~mask).view(np.uint8), cv2.DIST_L2, 5) <= cells
+    disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * cells + 1, 2 * cells + 1))
+    return cv2.dilate(mask.view(np.uint8), disc) > 0
+
+
+def _opened(mask: Mask, thinnest_mm: float) -> Mask:
+    """Without whatever is thinner than that."""
+    return _grown(~_grown(~mask, thinnest_mm / 2), thinnest_mm / 2) & mask
+
+
+def _opened_levels(levels: Array, thinnest_mm: float) -> Array:
+    side = round(thinnest_mm / GRID_MM)
+    return cv2.morphologyEx(levels, cv2.MORPH_OPEN, np.ones((side, side), np.uint8))

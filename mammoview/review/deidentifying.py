@@ -1,0 +1,80 @@
+"""Taking the identity out of what is exported, and keeping the way back to it on this machine."""
+
+import time
+from collections.abc import Iterable
+from dataclasses import replace
+from pathlib import Path
+
+from mammoview.exchange.outputs import file_name
+from mammoview.exchange.tables import write_table
+from mammoview.model.errors import blaming
+from mammoview.model.findings import Outline
+from mammoview.model.ids import new_id
+from mammoview.review.marked_images import MarkedImage
+from mammoview.review.worklist import Case
+from mammoview.store.home import home
+from mammoview.store.pseudonyms import (
+    hidden,
+    patient_in_library,
+    reader_pseudonym,
+    refuse_burnt_in_text,
+    without_identity,
+)
+
+
+class Deidentifier:
+    """For one export of these cases. An id that one image's tags hold is hidden on the patient's other images too."""
+
+    def __init__(self, cases: Iterable[Case]) -> None:
+        self._identifiers: dict[str, set[str]] = {}
+        """By patient."""
+        for header in (view.header for case in cases for view in case.views):
+            if header.patient:
+                self._identifiers.setdefault(header.patient, set()).update(header.identifiers)
+        self._key: dict[tuple[str, str, str], None] = {}
+        """What kind of thing, its name in the export, and its real name."""
+
+    def cleaned(self, marked: MarkedImage) -> MarkedImage:
+        image = marked.image
+        header = image.header
+        refuse_burnt_in_text(header)
+        identifiers = {*header.identifiers, *self._identifiers.get(header.patient, ())}
+
+        patient = patient_in_library(header, identifiers)
+        name = self._noted("image", image.identity[:16], str(header.path))
+        return replace(
+            marked,
+            name=name,
+            patient=self._noted("patient", patient, header.patient),
+            outlines=[self._cleaned_outline(outline, identifiers) for outline in marked.outlines],
+            rulers=[replace(ruler, author=self._reader(ruler.author)) for ruler in marked.rulers],
+            is_deidentified=True,
+        )
+
+    def write_key(self, export: Path) -> Path:
+        """In the data folder, so that it is never sent along with the export."""
+        folder = home() / "export-keys"
+        with blaming(folder, "cannot be made"):
+            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        path = folder / f"{time.strftime('%Y%m%d-%H%M%S')}-{new_id()[:4]}-{file_name(export.absolute().name)}.csv"
+        write_table(path, ("what", "exported", "original"), self._key)
+        return path
+
+    def _cleaned_outline(self, outline: Outline, identifiers: set[str]) -> Outline:
+        row = outline.row and replace(outline.row, collection=hidden(outline.row.collection, identifiers))
+        return replace(
+            outline,
+            id=self._noted("id", hidden(outline.id, identifiers), outline.id),
+            mass=self._noted("lesion", hidden(outline.mass, identifiers), outline.mass),
+            author=self._reader(outline.author),
+            labels=without_identity(outline.labels, identifiers),
+            row=row,
+        )
+
+    def _reader(self, name: str) -> str:
+        return self._noted("author", reader_pseudonym(name), name)
+
+    def _noted(self, what: str, exported: str, original: str) -> str:
+        if exported != original:
+            self._key[what, exported, original] = None
+        return exported

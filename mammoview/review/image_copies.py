@@ -1,0 +1,71 @@
+"""An image as an export holds it, and the DICOM objects that refer to it."""
+
+import shutil
+from pathlib import Path
+from typing import Any
+
+from mammoview.exchange.outputs import replacing, write_commented_png, write_png
+from mammoview.imaging.files import pixel_hash
+from mammoview.imaging.provenance import copy_note
+from mammoview.model.errors import blaming
+from mammoview.model.patients import HASHED
+from mammoview.review.marked_images import MarkedImage
+from mammoview.store.patient_key import pseudonym
+
+
+def copy_image(marked: MarkedImage, folder: Path, stem: str, *, as_dicom: bool = False) -> str:
+    """With its identity, the file itself. Else its stored pixels in a new file, which has none of the old one's text.
+
+    Returns the copy's path within `folder`.
+    """
+    image = marked.image
+    header = image.header
+    if not marked.is_deidentified and (header.is_dicom or not as_dicom):
+        name = stem + (".dcm" if header.is_dicom else header.path.suffix)
+        with replacing(folder / name) as draft:
+            shutil.copyfile(header.path, draft)
+        return name
+
+    if not (as_dicom or header.is_dicom or header.frames > 1 or image.grey.slope < 0):
+        pixels = marked.picture_at(0).pixels
+        write_commented_png(folder / f"{stem}.png", pixels, copy_note(image.identity, pixel_hash(pixels)))
+        return f"{stem}.png"
+
+    from mammoview.exchange.dicom.image import with_pixels
+
+    slices = [marked.picture_at(frame).pixels for frame in range(header.frames)]
+    copy = with_pixels(dicom_source(marked), marked.file, image.grey, slices)
+    copy.ImageComments = copy_note(image.identity, pixel_hash(slices[image.frame], header.frames))
+    with replacing(folder / f"{stem}.dcm") as draft:
+        copy.save_as(draft, enforce_file_format=True)
+    return f"{stem}.dcm"
+
+
+def write_rendering(marked: MarkedImage, frame: int, path: Path) -> None:
+    """8-bit, in the window that the image opens in."""
+    pixels = marked.picture_at(frame).render(marked.slice_at(frame).windows[0])
+    if marked.image.header.frames > 1:  # One slice cannot stand for its volume.
+        write_png(path, pixels)
+    else:
+        write_commented_png(path, pixels, copy_note(marked.image.identity, pixel_hash(pixels)))
+
+
+def dicom_source(marked: MarkedImage) -> Any:
+    """The DICOM image that a SEG or SR of these lesions refers to."""
+    from mammoview.exchange.dicom.source import source_dataset
+
+    image = marked.image
+    patient = marked.patient or HASHED + pseudonym(image.identity)
+    anonymous = marked.is_deidentified
+    return source_dataset(marked.file, image.header, image.identity, patient, pseudonym, anonymous=anonymous)
+
+
+def dicom_object(marked: MarkedImage, kind: str, source: Any) -> Any:
+    from mammoview.exchange.dicom.report import make_report
+    from mammoview.exchange.dicom.segmentation import make_segmentation
+
+    measured = [(outline, marked.measured(outline).measures) for outline in marked.outlines] if kind == "sr" else []
+    with blaming(marked.file.path, "has a tag that DICOM does not allow in a result", ValueError, TypeError):
+        if kind == "seg":
+            return make_segmentation(source, marked.outlines)
+        return make_report(source, measured, marked.rulers, marked.image.spacing)

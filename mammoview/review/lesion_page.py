@@ -1,0 +1,40 @@
+"""One PDF page of a lesion with its references."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from mammoview.imaging.blanking import blanked
+from mammoview.imaging.tiles import tile_of
+from mammoview.library.snapshot import LibrarySnapshot
+from mammoview.retrieval.answer import Options
+from mammoview.retrieval.measured import Measured
+from mammoview.review.matches import find_matches
+from mammoview.store.pseudonyms import refuse_burnt_in_text
+
+_TILE_PIXELS = 400
+
+
+def write_pdf(
+    path: Path, views: Sequence[Measured], library: LibrarySnapshot | None, options: Options, *, anonymous: bool
+) -> None:
+    from mammoview.exchange.lesion_sheet import write_sheet
+
+    matches = find_matches(library, views, options, _TILE_PIXELS)
+    lesion = views[0]
+    assert lesion.image
+    header = lesion.image.header
+    tile = matches.query_tiles[0]
+    if anonymous:
+        refuse_burnt_in_text(header)
+        tissue = blanked(lesion.image, [lesion.contour]).tissue
+        tile = tile_of(tissue, lesion.contour, lesion.spacing, _TILE_PIXELS, tile.field_mm)
+
+    heading = f"Lesion, {header.position or 'position unknown'}"
+    if len(views) > 1:
+        heading += f", searched with {len(views)} views"
+    if header.synthetic:
+        heading += "  (SYNTHETIC)"
+    who = "De-identified" if anonymous else f"{header.patient_name} {header.patient} {header.date}".strip()
+    size = f"Pixel size: {header.spacing.source}" if header.spacing.known else "Pixel size unknown: sizes are in pixels"
+    title = [heading, f"{who}. {size}."]
+    write_sheet(path, title, lesion.measures, tile, matches.answer, matches.tiles)
