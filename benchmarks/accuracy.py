@@ -12,6 +12,7 @@ import numpy as np
 from scipy.stats import spearmanr
 
 from benchmarks.answers import drift, false_marks, no_mass, retrieval, steadiness
+from benchmarks.blanking import blanking
 from benchmarks.contours import contours, spicules
 from benchmarks.public import DATA, estimate, masked
 from benchmarks.scoring import Figure, run
@@ -147,4 +148,4 @@ def slides(scratch: Path) -> Iterator[Figure]:
 
 if __name__ == "__main__":
     of_masses = (contours, spicules, shapes, retrieval, no_mass, steadiness, drift, false_marks)
-    run({group.__name__: group for group in (*of_masses, calcifications, slides)})
+    run({group.__name__: group for group in (*of_masses, calcifications, slides, blanking)})

@@ -26,6 +26,7 @@ _THINNEST_BREAST_MM = 10.0
 _THICKEST_BORDER_MM = 26.0
 _THINNEST_FOLD_MM = 6.0
 _WIDEST_SKIN_MM = 15.0
+_LARGEST_HOLE_MM2 = 1200.0
 _LESION_MARGIN_MM = 3.0
 # Shares of the span from air to the brightest tissue.
 _FAINTEST = 0.015
@@ -184,7 +185,7 @@ def _marks(brightness: Array, breast: Mask, depth: Array) -> Mask:
 
 def _folds(brightness: Array, breast: Mask, depth: Array, marks: Mask) -> Mask:
     """The axilla and folds of skin, which dark fat or air may part from the breast. They reach the chest wall."""
-    thick = _opened((brightness > _PLAIN) & ~marks, _THINNEST_FOLD_MM) & (depth < 0.6) & ~breast
+    thick = _opened((brightness > _PLAIN) & ~marks, _THINNEST_FOLD_MM) & (depth < 0.6) & (depth > -0.04) & ~breast
     _, parts = cv2.connectedComponents(thick.view(np.uint8), connectivity=4)
     folds = np.zeros(breast.shape, bool)
     for part in np.unique(parts[thick & (depth < 0.05)]):
@@ -219,15 +220,13 @@ def _with_skin(brightness: Array, body: Mask, marks: Mask) -> Mask:
 def _with_loose_ends(brightness: Array, tissue: Mask, depth: Array, plates: Mask) -> Mask:
     """Where air is pure black, whatever hangs on the tissue at all is tissue, unless it is print or a film's border."""
     shows = _grown((brightness > _FAINTEST / 2) & ~plates, 0.8)
-    slivers = _joined(shows, depth < 0.02) & ~_joined(shows, depth > 0.15)  # Of the chest, along the wall.
+    slivers = _joined(shows, np.abs(depth) < 0.02) & ~_joined(shows, (depth > 0.15) | (depth < -0.04))  # Of the chest.
     ends = (_joined(shows | tissue, tissue) | slivers) & ~tissue
-    white = brightness > 0.8
-    thin_and_white = white & ~_opened(white, _THINNEST_TISSUE_MM)
     far_edge = np.pad(np.zeros(np.subtract(ends.shape, 2), bool), 1, constant_values=True) & (depth > 0.8)
 
     count, parts = cv2.connectedComponents((ends & ~_grown(tissue, 1.2)).view(np.uint8))
     cells = np.bincount(parts.ravel(), minlength=count)
-    is_foreign = np.bincount(parts[thin_and_white], minlength=count) > 0.1 * cells
+    is_foreign = np.bincount(parts[_print(brightness, tissue)], minlength=count) > 0.12 * cells
     # A border is mostly bright, or a smooth glow. Vessels in black fat may reach the edge too.
     is_lace = np.bincount(parts[_roughness(brightness) > _FAINTEST / 4], minlength=count) > 0.7 * cells
     is_lace &= np.bincount(parts[brightness > _PRINT / 2], minlength=count) < 0.35 * cells
@@ -238,12 +237,18 @@ def _with_loose_ends(brightness: Array, tissue: Mask, depth: Array, plates: Mask
 
 
 def _foreign(tissue: Mask, brightness: Array) -> Mask:
-    """Whatever shows beyond the tissue and stands apart from it, or is as bright as print."""
+    """Whatever shows beyond the tissue and stands apart from it, or is print."""
     shows = brightness > 2 * _FAINTEST
     skin = _grown(tissue, 1.2)
     apart = shows & ~_joined(shows | tissue, tissue)
-    print_at_the_skin = (brightness > _PRINT) & ~skin
-    return _grown(apart | print_at_the_skin, 1.2) & ~skin
+    return _grown(apart | _print(brightness, tissue), 1.2) & ~skin
+
+
+def _print(brightness: Array, tissue: Mask) -> Mask:
+    """Thin strokes beyond the tissue that are white, or that nothing as plain as they are joins to it."""
+    strokes = (brightness > 2 * _PLAIN) & ~_opened(brightness > 2 * _PLAIN, _THINNEST_TISSUE_MM)
+    stands_apart = ~_joined((brightness > 2 * _PLAIN) | tissue, tissue)
+    return strokes & (stands_apart | (brightness > 0.8)) & ~tissue
 
 
 def _joined(mask: Mask, seed: Mask) -> Mask:
@@ -256,8 +261,12 @@ def _joined(mask: Mask, seed: Mask) -> Mask:
 
 
 def _filled(mask: Mask) -> Mask:
-    outlines, _ = cv2.findContours(mask.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
-    return cv2.drawContours(np.zeros(mask.shape, np.uint8), outlines, -1, 1, cv2.FILLED) > 0
+    """Without its holes, but for large ones. Those are air that a film's border has closed in."""
+    _, parts, stats, _ = cv2.connectedComponentsWithStats((~mask).view(np.uint8), connectivity=4)
+    is_hole = stats[:, cv2.CC_STAT_AREA] * GRID_MM**2 < _LARGEST_HOLE_MM2
+    for edge in (parts[0], parts[-1], parts[:, 0], parts[:, -1]):
+        is_hole[edge] = False
+    return mask | is_hole[parts]
 
 
 def _grown(mask: Mask, by_mm: float) -> Mask:
