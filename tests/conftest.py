@@ -13,7 +13,7 @@ from hypothesis import settings
 
 from mammoview.batch.running import Batch
 from mammoview.cli.main import main
-from mammoview.exchange.archive import Archive
+from mammoview.exchange.archive.web import WebArchive
 from mammoview.exchange.outputs import write_png
 from mammoview.phantoms.slides import PATTERNS, make_slide
 from mammoview.review.demo import make_demo
@@ -110,7 +110,7 @@ def pacs(tmp_path_factory):
     folder = tmp_path_factory.mktemp("orthanc")
     one = making.phantom(1, pixel_mm=0.5)
     with servers.orthanc(folder) as url:
-        archive = Archive(url, servers.USER, servers.PASSWORD)
+        archive = WebArchive(url, servers.USER, servers.PASSWORD)
         studies = [("P", f"202{year}0101") for year in (0, 2, 4)] + [(f"P{n}", "20210101") for n in range(6)]
         for number, (patient, date) in enumerate(studies):
             for view in ("CC", "MLO"):

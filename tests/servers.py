@@ -20,13 +20,12 @@ PLUGIN = Path("/usr/share/orthanc/plugins/libOrthancDicomWeb.so")
 
 
 @contextmanager
-def orthanc(folder):
+def orthanc(folder, **more_settings):
     """A real archive that asks for a login."""
     program = shutil.which("Orthanc", path=f"{os.environ['PATH']}:/usr/sbin")
     if not (program and PLUGIN.exists()):
         pytest.skip("Orthanc and its DICOMweb plug-in are not installed")
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
+    port = free_port()
     settings = {
         "HttpPort": port,
         "RemoteAccessAllowed": False,
@@ -36,27 +35,66 @@ def orthanc(folder):
         "IndexDirectory": str(folder),
         "AuthenticationEnabled": True,
         "RegisteredUsers": {USER: PASSWORD},
+        **more_settings,
     }
     (folder / "orthanc.json").write_text(json.dumps(settings))
-    with subprocess.Popen([program, folder / "orthanc.json"], stderr=subprocess.DEVNULL) as process:
+    with running([program, folder / "orthanc.json"], port):
+        yield f"http://127.0.0.1:{port}/dicom-web"
+
+
+@contextmanager
+def dcmqrscp(folder, own_port, *options):
+    """DCMTK's archive, titled PACS, which answers only MAMMOVIEW on this machine. Gives its port."""
+    port = free_port()
+    (folder / "qr.cfg").write_text(
+        f"NetworkTCPPort = {port}\nMaxPDUSize = 16384\nMaxAssociations = 16\n"
+        f"HostTable BEGIN\nviewer = (MAMMOVIEW, localhost, {own_port})\nHostTable END\n"
+        "VendorTable BEGIN\nVendorTable END\n"
+        f"AETable BEGIN\nPACS {folder} RW (100, 1024mb) viewer\nAETable END\n"
+    )
+    with running(["dcmqrscp", "-c", folder / "qr.cfg", *options], port):
+        yield port
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        return free.getsockname()[1]
+
+
+def is_listening(port):
+    with suppress(OSError), socket.create_connection(("127.0.0.1", port)):
+        return True
+    return False
+
+
+@contextmanager
+def running(command, port):
+    if not shutil.which(command[0]):
+        pytest.skip(f"{command[0]} is not installed")
+    environment = {**os.environ, "TCP_NODELAY": "1"}
+    with subprocess.Popen(command, stderr=subprocess.DEVNULL, env=environment) as process:
         try:
-            for _ in range(200):
-                with suppress(OSError), socket.create_connection(("127.0.0.1", port)):
+            for _ in range(400):
+                if is_listening(port):
                     break
-                time.sleep(0.1)
-            yield f"http://127.0.0.1:{port}/dicom-web"
+                time.sleep(0.05)
+            yield
         finally:
             process.kill()
 
 
 @contextmanager
 def serving(reply, certificate=None):
-    """`reply` is given each GET's handler."""
+    """`reply` is given each request's handler."""
 
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self):
             with suppress(OSError):
                 reply(self)
+
+        def do_POST(self):
+            self.rfile.read(int(self.headers["Content-Length"]))
+            self.do_GET()
 
         def send(self, body, status=200, length=None, **headers):
             self.send_response(status)

@@ -3,46 +3,23 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
+from typing import TypeVar
 
-from PySide6.QtWidgets import QCheckBox, QLineEdit, QWidget
+from PySide6.QtWidgets import QCheckBox, QLineEdit
 
-from mammoview.exchange.archive import MOST_STUDIES, Archive, Study
+from mammoview.batch.progress import Cancelled, Progress
+from mammoview.exchange.archive.base import MOST_STUDIES, Archive
+from mammoview.exchange.archive.studies import Study
+from mammoview.gui.archive_login import Login
 from mammoview.gui.session import Session
 from mammoview.gui.widgets import dialogs
 from mammoview.gui.widgets.basic import button, column, having, label, row
 from mammoview.gui.widgets.table import Table
 from mammoview.model.errors import MammoviewError
-from mammoview.review.archive import fetch_study, forget_fetched, send_results
+from mammoview.review.archive import Fetched, Sent, fetch_study, forget_fetched, send_results
 from mammoview.review.worklist import Case
 
-
-class Login:
-    """The address, user and authority are remembered. The secret is only held until mammoview closes."""
-
-    def __init__(self, session: Session) -> None:
-        self._session = session
-        self.url = QLineEdit(session.settings.text("archive/url"), placeholderText="https://pacs.example/dicom-web")
-        self.user = QLineEdit(session.settings.text("archive/user"), placeholderText="Empty for a token, or no login")
-        self.secret = QLineEdit(echoMode=QLineEdit.EchoMode.Password, placeholderText="Never stored")
-        self.secret.setText(session.secrets.get(self.url.text(), ""))
-        self.url.textEdited.connect(lambda url: self.secret.setText(session.secrets.get(url, "")))
-        self.authority = QLineEdit(
-            session.settings.text("archive/authority"),
-            placeholderText="Only if the hospital signs its own certificates",
-        )
-        self.fields: dict[str, QWidget] = {
-            "Address": self.url,
-            "User": self.user,
-            "Password or token": self.secret,
-            "Certificate file": self.authority,
-        }
-
-    def archive(self) -> Archive:
-        archive = Archive(self.url.text().strip(), self.user.text(), self.secret.text(), self.authority.text().strip())
-        for name in ("url", "user", "authority"):
-            self._session.settings.setValue(f"archive/{name}", getattr(archive, name))
-        self._session.secrets[archive.url] = archive.secret
-        return archive
+T = TypeVar("T")
 
 
 class ArchiveDialog(dialogs.Dialog):
@@ -69,10 +46,11 @@ class ArchiveDialog(dialogs.Dialog):
         forget = button(
             "Delete downloads", self._forget, "Remove every fetched image from this machine; your annotations stay"
         )
-        last = row(forget, None, self.priors, self.fetch, button("Close", self.reject))
+        check = button("Test connection", self._check, "Ask the archive only whether it answers")
+        last = row(check, forget, None, self.priors, self.fetch, button("Close", self.reject))
         self.setLayout(
             column(
-                dialogs.form({**self.login.fields}),
+                self.login,
                 row(self.patient, self.name, self.dates, self.go),
                 self.table,
                 self.status,
@@ -92,6 +70,16 @@ class ArchiveDialog(dialogs.Dialog):
         self.status.setText("Searching…")
         self.go.setEnabled(False)
         self._searching.supersede(partial(archive.search, *wanted), partial(self._found, archive), self._failed)
+
+    def _check(self) -> None:
+        try:
+            archive = self.login.archive()
+        except MammoviewError as error:
+            self._failed(error)
+            return
+        self.status.setText("Calling the archive…")
+        self.go.setEnabled(True)  # A search under way is dropped.
+        self._searching.supersede(archive.check, lambda _: self.status.setText("The archive answers."), self._failed)
 
     def _found(self, archive: Archive, studies: list[Study]) -> None:
         self._archive = archive
@@ -122,12 +110,42 @@ class ArchiveDialog(dialogs.Dialog):
             work = partial(
                 fetch_study, self._archive, self.studies[self.table.currentRow()], priors=self.priors.isChecked()
             )
-            self._session.jobs.start("Fetching", work, self._show)
+            stopped = "fetching was stopped, so the study was not opened; open it again to go on from there"
+            opened = partial(_open, self._session, self._show)
+            self._session.jobs.start("Fetching", _saying_if_stopped(work, stopped), opened)
             self.accept()
 
     def _forget(self) -> None:
-        self._session.jobs.start("Deleting downloads", lambda _: forget_fetched())
-        self.status.setText("The downloaded images are deleted.")
+        session = self._session
+        done = "The downloaded images are deleted."
+        session.jobs.start("Deleting downloads", lambda _: forget_fetched(), lambda _: session.tell(done))
+
+
+def _open(session: Session, show: Callable[[Sequence[Path]], object], fetched: Fetched) -> None:
+    show(fetched.folders)
+    if fetched.gaps:
+        dated = session.visibility.shows_identity
+        session.messages.alert(" ".join(gap.sentence(dated=dated) for gap in fetched.gaps))
+
+
+def _saying_if_stopped(work: Callable[[Progress], T], message: str) -> Callable[[Progress], T]:
+    """Other jobs stop in silence, but a transfer that was stopped has done a part."""
+
+    def run(progress: Progress) -> T:
+        try:
+            return work(progress)
+        except Cancelled:
+            raise MammoviewError(message) from None
+
+    return run
+
+
+def _tell_sent(session: Session, sent: Sent) -> None:
+    text = f"The archive has stored {sent.count} {'object' if sent.count == 1 else 'objects'}"
+    if sent.warnings:
+        session.warn(f"{text}, with warnings on {'; '.join(sent.warnings)}.")
+    else:
+        session.tell(f"{text}.")
 
 
 def ask_to_send(session: Session) -> None:
@@ -138,6 +156,7 @@ def ask_to_send(session: Session) -> None:
     case = Case(review.case.key, list(review.case.views))
     login = Login(session)
     kinds = {
+        "pr": having(QCheckBox("Overlay for PACS viewers (PR)"), checked=True),
         "seg": having(QCheckBox("Contours (SEG)"), checked=True),
         "sr": having(QCheckBox("Measures (SR)"), checked=True),
     }
@@ -146,12 +165,12 @@ def ask_to_send(session: Session) -> None:
         wanted = [kind for kind, box in kinds.items() if box.isChecked()]
         with session.messages.reporting():
             work = partial(send_results, login.archive(), case, review.annotations.source(), review.reader, wanted)
-            session.jobs.start("Sending", work, lambda count: session.tell(f"The archive has stored {count} objects."))
+            stopped = "sending was stopped; the archive may have stored some of the objects"
+            session.jobs.start("Sending", _saying_if_stopped(work, stopped), partial(_tell_sent, session))
 
     text = (
         "This sends your own contours and labels for the open case, with the patient's identity, to the archive "
         "below. They are research results."
     )
-    dialogs.ask(
-        session.window, "Send to PACS", text, "Send", send, {**login.fields, "Send": row(*kinds.values())}
-    ).setMinimumWidth(560)
+    fields = {"": column(login, row(*kinds.values(), None), spacing=12)}
+    dialogs.ask(session.window, "Send to PACS", text, "Send", send, fields).setMinimumWidth(640)

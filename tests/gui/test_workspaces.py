@@ -180,7 +180,7 @@ def test_a_study_comes_from_the_archive_and_the_password_is_stored_nowhere(launc
     assert "SEG" not in pacs.search("P")[0].modalities
     app.keys("Ctrl+Shift+K")
     app.press("Send")
-    assert "stored 2 objects" in app.message
+    assert "stored 3 objects" in app.message
     assert "SEG" in pacs.search("P")[0].modalities
     app.window.close()
     assert [path.name for path in home.rglob("*") if path.is_file() and b"s3cret" in path.read_bytes()] == []
