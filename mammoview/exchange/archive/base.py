@@ -69,8 +69,11 @@ class Archive(ABC):
     def search(self, patient: str = "", name: str = "", dates: str = "") -> list[Study]:
         """Mammography studies, newest first, up to 1,000. `dates` is YYYYMMDD or a range of two."""
         search = Search(patient, name, dates)
-        found = {study.uid: study for study in self._studies(search) if study.uid and search.matches(study)}
-        return sorted(found.values(), key=lambda study: study.date, reverse=True)[:MOST_STUDIES]
+        answers = {study.uid: study for study in self._studies(search) if study.uid}
+        found = [study for study in answers.values() if search.matches(study)]
+        if len(found) < MOST_STUDIES <= len(answers):  # The list was cut short, but would not look it.
+            raise MammoviewError(f"the archive answers with more than {MOST_STUDIES:,} studies; narrow the search")
+        return sorted(found, key=lambda study: study.date, reverse=True)[:MOST_STUDIES]
 
     def priors(self, study: Study) -> list[Study]:
         if not study.patient:

@@ -28,9 +28,10 @@ _ECHO = "1.2.840.10008.1.1"
 _FIND = "1.2.840.10008.5.1.4.1.2.2.1"
 _MOVE = "1.2.840.10008.5.1.4.1.2.2.2"
 _GET = "1.2.840.10008.5.1.4.1.2.2.3"
-_UNCOMPRESSED = [uid.ExplicitVRLittleEndian, uid.ImplicitVRLittleEndian]
+_UNCOMPRESSED: list[str] = [uid.ExplicitVRLittleEndian, uid.ImplicitVRLittleEndian]
 _NO_STATUS = f"{BROKE_OFF}, as some do when your own AE title may not ask this"
 _UNKNOWN_DESTINATION = 0xA801
+_MOST_AFTER_CANCEL = 10_000
 _RETRIEVAL_PATIENCE = 6
 """Times the timeout: an old study may have to come from slow storage first."""
 
@@ -218,7 +219,7 @@ def _find(association: Association, level: str, keys: Mapping[str, str | None], 
     if not association.is_established:
         raise MammoviewError(BROKE_OFF)
     found: list[Dataset] = []
-    for status, match in association.send_c_find(_request(level, keys), _FIND):
+    for count, (status, match) in enumerate(association.send_c_find(_request(level, keys), _FIND)):
         code = _code_of(status)
         if code_to_category(code) != "Pending":
             if code and len(found) < most:
@@ -229,6 +230,8 @@ def _find(association: Association, level: str, keys: Mapping[str, str | None], 
             found.append(match)
             if len(found) == most:
                 association.send_c_cancel(1, query_model=_FIND)
+        elif count > most + _MOST_AFTER_CANCEL:
+            raise MammoviewError("the archive does not stop answering; narrow the search")
     return found
 
 
@@ -239,7 +242,10 @@ def _find_studies(search: Search, association: Association) -> list[Study]:
     for pattern in search.name_patterns():
         for found in _find(association, "STUDY", keys | {"PatientName": pattern}, MOST_STUDIES):
             studies[text(found, "StudyInstanceUID")] = Study.of(found)
-    return [_with_modalities(association, study) for study in studies.values() if study.uid and search.matches(study)]
+    for study in list(studies.values()):
+        if study.uid and search.matches(study):
+            studies[study.uid] = _with_modalities(association, study)
+    return list(studies.values())
 
 
 def _with_modalities(association: Association, study: Study) -> Study:

@@ -3,6 +3,7 @@
 A viewer that applies one ignores the image's own window, polarity and hanging, so the state has to give them all.
 """
 
+import warnings
 from collections.abc import Sequence
 from copy import deepcopy
 from fractions import Fraction
@@ -27,6 +28,9 @@ from mammoview.model.arrays import Array
 from mammoview.model.findings import Outline
 from mammoview.model.marks import Ruler
 from mammoview.model.spacing import Spacing
+
+# highdicom's complaint about a name of one word quotes it.
+warnings.filterwarnings("ignore", message=".*unlikely to represent the intended person name", module="highdicom")
 
 _MOST_POINTS = 4000  # Graphic Data has a 16-bit length.
 _YELLOW = (90.0, -5.0, 80.0)

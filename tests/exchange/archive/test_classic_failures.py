@@ -211,3 +211,17 @@ def test_a_store_that_is_changed_not_taken_or_cut_off():
 def test_bad_settings_are_refused_before_any_call(fields, word):
     with pytest.raises(MammoviewError, match=word):
         ClassicArchive(*fields)
+
+
+def test_an_endless_search_is_cancelled_at_the_limit(monkeypatch):
+    def endless(event):
+        number = 0
+        while not event.is_cancelled:
+            number += 1
+            time.sleep(0.002)
+            yield PENDING, item(StudyInstanceUID=f"1.{number}", ModalitiesInStudy="MG")
+        yield 0xFE00, None
+
+    monkeypatch.setattr("mammoview.exchange.archive.classic.MOST_STUDIES", 20)
+    with pretending(find=endless) as archive:
+        assert len(archive.search()) == 20

@@ -220,3 +220,10 @@ def test_a_prior_that_fails_is_named_and_the_study_opens(pacs):
 def test_a_study_that_lists_fewer_objects_than_it_counts_says_so(pacs):
     (gap,) = fetch_study(pacs, replace(pacs.search("P1")[0], instance_count=3)).gaps
     assert "may lack images" in gap.trouble
+
+
+def test_a_list_that_was_cut_short_before_the_match_is_not_taken_for_no_match():
+    others = [item(StudyInstanceUID=f"1.{number}", PatientName="Roe^Ann").to_json_dict() for number in range(1000)]
+    reply = json.dumps(others).encode()
+    with serving(lambda request: request.send(reply)) as url, pytest.raises(MammoviewError, match="narrow"):
+        WebArchive(url).search(name="DOE")
