@@ -23,7 +23,7 @@ MENUS: dict[str, tuple[Action | None, ...]] = {
     "File": (
         Action("open", "Open files…", "Ctrl+O", "Open images or a lesion table", "file-image-outline"),
         Action("open_folder", "Open folder…", "Ctrl+Shift+O", "Open every image under a folder", "folder-open-outline"),
-        Action("archive", "Open from PACS…", "Ctrl+K", "Search a DICOMweb archive and fetch a study with its priors"),
+        Action("archive", "Open from PACS…", "Ctrl+K", "Search an archive and fetch a study with its priors"),
         Action("demo", "Open the demo", "Ctrl+Shift+D", "Open generated cases with a generated library"),
         None,
         Action("export", "Export lesions…", "Ctrl+E", "Write a table, features, COCO, DICOM SEG or SR, de-identified"),

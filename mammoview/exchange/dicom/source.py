@@ -1,6 +1,7 @@
 """The image that a SEG or SR refers to, built afresh from an allow-list so that nothing else can come with it."""
 
 import re
+import warnings
 from collections.abc import Callable
 
 from pydicom import DataElement, Dataset, uid
@@ -11,6 +12,9 @@ from mammoview.imaging.formats.dicom import Dicom
 from mammoview.imaging.formats.dicom_header import MAGNIFICATION_CODES, VIEW_CODES
 from mammoview.imaging.formats.dicom_tags import assign, number, text
 from mammoview.imaging.header import PHANTOM_MAKER, Header, deidentification_of
+
+# highdicom's complaint about a name of one word quotes it.
+warnings.filterwarnings("ignore", message=".*unlikely to represent the intended person name", module="highdicom")
 
 Pseudonym = Callable[[str], str]
 """Takes an identifier to 20 hex digits, always the same ones."""
