@@ -96,7 +96,9 @@ def file_of(view: View) -> ImageFile:
     file = _file(listed.path, file_state(listed.path), tuple(view.known.items()))
     now = file.header
     same_place = now.view == listed.view and now.side in ("", listed.side)  # A listed side may come from the picture.
-    if now.study_key != listed.study_key or not same_place or now.frames != listed.frames:
+    # A table or a public set's name overrides the patient, and so would hide a change of the tag.
+    same_patient = now.study_key == listed.study_key and now.tagged_patient == listed.tagged_patient
+    if not same_patient or not same_place or now.frames != listed.frames:
         raise FileError(listed.path, "has been replaced by another image since it was listed; open the folder again")
     return file
 

@@ -1,11 +1,12 @@
 """Cases from files, folders and lesion tables, grouped by patient and study from their headers alone."""
 
-import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+from mammoview.exchange.datasets.layout import SetImage, has_mask_name, is_mask_folder, is_mask_volume
+from mammoview.exchange.datasets.names import SetNames, header_fields
 from mammoview.exchange.lesion_table import Record, Skipped, read_lesion_table
 from mammoview.exchange.sources import describes_lesions, read_source
 from mammoview.exchange.tables import SUFFIXES
@@ -15,7 +16,6 @@ from mammoview.model.errors import FileError, MammoviewError
 from mammoview.model.patients import Patient
 
 _THUMBNAIL_SIDE = 200
-_MASK_FOLDER = re.compile(r"masks?", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -25,10 +25,23 @@ class View:
     header: Header
     records: tuple[Record, ...] = field(default=(), compare=False)
     """The rows of a lesion table that are on it."""
+    named: dict[str, Any] = field(default_factory=dict, compare=False)
+    """The fields of the header that come from the file's name in a public set."""
+    named_study: str | None = field(default=None, compare=False)
+    """Which of her studies that name puts it in. Such a set's study UIDs differ from image to image."""
+    unnamed: Header | None = field(default=None, compare=False)
+    """The header without those fields."""
 
     @property
     def known(self) -> dict[str, Any]:
-        return self.records[0].known if self.records else {}
+        """All that overrides the file's own header."""
+        return self.named | (self.records[0].known if self.records else {})
+
+    @property
+    def study_key(self) -> str:
+        if self.named_study is None:
+            return self.header.study_key
+        return replace(self.header, study=self.named_study, date="").study_key
 
 
 @dataclass(eq=False)
@@ -41,6 +54,11 @@ class Case:
     @property
     def header(self) -> Header:
         return self.views[0].header
+
+    @property
+    def former_keys(self) -> set[str]:
+        """The cases that its images were in before public sets were grouped by name. Old done flags have these keys."""
+        return {(view.unnamed or view.header).study_key for view in self.views}
 
     @property
     def title(self) -> str:
@@ -62,7 +80,7 @@ class Worklist:
 
     def add(self, view: View) -> Case:
         """Put a view in its case, which is new if it is now the last."""
-        key = view.header.study_key
+        key = view.study_key
         case = self._by_key.get(key)
         if not case:
             case = Case(key)
@@ -97,48 +115,77 @@ def _joined(old: View, new: View) -> View:
     """One file, named twice. Its rows only ever grow, and the first of them says what it overrides of the header."""
     known = {(record.table, record.id) for record in old.records}
     added = tuple(record for record in new.records if (record.table, record.id) not in known)
-    header = new.header if added and not old.records else old.header
-    return View(header, old.records + added)
+    first = new if added and not old.records else old
+    return replace(first, records=old.records + added)
 
 
 def scan(paths: Iterable[Path]) -> Iterator[View | Skipped]:
     """Views as their headers are read, so that the first can be used while the rest come."""
+    names = SetNames()
     for path in (path.absolute() for path in paths):
         if path.name.upper() == "DICOMDIR":
             path = path.parent  # It lists the files beneath it, whose own headers are more trustworthy.
         try:
             if path.is_dir():
-                yield from _folder(path)
+                yield from _folder(path, names)
             elif describes_lesions(path):
-                yield from _table(path)
+                yield from _table(path, names)
             else:
-                yield View(ImageFile(path).header)
+                file = ImageFile(path)
+                yield _view(file, names.image_in(file))
         except FileError as error:
             yield Skipped(str(error.path), error.cause)
 
 
-def _folder(folder: Path) -> Iterator[View | Skipped]:
+def _folder(folder: Path, names: SetNames) -> Iterator[View | Skipped]:
     found = False
     for path in files_under(folder):
-        try:
-            header = ImageFile(path).header
-        except FileError as error:
-            yield Skipped(str(path), error.cause, fault=not isinstance(error.__cause__, NotAnImageError))
-            continue
-        if not header.is_dicom and max(header.rows, header.columns) <= _THUMBNAIL_SIDE:
-            yield Skipped(str(path), "a thumbnail", fault=False)
-        elif path.parent != folder and _MASK_FOLDER.fullmatch(path.parent.name):
-            yield Skipped(str(path), "in a folder of masks", fault=False)
-        else:
-            found = True
-            yield View(header)
+        item = _in_folder(path, folder, names)
+        found = found or isinstance(item, View)
+        yield item
     if not found:
         raise FileError(folder, "holds no DICOM, TIFF, PNG, PGM or JPEG images")
 
 
-def _table(table: Path) -> Iterator[View | Skipped]:
+def _in_folder(path: Path, folder: Path, names: SetNames) -> View | Skipped:
+    if is_mask_volume(path):
+        return Skipped(str(path), "a mask", fault=False)
+    try:
+        file = ImageFile(path)
+    except FileError as error:
+        return Skipped(str(path), error.cause, fault=not isinstance(error.__cause__, NotAnImageError))
+    header = file.header
+    if not header.is_dicom and max(header.rows, header.columns) <= _THUMBNAIL_SIDE:
+        return Skipped(str(path), "a thumbnail", fault=False)
+    if not header.is_dicom and has_mask_name(path):
+        return Skipped(str(path), "named as a mask", fault=False)
+    if is_mask_folder(path.parent) and path.parent != folder:
+        return Skipped(str(path), "in a folder of masks", fault=False)
+    image = names.image_in(file)
+    if image and not image.is_view:
+        return Skipped(str(path), "a lesion's mask or crop", fault=False)
+    return _view(file, image)
+
+
+def _table(table: Path, names: SetNames) -> Iterator[View | Skipped]:
     for row in read_lesion_table(table) if table.suffix.lower() in SUFFIXES else read_source(table):
+        if isinstance(row, Skipped):
+            yield row
+            continue
         try:
-            yield row if isinstance(row, Skipped) else View(row.open().header, (row,))
+            file = row.open()
+            yield _view(file, names.image_in(file), row)
         except MammoviewError as error:
             yield Skipped(row.where, str(error))
+
+
+def _view(file: ImageFile, image: SetImage | None, row: Record | None = None) -> View:
+    """A table's row counts for more than the image's name."""
+    view = View(file.header, (row,) if row else ())
+    if not image or not image.is_view:
+        return view
+    if row and row.patient not in ("", image.patient):
+        view = replace(view, named=image.more)
+    else:
+        view = replace(view, named=header_fields(image, file.reader.header), named_study=image.study)
+    return replace(view, header=replace(file.header, **view.known), unnamed=file.header)

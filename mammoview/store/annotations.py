@@ -16,10 +16,15 @@ from mammoview.model.ids import new_id
 from mammoview.store import first_format
 from mammoview.store.database import DamagedError, Format, execute_all, transaction
 from mammoview.store.home import home, reader_name
+from mammoview.store.network import is_on_network
 from mammoview.store.record_fields import name_hint
 
 Facts = dict[tuple[str, str], Any]
 """By topic and key. A fact is not a reader's finding: it is never merged or undone, and the last one written counts."""
+_LOCAL_JOURNAL = "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL"
+"""A commit outlives the process at once, yet does not wait for the disk."""
+_NETWORK_JOURNAL = "PRAGMA journal_mode = DELETE; PRAGMA synchronous = FULL"
+"""WAL needs memory that all its users share, which two machines cannot have."""
 _COLUMNS = "record, field, value, image, author, time, replaces, id, merged"
 
 
@@ -166,8 +171,7 @@ class AnnotationStore:
                 if not self._database:
                     FORMAT.create(self.path)
                     self._database = FORMAT.connect(self.path, patience=0.5)
-                    # A commit then outlives the process at once, yet does not wait for the disk.
-                    execute_all(self._database, "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL")
+                    execute_all(self._database, _NETWORK_JOURNAL if is_on_network(self.path) else _LOCAL_JOURNAL)
                     FORMAT.migrate(self._database)
                 yield self._database
             except json.JSONDecodeError as error:

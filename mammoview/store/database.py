@@ -5,12 +5,14 @@ import sqlite3
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
-from pathlib import Path
+from pathlib import Path, PurePath
 
-from mammoview.model.errors import FileError, blaming
+from mammoview.model.errors import FileError, MammoviewError, blaming
 from mammoview.model.ids import new_id
 
 Step = str | Callable[[sqlite3.Connection], None]
+OLDEST_SQLITE = (3, 31)
+"""For `trusted_schema`, which keeps a file from somebody else from running functions."""
 _CAUSES = {
     sqlite3.SQLITE_FULL: "the disk is full",
     sqlite3.SQLITE_READONLY: "the file or its folder is read-only",
@@ -35,6 +37,7 @@ class Format:
         """Make the file if it is absent. It appears whole or not at all."""
         if path.exists():
             return
+        check_sqlite()
         draft = path.with_name(f".{new_id()}.tmp")
         with blaming(path, "cannot be created"), self.errors(path):
             path.parent.mkdir(parents=True, exist_ok=True)
@@ -52,8 +55,9 @@ class Format:
         """Open an existing file of this format or an earlier one, waiting `patience` seconds for another writer."""
         if not path.is_file():
             raise FileError(path, f"there is no such {self.name}")
+        check_sqlite()
         with self.errors(path):
-            uri = f"{Path(os.path.abspath(path)).as_uri()}?mode=rw"  # noqa: PTH100 (resolving is slow on shares)
+            uri = uri_of(Path(os.path.abspath(path)))  # noqa: PTH100 (resolving is slow on shares)
             database = sqlite3.connect(uri, patience, uri=True, isolation_level=None, check_same_thread=False)
             try:
                 self._check(path, database)
@@ -96,6 +100,30 @@ class Format:
         if version > len(self.steps):
             raise FileError(path, f"this {self.name} has format {version}, from a newer mammoview; please upgrade")
         execute_all(database, "PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON; PRAGMA trusted_schema = OFF")
+
+
+def uri_of(path: PurePath) -> str:
+    """For opening an absolute path without creating it."""
+    uri = path.as_uri()
+    if not uri.startswith("file:///"):
+        # SQLite takes no host in a URI, so a Windows share is given as the path //server/share.
+        uri = "file:////" + uri.removeprefix("file://")
+    return f"{uri}?mode=rw"
+
+
+def check_sqlite() -> None:
+    """Python takes SQLite from the system, so no requirement of the package can ask for it."""
+    oldest = ".".join(map(str, OLDEST_SQLITE))
+    needs = f"mammoview needs SQLite {oldest} or later with its JSON functions"
+    advice = "use a newer Python, or the desktop build"
+    if sqlite3.sqlite_version_info < OLDEST_SQLITE:
+        found = ".".join(map(str, sqlite3.sqlite_version_info))
+        raise MammoviewError(f"{needs}, and this Python has {found}; {advice}")
+    with closing(sqlite3.connect(":memory:")) as database:
+        try:
+            database.execute("SELECT json_quote(1)")
+        except sqlite3.OperationalError as error:
+            raise MammoviewError(f"{needs}, and this Python's was built without them; {advice}") from error
 
 
 def version_of(database: sqlite3.Connection) -> int:

@@ -6,15 +6,47 @@ from pathlib import Path
 
 import numpy as np
 
+from mammoview.exchange.datasets.layout import TABLE_SUFFIX, Folders, SetImage
 from mammoview.exchange.lesion_table import Record, Skipped, attempt
 from mammoview.exchange.tables import Row, read_table
+from mammoview.imaging.header import Header
 from mammoview.model.contour import Contour
 from mammoview.model.errors import MammoviewError
 from mammoview.model.labels import Labels
 
-_TABLE = re.compile(r"(bcdr.([df])\w*?).outlines\.(csv|xlsx)", re.IGNORECASE)
+_TABLE = re.compile(rf"(bcdr.([df])\w*?).outlines{TABLE_SUFFIX}", re.IGNORECASE)
 _POSITIONS = {"1": ("R", "CC"), "2": ("L", "CC"), "3": ("R", "MLO"), "4": ("L", "MLO")}
 _DIAGNOSES = {"malign": "malignant", "malignant": "malignant", "benign": "benign"}
+_IMAGE = re.compile(r"img_(?P<patient>\d+)_(?P<study>\d+)(?P<series>_\d+)?_(?P<side>[LR])(?P<view>CC|O)")
+_SET_FOLDER = re.compile(r"bcdr.([df]n?\d\d)", re.IGNORECASE)
+
+
+class Names:
+    def __init__(self) -> None:
+        self._folders = Folders()
+
+    def image(self, header: Header) -> SetImage | None:
+        match = _IMAGE.fullmatch(header.path.stem)
+        if not match:
+            return None
+        folder = header.path.parent
+        if folder.name.startswith("study_"):
+            folder = folder.parent.parent
+        name = self._set_in(folder)
+        modality = {"d": "digital", "f": "film"}.get(name[5:6], "")
+        # Each set numbers its patients from 1, so where the set is not known, only neighbours are grouped.
+        numbering = name or (str(folder), bool(match["series"]))
+        view = "MLO" if match["view"] == "O" else "CC"
+        return SetImage(match["patient"], match["side"], view, modality, name, study=f"{numbering} {match['study']}")
+
+    def _set_in(self, folder: Path) -> str:
+        """Such as bcdr_d01, from the table or else the folder's name."""
+        tables = self._folders.files_in(folder, _TABLE)
+        names = {match[1].lower() for table in tables if (match := _TABLE.fullmatch(table.name))}
+        if len(names) == 1:
+            return names.pop()
+        match = _SET_FOLDER.match(folder.name)
+        return f"bcdr_{match[1].lower()}" if match else ""
 
 
 def recognises(files: list[Path]) -> bool:

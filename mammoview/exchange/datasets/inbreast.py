@@ -3,31 +3,97 @@
 import plistlib
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from mammoview.exchange.datasets.layout import TABLE_SUFFIX, Folders, SetImage, images_among
+from mammoview.exchange.datasets.scaling import even_scale, rescaled, scale_remark
 from mammoview.exchange.lesion_table import NOT_DOWNLOADED, Record, Skipped, attempt
 from mammoview.exchange.tables import read_table
-from mammoview.imaging.files import IMAGE_SUFFIXES
+from mammoview.imaging.files import ImageFile
+from mammoview.imaging.header import Header
 from mammoview.model.arrays import Array
 from mammoview.model.contour import Box, Contour
-from mammoview.model.errors import FileError, blaming
+from mammoview.model.errors import FileError, MammoviewError, blaming
 from mammoview.model.labels import Labels
 from mammoview.model.spacing import Spacing
 
 SPACING = Spacing(0.07, 0.07, "INbreast")
 _IMAGE = re.compile(r"(\d{8})_([0-9a-f]{16})_MG_([LR])_([A-Z]+)")
 _REGIONS = re.compile(r"\d{8}\.xml")
+_TABLE = re.compile(rf"inbreast([-_ ]*\(?\d\)?)?{TABLE_SUFFIX}", re.IGNORECASE)
 _ELLIPSE = 9
+_SIZES = ((4084, 3328), (3328, 2560))
+"""Rows and columns, for the two compression plates."""
 
 
 @dataclass(frozen=True, eq=False)
 class Roi:
     name: str
     points: Array
+
+
+@dataclass(frozen=True)
+class _Description:
+    birads: str = ""
+    date: str = ""
+    """The year, then 01 or 02 for its half."""
+
+
+class Names:
+    """Some women were examined twice. Only the table tells those studies apart."""
+
+    def __init__(self) -> None:
+        self._folders = Folders()
+        self._tables: dict[Path, dict[str, _Description]] = {}
+
+    def image(self, header: Header) -> SetImage | None:
+        match = _IMAGE.match(header.path.name)
+        if not match:
+            return None
+        number, patient, side, view = match.groups()
+        more: dict[str, Any] = {}
+        if (header.rows, header.columns) in _SIZES:
+            more["spacing"] = SPACING
+        date = header.date
+        if listed := self._date(header.path, number):
+            more["date"] = date = listed
+        return SetImage(patient, side, _view(view), "digital", study=date, more=more)
+
+    def _date(self, image: Path, number: str) -> str:
+        tables = [table for folder in image.parents[:2] for table in self._folders.files_in(folder, _TABLE)]
+        for table in tables:
+            if table not in self._tables:
+                self._tables[table] = {}
+                with suppress(MammoviewError):  # The importer reports it. The images can be read without it.
+                    self._tables[table] = _descriptions(table)
+            if number in self._tables[table]:
+                return self._tables[table][number].date
+        return ""
+
+
+def _view(named: str) -> str:
+    return "MLO" if named == "ML" else named  # The file names write ML for MLO.
+
+
+def _descriptions(table: Path) -> dict[str, _Description]:
+    """By the image's number. The sums under the workbook's last row have none."""
+    described = {}
+    for row in read_table(table, ["file_name", "bi_rads"]):
+        with blaming(row.where, "cannot be read"):
+            if number := _digits(row.text("file_name"))[:8]:
+                birads = re.sub(r"[.,]0+$|\s", "", row.value("bi_rads").upper())
+                described[number] = _Description(birads, _digits(row.value("acquisition_date"))[:6])
+    return described
+
+
+def _digits(cell: str) -> str:
+    """A spreadsheet may have grouped them, or added decimals."""
+    return re.sub(r"\D", "", cell)
 
 
 def recognises(files: list[Path]) -> bool:
@@ -50,15 +116,14 @@ def _roi(described: dict[str, Any]) -> Roi:
 
 
 def records(files: list[Path]) -> Iterator[Record | Skipped]:
-    images = {
-        file.name[:8]: file for file in files if _IMAGE.match(file.name) and file.suffix.lower() in IMAGE_SUFFIXES
-    }
-    described = {
-        row.text("file_name").split(".")[0]: (row.value("bi_rads").upper(), row.value("acquisition_date"))
-        for file in files
-        if file.name.lower() in ("inbreast.csv", "inbreast.xlsx")
-        for row in read_table(file, ["file_name", "bi_rads"])
-    }
+    images = {file.name[:8]: file for file in images_among(files) if _IMAGE.match(file.name)}
+    tables = [file for file in files if _TABLE.fullmatch(file.name)]
+    described: dict[str, _Description] = {}
+    for table in tables:
+        try:
+            described |= _descriptions(table)
+        except FileError as error:
+            yield Skipped(str(error.path), error.cause)
     for file in (file for file in files if _REGIONS.fullmatch(file.name)):
         try:
             masses = [roi for roi in read_rois(file) if roi.name == "mass"]
@@ -70,27 +135,37 @@ def records(files: list[Path]) -> Iterator[Record | Skipped]:
         elif file.stem not in images:
             yield Skipped(str(file), NOT_DOWNLOADED.format(file.stem), fault=False)
         else:
-            birads, date = described.get(file.stem, ("", ""))
             for index in range(len(masses)):
                 where = f"{file}, mass {index + 1}"
-                yield attempt(where, _record, where, images[file.stem], masses, index, birads, date)
+                yield attempt(where, _record, where, images[file.stem], masses, index, described.get(file.stem))
 
 
-def _record(where: str, image: Path, masses: list[Roi], index: int, birads: str, date: str) -> Record:
+def _record(where: str, image: Path, masses: list[Roi], index: int, description: _Description | None) -> Record:
     name, patient, _, side, view = image.stem.split("_")[:5]
+    header = ImageFile(image).header
+    scales = [scale for size in _SIZES if (scale := even_scale(header, *size))]
+    scale = scales[0] if scales else 1
+    outline, spacing = rescaled(Contour(masses[index].points), SPACING, scale)
+    remarks = [scale_remark(scale)]
+    if not scales:
+        remarks.append("the image is not of a published size; see that the outline lies on the mass")
+    if not description:
+        remarks.append("no INbreast.xls or .csv in the folder lists its image, so it has no BI-RADS category")
+        description = _Description()
     return Record(
         where,
         f"{name}_{index + 1}",
         image=image,
-        outline=Contour(masses[index].points),
-        spacing=SPACING,
+        outline=outline,
+        spacing=spacing,
         patient=patient,
         # The set does not pair its views, but a breast's only mass is the same in both.
-        mass=f"{patient}_{side}_{date}" if len(masses) == 1 else "",
+        mass=f"{patient}_{side}_{description.date}" if len(masses) == 1 else "",
         side=side,
-        view="MLO" if view == "ML" else view,  # The file names write ML for MLO.
-        labels=Labels(birads=birads),
+        view=_view(view),
+        labels=Labels(birads=description.birads),
         author="INbreast",
         origin="drawn",
         modality="digital",
+        remark="; ".join(filter(None, remarks)),
     )

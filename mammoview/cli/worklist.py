@@ -1,0 +1,61 @@
+"""Listing the studies in files and folders."""
+
+import json
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from mammoview.cli.support import say
+from mammoview.model.errors import FileError
+
+if TYPE_CHECKING:
+    from mammoview.review.worklist import Case
+
+commands = typer.Typer()
+
+
+@commands.command()
+def worklist(
+    paths: Annotated[list[Path], typer.Argument(help="Images, folders or lesion tables.", metavar="PATH...")],
+    as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
+) -> None:
+    """List the studies and their images, as the window groups them."""
+    from mammoview.review.worklist import View, Worklist, scan
+
+    for path in paths:
+        if not path.exists():
+            raise FileError(path, "there is no such file or folder")
+    listed = Worklist()
+    for item in scan(paths):
+        if isinstance(item, View):
+            listed.add(item)
+        else:
+            listed.skipped.append(item)
+
+    if as_json:
+        print(json.dumps([_study(case) for case in listed.cases], indent=2))
+    else:
+        for case in listed.cases:
+            _print_study(case)
+    for item in listed.skipped:
+        say(item if item.fault else f"left out {item}")
+    if any(item.fault for item in listed.skipped):
+        raise typer.Exit(1)
+
+
+def _study(case: "Case") -> dict[str, Any]:
+    headers = [view.header for view in case.views]
+    images = [
+        {"file": str(header.path), "side": header.side or None, "view": header.view or None, "kind": header.kind}
+        for header in headers
+    ]
+    return {"patient": case.title, "issuer": case.header.issuer or None, "date": case.date or None, "images": images}
+
+
+def _print_study(case: "Case") -> None:
+    lines = [f"{case.title}  {case.date}".rstrip()]
+    lines += [f"  {view.header.position or '?':8}{view.header.kind:15}{view.header.path}" for view in case.views]
+    for line in lines:
+        # A tag or a file's name may hold a terminal's control codes.
+        print("".join(letter if letter.isprintable() else " " for letter in line))
