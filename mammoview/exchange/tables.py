@@ -1,11 +1,11 @@
-"""CSV and xlsx tables as people save them: any usual separator, decimal commas, a title, empty rows."""
+"""CSV, xlsx and xls tables as people save them: any usual separator, decimal commas, a title, empty rows."""
 
 import csv
-import io
 import itertools
 import math
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,9 +13,10 @@ from pathlib import Path
 import charset_normalizer
 
 from mammoview.exchange.outputs import replacing
+from mammoview.exchange.workbooks import is_workbook, visible_sheets
 from mammoview.model.errors import FileError, MammoviewError, blaming
 
-SUFFIXES = (".csv", ".tsv", ".xlsx")
+SUFFIXES = (".csv", ".tsv", ".xlsx", ".xls")
 LARGEST_FILE = 1 << 30
 _SEPARATORS = ",;\t|"
 _MOST_TITLE_ROWS = 50
@@ -26,6 +27,12 @@ _FORMULA = re.compile(r"'*[=+\-@\t\r]")
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?", re.IGNORECASE)
 _GROUPED = re.compile(r"[+-]?\d{1,3}((,\d{3})+\.|(\.\d{3})+,)\d*")
 _MAYBE_THOUSANDS = re.compile(r"[1-9]\d?[.,]\d{3}")
+_SUMMARY_WORD = re.compile(
+    r"((grand |sub-? ?)?totals?|sum|mean|average|median|count)( [a-z ]+)?\s*[:=]?(\s+\(?(n ?= ?)?\d+( [a-z]+)?\)?)?",
+    re.IGNORECASE,
+)
+_FIGURE = re.compile(r"(n ?= ?)?[-+\d.,'’\s]{1,24}(%|[a-z]+)?|=.*|#[A-Z/0]+[!?]", re.IGNORECASE)
+_LONGEST_NAME = 200
 
 csv.field_size_limit(1 << 24)  # An outline is one long cell.
 
@@ -91,9 +98,7 @@ def read_table(path: Path, required: Collection[str]) -> Iterator[Row]:
     with blaming(path, "cannot be read as a table", Exception):
         if path.stat().st_size > LARGEST_FILE:
             raise MammoviewError(f"a table may be at most {LARGEST_FILE >> 30} GB")
-        with path.open("rb") as file:
-            is_workbook = file.read(4) == b"PK\x03\x04"
-        readings = _sheets(path) if is_workbook else _text_readings(path)
+        readings = _sheet_readings(path) if is_workbook(path) else _text_readings(path)
         for decimal_point, lines in readings:
             numbered = enumerate(lines, 1)
             for _, cells in itertools.islice(numbered, _MOST_TITLE_ROWS):
@@ -122,21 +127,36 @@ def spreadsheet_cells(row: Sequence[object]) -> list[object]:
 
 
 def _column_name(cell: str) -> str:
-    return re.sub(r"[\W_]+", "_", cell.lower()).strip("_")
+    return re.sub(r"[\W_]+", "_", cell[:_LONGEST_NAME].lower()).strip("_")
 
 
 def _rows(path: Path, names: list[str], lines: Iterable[tuple[int, list[str]]], decimal_point: bool) -> Iterator[Row]:
-    if twice := {name for name in names if name and names.count(name) > 1}:
+    if twice := {name for name, count in Counter(names).items() if name and count > 1}:
         raise FileError(path, f"has more than one column named {', '.join(sorted(twice))}")
     for line, raw in lines:
+        if not any(raw):
+            continue
         cells = [cell.strip() for cell in raw]
         repeats_header = [_column_name(cell) for cell in cells[:3]] == names[:3]
-        only_units = all(_column_name(cell) in _UNITS for cell in cells)
-        if only_units or repeats_header:
+        only_units = all(_column_name(cell) in _UNITS for cell in cells if cell)
+        if only_units or repeats_header or _is_summary(cells):
             continue
         is_comment = cells[0].startswith("#") and not any(cells[1:])
         if not is_comment:
             yield Row(path, line, dict(zip(names, cells)), decimal_point, overflow=any(cells[len(names) :]))
+
+
+def _is_summary(cells: list[str]) -> bool:
+    """A word such as Total, and then only figures. A real row with that id would also name a file or an outline."""
+    word, *figures = filter(None, cells)
+    if not _SUMMARY_WORD.fullmatch(word):
+        return False
+    return all(_FIGURE.fullmatch(cell) or cell.lower() in _MISSING for cell in figures)
+
+
+def _sheet_readings(path: Path) -> Iterator[tuple[bool, Iterable[list[str]]]]:
+    for lines in visible_sheets(path):
+        yield True, lines
 
 
 def _text_readings(path: Path) -> Iterator[tuple[bool, Iterable[list[str]]]]:
@@ -155,17 +175,3 @@ def _encoding(path: Path) -> str:
     if text is None:
         raise MammoviewError("is not text; save it as CSV (UTF-8) or xlsx")
     return text.encoding
-
-
-def _sheets(path: Path) -> Iterator[tuple[bool, Iterable[list[str]]]]:
-    import openpyxl
-
-    def text(value: object) -> str:
-        if value is None:
-            return ""
-        return f"{value:.15g}" if isinstance(value, float) else str(value)
-
-    for sheet in openpyxl.load_workbook(io.BytesIO(path.read_bytes()), read_only=True, data_only=True).worksheets:
-        if sheet.sheet_state == "visible":
-            sheet.reset_dimensions()  # Some writers record a wrong size, which would drop rows.
-            yield True, ([text(value) for value in row] for row in sheet.iter_rows(values_only=True))
