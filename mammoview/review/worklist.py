@@ -5,7 +5,8 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from mammoview.exchange.datasets.layout import SetImage, has_mask_name, is_mask_folder, is_mask_volume
+from mammoview.exchange.datasets import is_a_sets_table
+from mammoview.exchange.datasets.layout import SetImage, has_mask_name, is_in_mask_folder, is_mask_volume
 from mammoview.exchange.datasets.names import SetNames, header_fields
 from mammoview.exchange.lesion_table import Record, Skipped, read_lesion_table
 from mammoview.exchange.sources import describes_lesions, read_source
@@ -159,7 +160,7 @@ def _in_folder(path: Path, folder: Path, names: SetNames) -> View | Skipped:
         return Skipped(str(path), "a thumbnail", fault=False)
     if not header.is_dicom and has_mask_name(path):
         return Skipped(str(path), "named as a mask", fault=False)
-    if is_mask_folder(path.parent) and path.parent != folder:
+    if is_in_mask_folder(path) and path.parent != folder:
         return Skipped(str(path), "in a folder of masks", fault=False)
     image = names.image_in(file)
     if image and not image.is_view:
@@ -168,7 +169,8 @@ def _in_folder(path: Path, folder: Path, names: SetNames) -> View | Skipped:
 
 
 def _table(table: Path, names: SetNames) -> Iterator[View | Skipped]:
-    for row in read_lesion_table(table) if table.suffix.lower() in SUFFIXES else read_source(table):
+    is_lesion_table = table.suffix.lower() in SUFFIXES and not is_a_sets_table(table)
+    for row in read_lesion_table(table) if is_lesion_table else read_source(table):
         if isinstance(row, Skipped):
             yield row
             continue

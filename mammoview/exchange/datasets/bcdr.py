@@ -6,9 +6,12 @@ from pathlib import Path
 
 import numpy as np
 
+from mammoview.exchange.datasets.cells import whole_number
 from mammoview.exchange.datasets.layout import TABLE_SUFFIX, Folders, SetImage
+from mammoview.exchange.datasets.scaling import PLATES, scale_among, scale_remark, scaled_outline
 from mammoview.exchange.lesion_table import Record, Skipped, attempt
 from mammoview.exchange.tables import Row, read_table
+from mammoview.imaging.files import IMAGE_SUFFIXES, ImageFile
 from mammoview.imaging.header import Header
 from mammoview.model.contour import Contour
 from mammoview.model.errors import MammoviewError
@@ -16,7 +19,8 @@ from mammoview.model.labels import Labels
 
 _TABLE = re.compile(rf"(bcdr.([df])\w*?).outlines{TABLE_SUFFIX}", re.IGNORECASE)
 _POSITIONS = {"1": ("R", "CC"), "2": ("L", "CC"), "3": ("R", "MLO"), "4": ("L", "MLO")}
-_DIAGNOSES = {"malign": "malignant", "malignant": "malignant", "benign": "benign"}
+_DIAGNOSES = {"malign": "malignant", "malignant": "malignant", "benign": "benign", "": ""}
+_FILM_SIZES = ((1168, 720), (1167, 720))
 _IMAGE = re.compile(r"img_(?P<patient>\d+)_(?P<study>\d+)(?P<series>_\d+)?_(?P<side>[LR])(?P<view>CC|O)")
 _SET_FOLDER = re.compile(r"bcdr.([df]n?\d\d)", re.IGNORECASE)
 
@@ -61,29 +65,45 @@ def records(files: list[Path]) -> Iterator[Record | Skipped]:
 
 
 def _record(row: Row, name: str, film: bool) -> Record | Skipped:
-    if row.text("mammography_nodule") != "1":
+    if whole_number(row, "mammography_nodule") != "1":
         return Skipped(row.where, "is not a mass", fault=False)
     try:
         points = np.column_stack([np.array(row.text(f"lw_{axis}_points").split(), float) for axis in "xy"])
     except ValueError as error:
         raise MammoviewError("lw_x_points and lw_y_points are not two lists of numbers of one length") from error
-    image = row.file("image_filename")
-    side, view = _POSITIONS.get(row.text("image_view"), ("", ""))
-    diagnosis = _DIAGNOSES.get(row.text("classification").lower(), "")
-    found = image is not None and image.is_file()
+    image = _image_of(row)
+    side, view = _POSITIONS.get(whole_number(row, "image_view"), ("", ""))
+    diagnosis = _DIAGNOSES.get(row.value("classification").lower())
+    if diagnosis is None:
+        raise MammoviewError(f"classification is {row.text('classification')!r}; use Benign or Malign")
+    outline = Contour(points)
+    remark = "its image is not in the folder, so only the shape was added"
+    if image:
+        scale = scale_among(ImageFile(image).header, _FILM_SIZES if film else PLATES)
+        outline = scaled_outline(outline, scale or 1)
+        remark = scale_remark(scale)
     return Record(
         row.where,
-        f"{name}_{row.text('segmentation_id')}",
-        image=image if found else None,
-        outline=Contour(points),
-        patient=row.text("patient_id"),
+        f"{name}_{whole_number(row, 'segmentation_id')}",
+        image=image,
+        outline=outline,
+        patient=whole_number(row, "patient_id"),
         issuer=name,  # Each of BCDR's sets numbers its patients from 1.
-        mass=f"{name}_{row.text('study_id')}_{row.text('lesion_id')}",
+        mass=f"{name}_{whole_number(row, 'study_id')}_{whole_number(row, 'lesion_id')}",
         side=side,
         view=view,
         labels=Labels(diagnosis, "biopsy" if diagnosis else ""),
         author="BCDR",
         origin="drawn",
         modality="film" if film else "digital",
-        remark="" if found else "its image is not in the folder, so only the shape was added",
+        remark=remark,
     )
+
+
+def _image_of(row: Row) -> Path | None:
+    """The file that the row names, or a conversion of it."""
+    named = row.file("image_filename")
+    if not named:
+        return None
+    candidates = [named, *(named.with_suffix(suffix) for suffix in IMAGE_SUFFIXES)]
+    return next((file for file in candidates if file.is_file()), None)

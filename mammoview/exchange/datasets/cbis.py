@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from mammoview.exchange.datasets.cbis_layout import TABLE, CbisNames, Name, name_in_tags, series_in_row, series_of
+from mammoview.exchange.datasets.cells import whole_number
 from mammoview.exchange.datasets.ddsm import PATHOLOGY
 from mammoview.exchange.lesion_table import NOT_DOWNLOADED, Record, Skipped, attempt
 from mammoview.exchange.tables import Row, read_table
@@ -73,10 +74,9 @@ def _record(row: Row, by_name: dict[Name, list[Path]]) -> Record | Skipped:
     film = Name.parse(folder)
     if not film:
         raise MammoviewError(f"image file path starts with {folder!r}, not a name like Mass-Test_P_00016_LEFT_CC")
-    lesion = row.number("abnormality_id")
-    if lesion is None:
+    number = whole_number(row, "abnormality_id")
+    if not number:
         raise MammoviewError("abnormality id is empty")
-    number = f"{lesion:g}"
     images = by_name.get(film)
     mask_and_crop = by_name.get(replace(film, lesion=number))
     if not images or not mask_and_crop:
@@ -87,7 +87,6 @@ def _record(row: Row, by_name: dict[Name, list[Path]]) -> Record | Skipped:
     header = ImageFile(image).header
     is_shrunk = not header.is_dicom and max(header.rows, header.columns) < _SHORTEST_FILM
     diagnosis, proof = PATHOLOGY.get(row.text("pathology").upper(), ("", ""))
-    assessment = row.number("assessment")
     return Record(
         row.where,
         f"{film.patient}_{film.side}_{film.view}_{number}",
@@ -104,7 +103,7 @@ def _record(row: Row, by_name: dict[Name, list[Path]]) -> Record | Skipped:
             proof,
             shape=row.value("mass_shape"),
             margin=row.value("mass_margins"),
-            birads="" if assessment is None else f"{assessment:g}",
+            birads=whole_number(row, "assessment"),
         ),
         author="CBIS-DDSM",
         origin="corrected",

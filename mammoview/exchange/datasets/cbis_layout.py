@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from mammoview.exchange.datasets.layout import TABLE_SUFFIX, SetImage, files_named
+from mammoview.exchange.datasets.layout import TABLE_SUFFIX, SetImage, files_named, folder_name
 from mammoview.exchange.tables import Row, read_table
 from mammoview.imaging.files import ImageFile
 from mammoview.model.errors import MammoviewError
@@ -14,7 +14,7 @@ from mammoview.model.errors import MammoviewError
 TABLE = re.compile(rf"(mass|calc)[-_ ]case[-_ ]description.*{TABLE_SUFFIX}", re.IGNORECASE)
 _INDEX = re.compile(r"(metadata|dicom_info)\.csv", re.IGNORECASE)
 _NAME = re.compile(
-    r"(?:(?P<part>Mass|Calc)-(?:Test|Training)_)?(?P<patient>P_\d{5})_(?P<side>LEFT|RIGHT)_(?P<view>CC|MLO)"
+    r"(?:(?P<part>Mass|Calc)-(?:Test|Training)_)?(?P<patient>P_(?(part)\d+|\d{5}))_(?P<side>LEFT|RIGHT)_(?P<view>CC|MLO)"
     r"(?:(?:_(?i:mask|roi|crop(?:ped)?))?_(?P<number>\d{1,2})(?![\d.]))?(?P<rest>.*)"
 )
 _REGION_WORD = re.compile(r"mask|roi|crop", re.IGNORECASE)
@@ -64,9 +64,9 @@ class CbisNames:
         if named:
             # A converted mask may be called after its film, and lie in its lesion's folder.
             return next((name for name in named if name.lesion), named[0])
-        if series := _SERIES_FOLDER.fullmatch(path.parent.name):
+        if series := series_of(path):
             for folder in path.absolute().parents[1 : 1 + _LEVELS]:
-                if name := self._names_listed_in(folder).get(series[1]):
+                if name := self._names_listed_in(folder).get(series):
                     return name
         return None
 
@@ -99,7 +99,7 @@ def series_in_row(row: Row) -> Iterator[tuple[str, Name]]:
 
 
 def series_of(path: Path) -> str:
-    match = _SERIES_FOLDER.fullmatch(path.parent.name)
+    match = _SERIES_FOLDER.fullmatch(folder_name(path))
     return match[1] if match else ""
 
 

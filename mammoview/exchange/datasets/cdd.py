@@ -11,6 +11,7 @@ from pathlib import Path
 
 import numpy as np
 
+from mammoview.exchange.datasets.cells import whole_number
 from mammoview.exchange.datasets.layout import TABLE_SUFFIX, SetImage, files_named, images_among
 from mammoview.exchange.lesion_table import NOT_DOWNLOADED, Record, Skipped, attempt
 from mammoview.exchange.tables import Row, read_table
@@ -148,7 +149,7 @@ def _outline(row: Row) -> Contour | None:
 def _check_size(file: Path, row: Row, outline: Contour) -> None:
     """The table gives no dimensions to rescale by, only the bytes of the file that was drawn on."""
     header = ImageFile(file).header
-    published_bytes = row.number("file_size") or 0
+    published_bytes = int(whole_number(row, "file_size") or 0)
     if published_bytes == file.stat().st_size:
         return
     has_too_few_pixels = published_bytes > _MOST_BYTES_A_PIXEL * header.rows * header.columns

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from mammoview.exchange.datasets.layout import SetImage, images_among
-from mammoview.exchange.datasets.scaling import even_scale, rescaled, scale_remark
+from mammoview.exchange.datasets.scaling import even_scale, scale_remark, scaled_outline, scaled_spacing
 from mammoview.exchange.lesion_table import Record, Skipped, attempt
 from mammoview.imaging.files import ImageFile
 from mammoview.imaging.header import Header, position_in_name
@@ -83,7 +83,8 @@ def _record(where: str, name: str, number: int, text: str, sheet: Path | None, i
         if not scan:
             raise FileError(image, "no .ics file in the folder gives the size of the film that the outline is for")
         scale = _scale(image, scan)
-        outline, spacing = rescaled(outline, scan.spacing, scale)
+        outline = scaled_outline(outline, scale)
+        spacing = scaled_spacing(scan.spacing, scale)
         remark = scale_remark(scale)
     facts = dict(re.findall(r"(PATHOLOGY|ASSESSMENT) (\S+)", text))
     shape, margin = (word.replace("N/A", "") for word in mass.groups())

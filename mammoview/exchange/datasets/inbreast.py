@@ -10,10 +10,11 @@ from typing import Any
 
 import numpy as np
 
+from mammoview.exchange.datasets.cells import whole_number
 from mammoview.exchange.datasets.layout import TABLE_SUFFIX, Folders, SetImage, images_among
-from mammoview.exchange.datasets.scaling import even_scale, rescaled, scale_remark
+from mammoview.exchange.datasets.scaling import PLATES, scale_among, scale_remark, scaled_outline, scaled_spacing
 from mammoview.exchange.lesion_table import NOT_DOWNLOADED, Record, Skipped, attempt
-from mammoview.exchange.tables import read_table
+from mammoview.exchange.tables import Row, read_table
 from mammoview.imaging.files import ImageFile
 from mammoview.imaging.header import Header
 from mammoview.model.arrays import Array
@@ -27,8 +28,6 @@ _IMAGE = re.compile(r"(\d{8})_([0-9a-f]{16})_MG_([LR])_([A-Z]+)")
 _REGIONS = re.compile(r"\d{8}\.xml")
 _TABLE = re.compile(rf"inbreast([-_ ]*\(?\d\)?)?{TABLE_SUFFIX}", re.IGNORECASE)
 _ELLIPSE = 9
-_SIZES = ((4084, 3328), (3328, 2560))
-"""Rows and columns, for the two compression plates."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,7 +56,7 @@ class Names:
             return None
         number, patient, side, view = match.groups()
         more: dict[str, Any] = {}
-        if (header.rows, header.columns) in _SIZES:
+        if (header.rows, header.columns) in PLATES:
             more["spacing"] = SPACING
         date = header.date
         if listed := self._date(header.path, number):
@@ -85,15 +84,16 @@ def _descriptions(table: Path) -> dict[str, _Description]:
     described = {}
     for row in read_table(table, ["file_name", "bi_rads"]):
         with blaming(row.where, "cannot be read"):
-            if number := _digits(row.text("file_name"))[:8]:
+            if number := _image_number(row):
                 birads = re.sub(r"[.,]0+$|\s", "", row.value("bi_rads").upper())
-                described[number] = _Description(birads, _digits(row.value("acquisition_date"))[:6])
+                described[number] = _Description(birads, whole_number(row, "acquisition_date"))
     return described
 
 
-def _digits(cell: str) -> str:
-    """A spreadsheet may have grouped them, or added decimals."""
-    return re.sub(r"\D", "", cell)
+def _image_number(row: Row) -> str:
+    """Copies of the table have the whole file name in its place."""
+    cell = row.text("file_name")
+    return cell[:8] if re.match(r"\d{8}", cell) else whole_number(row, "file_name")
 
 
 def recognises(files: list[Path]) -> bool:
@@ -142,13 +142,8 @@ def records(files: list[Path]) -> Iterator[Record | Skipped]:
 
 def _record(where: str, image: Path, masses: list[Roi], index: int, description: _Description | None) -> Record:
     name, patient, _, side, view = image.stem.split("_")[:5]
-    header = ImageFile(image).header
-    scales = [scale for size in _SIZES if (scale := even_scale(header, *size))]
-    scale = scales[0] if scales else 1
-    outline, spacing = rescaled(Contour(masses[index].points), SPACING, scale)
+    scale = scale_among(ImageFile(image).header, PLATES)
     remarks = [scale_remark(scale)]
-    if not scales:
-        remarks.append("the image is not of a published size; see that the outline lies on the mass")
     if not description:
         remarks.append("no INbreast.xls or .csv in the folder lists its image, so it has no BI-RADS category")
         description = _Description()
@@ -156,8 +151,8 @@ def _record(where: str, image: Path, masses: list[Roi], index: int, description:
         where,
         f"{name}_{index + 1}",
         image=image,
-        outline=outline,
-        spacing=spacing,
+        outline=scaled_outline(Contour(masses[index].points), scale or 1),
+        spacing=scaled_spacing(SPACING, scale or 1),
         patient=patient,
         # The set does not pair its views, but a breast's only mass is the same in both.
         mass=f"{patient}_{side}_{description.date}" if len(masses) == 1 else "",

@@ -59,12 +59,18 @@ def has_mask_name(path: Path) -> bool:
     return bool(_MASK_NAME.search(path.stem))
 
 
-def is_mask_folder(folder: Path) -> bool:
-    return bool(_MASK_FOLDER.fullmatch(folder.name))
+def is_in_mask_folder(path: Path) -> bool:
+    return bool(_MASK_FOLDER.fullmatch(folder_name(path)))
+
+
+def folder_name(path: Path) -> str:
+    """`path.parent.name`, without the cost of making a path for each of thousands of files."""
+    parts = path.parts
+    return parts[-2] if len(parts) > 1 else ""
 
 
 def images_among(files: list[Path]) -> list[Path]:
     """Without the masks that converters write beside them. Of two with one name, the better copy comes last."""
     images = [file for file in files if file.suffix.lower() in IMAGE_SUFFIXES and not has_mask_name(file)]
-    images = [file for file in images if not is_mask_folder(file.parent)]
+    images = [file for file in images if not is_in_mask_folder(file)]
     return sorted(images, key=lambda file: -IMAGE_SUFFIXES.index(file.suffix.lower()))
