@@ -187,7 +187,6 @@ def _view(file: ImageFile, image: SetImage | None, row: Record | None = None) ->
     if not image or not image.is_view:
         return view
     if row and row.patient not in ("", image.patient):
-        view = replace(view, named=image.more)
-    else:
-        view = replace(view, named=header_fields(image, file.reader.header), named_study=image.study)
+        return view
+    view = replace(view, named=header_fields(image, file.reader.header), named_study=image.study)
     return replace(view, header=replace(file.header, **view.known), unnamed=file.header)

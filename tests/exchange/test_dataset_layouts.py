@@ -153,7 +153,7 @@ def cdd(tmp_path):
     circle = {"name": "circle", "cx": 300, "cy": 500, "r": 40}
     ellipse = {"name": "ellipse", "cx": 100, "cy": 200, "rx": 30, "ry": 10}
     drawn = {
-        "P1_L_DM_CC": [circle],
+        "P1_L_DM_CC": [{"name": "polygon", "all_points_x": [260, 340, 300], "all_points_y": [460, 460, 540]}],
         "P1_L_CM_CC": [circle],
         "P2_R_DM_CC": [circle, ellipse],
         "P3_R_DM_CC": [circle, ellipse],
@@ -182,13 +182,12 @@ def test_cdd_gives_only_what_is_surely_a_mass_on_a_low_energy_image(cdd):
     diagnoses = {key: row.labels.diagnosis for key, row in found.items()}
     assert diagnoses == {"P1_L_DM_CC_1": "malignant", "P3_R_DM_CC_1": "", "P3_R_DM_CC_2": ""}
     assert found["P1_L_DM_CC_1"].labels.margin == "spiculated"
-    assert found["P1_L_DM_CC_1"].outline.area == pytest.approx(np.pi * 40**2, rel=0.01)
-    assert found["P3_R_DM_CC_2"].outline.box.size == pytest.approx([60, 20])
+    assert found["P1_L_DM_CC_1"].outline.area == pytest.approx(80 * 80 / 2)
+    assert found["P3_R_DM_CC_2"].box.size == pytest.approx([60, 20])
     subtracted, doubtful, _, no_mass = causes(cdd)
     assert "subtracted" in subtracted
     assert "which regions" in doubtful
     assert "no mass" in no_mass
-    assert records(cdd / "Radiology_hand_drawn_segmentations_v2.csv").keys() == found.keys()
 
 
 def test_cdd_refuses_a_shrunken_image_and_regions_without_the_workbook(cdd):

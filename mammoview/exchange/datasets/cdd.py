@@ -17,7 +17,7 @@ from mammoview.exchange.lesion_table import NOT_DOWNLOADED, Record, Skipped, att
 from mammoview.exchange.tables import Row, read_table
 from mammoview.imaging.files import ImageFile
 from mammoview.imaging.header import Header
-from mammoview.model.contour import Contour
+from mammoview.model.contour import Box, Contour
 from mammoview.model.errors import FileError, MammoviewError
 from mammoview.model.labels import Labels
 
@@ -35,8 +35,7 @@ def image(header: Header) -> SetImage | None:
     match = _IMAGE.fullmatch(header.path.stem)
     if not match:
         return None
-    more = {"kind": "subtracted"} if match["type"] == "CM" else {}
-    return SetImage(match["patient"], match["side"], match["view"], "digital", _ISSUER, more=more)
+    return SetImage(match["patient"], match["side"], match["view"], "digital", _ISSUER)
 
 
 def recognises(files: list[Path]) -> bool:
@@ -72,12 +71,12 @@ def _record(row: Row, name: str, number: int, count: int, mass: Row | None, file
         return Skipped(row.where, f"the workbook describes no mass on {name}", fault=False)
     if not _are_all_masses(mass, count):
         return Skipped(row.where, f"the set does not say which regions on {name} are masses", fault=False)
-    outline = _outline(row)
-    if not outline:
+    region = _region(row)
+    if not region:
         return Skipped(row.where, "is a point, not an outline", fault=False)
     if not file:
         return Skipped(row.where, NOT_DOWNLOADED.format(name), fault=False)
-    _check_size(file, row, outline)
+    _check_size(file, row, region if isinstance(region, Box) else region.box)
 
     labels = _labels(mass, count)
     is_only_mass = count == 1 and mass.text("single_multiple").lower() == "single"
@@ -85,7 +84,8 @@ def _record(row: Row, name: str, number: int, count: int, mass: Row | None, file
         row.where,
         f"{name}_{number}",
         image=file,
-        outline=outline,
+        outline=region if isinstance(region, Contour) else None,
+        box=region if isinstance(region, Box) else None,
         patient=named["patient"],
         issuer=_ISSUER,
         # The set does not pair its views, but a breast's only mass is the same in both.
@@ -131,7 +131,8 @@ def _descriptor(text: str, count: int) -> str:
     return text.lower().replace("speculated", "spiculated").replace("partially ", "")
 
 
-def _outline(row: Row) -> Contour | None:
+def _region(row: Row) -> Contour | Box | None:
+    """A circle or an ellipse says where a mass is, but not how its margin runs, so it becomes a box to outline from."""
     try:
         shape = json.loads(row.text("region_shape_attributes"))
         if shape["name"] == "point":
@@ -141,18 +142,18 @@ def _outline(row: Row) -> Contour | None:
         radii = (shape["r"], shape["r"]) if shape["name"] == "circle" else (shape["rx"], shape["ry"])
         angles = np.linspace(0, 2 * np.pi, 72, endpoint=False)
         rim = (radii[0] * np.cos(angles) + 1j * radii[1] * np.sin(angles)) * np.exp(1j * shape.get("theta", 0))
-        return Contour(np.column_stack([shape["cx"] + rim.real, shape["cy"] + rim.imag]))
+        return Box.around(np.column_stack([shape["cx"] + rim.real, shape["cy"] + rim.imag]))
     except (ValueError, KeyError, TypeError) as error:
         raise MammoviewError("region_shape_attributes is not a polygon, a circle or an ellipse") from error
 
 
-def _check_size(file: Path, row: Row, outline: Contour) -> None:
+def _check_size(file: Path, row: Row, box: Box) -> None:
     """The table gives no dimensions to rescale by, only the bytes of the file that was drawn on."""
     header = ImageFile(file).header
     published_bytes = int(whole_number(row, "file_size") or 0)
     if published_bytes == file.stat().st_size:
         return
     has_too_few_pixels = published_bytes > _MOST_BYTES_A_PIXEL * header.rows * header.columns
-    is_outside = outline.box.x1 > 1.05 * header.columns or outline.box.y1 > 1.05 * header.rows
+    is_outside = box.x1 > 1.05 * header.columns or box.y1 > 1.05 * header.rows
     if has_too_few_pixels or is_outside:
         raise FileError(file, "is smaller than the image that the outline was drawn on; use the published file")

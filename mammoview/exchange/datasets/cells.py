@@ -14,7 +14,9 @@ def whole_number(row: Row, column: str) -> str:
     cell = unicodedata.normalize("NFKC", row.value(column))
     if not cell:
         return ""
-    match = _WHOLE.fullmatch(cell)
-    if not match:
+    if match := _WHOLE.fullmatch(cell):
+        return re.sub(r"\D", "", match[1])
+    number = row.number(column)  # Such as 2.01001E+05.
+    if number is None or number % 1:
         raise MammoviewError(f"{column} is {cell!r}, which is not a whole number")
-    return re.sub(r"\D", "", match[1])
+    return str(int(number))
