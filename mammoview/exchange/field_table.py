@@ -70,12 +70,12 @@ def _from_row(row: Row) -> FieldRecord | Skipped:
         image = row.file("image")
         if not image:
             raise MammoviewError("image is empty")
-        if not row.value("disease"):
+        if not row.keyword("disease"):
             raise MammoviewError("disease is empty")
         return FieldRecord(
             where=row.where,
             image=image,
-            disease=row.value("disease").lower(),
+            disease=row.keyword("disease").lower(),
             subtype=row.value("subtype"),
             slide=row.value("slide"),
             patient=row.value("patient"),

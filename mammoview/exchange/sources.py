@@ -5,13 +5,14 @@ from pathlib import Path
 
 from mammoview.exchange.datasets import NAMES, SETS, bcdr, cbis
 from mammoview.exchange.lesion_table import Record, Skipped, read_lesion_table, table_key
+from mammoview.exchange.other_tools import TOOL_SUFFIXES
 from mammoview.exchange.tables import SUFFIXES
 from mammoview.imaging.files import files_under
 from mammoview.model.errors import FileError, blaming
 
 
 def read_source(source: Path) -> list[Record | Skipped]:
-    """A lesion table, a DICOM SEG, or a folder that holds a public set, `lesions.csv` or SEG files."""
+    """A lesion table, a DICOM SEG, another tool's annotations, or a folder that holds these or a public set."""
     table = table_key(source)
     rows = _read(source)
     return [replace(row.absolute(), table=row.table or table) if isinstance(row, Record) else row for row in rows]
@@ -19,14 +20,20 @@ def read_source(source: Path) -> list[Record | Skipped]:
 
 def describes_lesions(path: Path) -> bool:
     """Whether a file that is opened in the window is one for `read_source`, and no image."""
-    return path.suffix.lower() in SUFFIXES
+    return path.suffix.lower() in (*SUFFIXES, *TOOL_SUFFIXES)
 
 
 def _read(source: Path) -> list[Record | Skipped]:
+    from mammoview.exchange.other_tools import reading
+
     if source.is_dir():
         return _read_folder(source)
     if source.suffix.lower() == ".dcm":
         return _segmentations([source], list(files_under(source.parent)))
+    if source.suffix.lower() == ".zip":
+        raise FileError(source, "is a zip archive; unpack it, and give its folder")
+    if reading.is_tool_file(source):
+        return reading.read_file(source)
     if source.suffix.lower() in SUFFIXES and (cbis.recognises([source]) or bcdr.recognises([source])):
         others = [file for file in files_under(source.parent) if file.suffix.lower() not in SUFFIXES]
         return _read_sets(source, [source, *others])
@@ -34,6 +41,8 @@ def _read(source: Path) -> list[Record | Skipped]:
 
 
 def _read_folder(folder: Path) -> list[Record | Skipped]:
+    from mammoview.exchange.other_tools import reading
+
     files = list(files_under(folder))
     if rows := _read_sets(folder, files):
         return rows
@@ -41,7 +50,9 @@ def _read_folder(folder: Path) -> list[Record | Skipped]:
         return list(read_lesion_table(table))
     if rows := _segmentations(files, files):
         return rows
-    raise FileError(folder, f"holds no {NAMES} descriptions, lesions.csv or DICOM SEG")
+    if rows := reading.read_files(files):
+        return rows
+    raise FileError(folder, f"holds no {NAMES} descriptions, lesions.csv or DICOM SEG, and no {reading.NAMES} shapes")
 
 
 def _read_sets(source: Path, files: list[Path]) -> list[Record | Skipped]:

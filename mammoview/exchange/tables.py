@@ -49,6 +49,9 @@ class Row:
     overflow: bool = False
 
     def text(self, column: str) -> str:
+        return self._as_typed(column).replace("\N{NO-BREAK SPACE}", " ")
+
+    def _as_typed(self, column: str) -> str:
         if self.overflow:
             raise MammoviewError("more cells than the header has columns; quote any cell that holds the separator")
         cell = self.cells.get(column, "")
@@ -58,6 +61,10 @@ class Row:
         """The text, unless it is one of the ways to write "nothing"."""
         cell = self.text(column)
         return "" if cell.lower() in _MISSING else cell
+
+    def keyword(self, column: str) -> str:
+        """A word from a list, without the full stop or full-width letters that would make it another."""
+        return unicodedata.normalize("NFKC", self.value(column)).rstrip(".")
 
     def number(self, column: str) -> float | None:
         cell = re.sub(r"[\s'’]", "", unicodedata.normalize("NFKC", self.value(column))).replace("−", "-")
@@ -85,8 +92,9 @@ class Row:
         return [number for number in found.values() if number is not None]
 
     def file(self, column: str) -> Path | None:
-        name = self.value(column).replace("\\", "/")
-        return self.path.parent / name if name else None
+        if not self.value(column):
+            return None
+        return self.path.parent / self._as_typed(column).replace("\\", "/")
 
     @property
     def where(self) -> str:
@@ -136,7 +144,7 @@ def _rows(path: Path, names: list[str], lines: Iterable[tuple[int, list[str]]], 
     for line, raw in lines:
         if not any(raw):
             continue
-        cells = [cell.strip() for cell in raw]
+        cells = [cell.rstrip("\0").strip() for cell in raw]  # Fixed-width exports pad with NULs.
         repeats_header = [_column_name(cell) for cell in cells[:3]] == names[:3]
         only_units = all(_column_name(cell) in _UNITS for cell in cells if cell)
         if only_units or repeats_header or _is_summary(cells):
@@ -171,7 +179,11 @@ def _text_readings(path: Path) -> Iterator[tuple[bool, Iterable[list[str]]]]:
 
 
 def _encoding(path: Path) -> str:
-    text = charset_normalizer.from_path(path, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best()
+    readings = charset_normalizer.from_path(path, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1)
+    # Its best guess goes by how the text looks, but bytes that are valid UTF-8 are hardly ever anything else.
+    if any("utf_8" in reading.could_be_from_charset for reading in readings):
+        return "utf_8"
+    text = readings.best()
     if text is None:
         raise MammoviewError("is not text; save it as CSV (UTF-8) or xlsx")
     return text.encoding

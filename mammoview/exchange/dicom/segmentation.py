@@ -5,22 +5,24 @@ import json
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from copy import deepcopy
-from dataclasses import asdict
+from dataclasses import asdict, replace
+from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 
 import numpy as np
 import pydicom
 from pydicom import Dataset, uid
-from pydicom.pixels import iter_pixels
 from pydicom.sr.coding import Code
 
+from mammoview.exchange.dicom.segment_masks import SOP_CLASSES, SegmentationFile
 from mammoview.exchange.dicom.source import stamp
 from mammoview.exchange.lesion_table import Record, Skipped
+from mammoview.exchange.other_tools.class_names import diagnosis_in, is_no_mass, names_a_lesion
+from mammoview.exchange.other_tools.parts import parts_of_mask
 from mammoview.imaging.files import ImageFile
 from mammoview.imaging.formats.dicom_tags import functional_group, number, text, values
-from mammoview.imaging.header import check_size
-from mammoview.imaging.masks import fill, trace
+from mammoview.imaging.masks import fill
 from mammoview.model.errors import FileError, MammoviewError, blaming
 from mammoview.model.findings import Outline
 from mammoview.model.ids import id_from
@@ -30,6 +32,8 @@ MASS = Code("4147007", "SCT", "Mass")
 _ABNORMAL = Code("49755003", "SCT", "Morphologically abnormal structure")
 _MAKER = "mammoview"
 _ALGORITHMS = {"automatic": "AUTOMATIC", "corrected": "SEMIAUTOMATIC", "drawn": "MANUAL"}
+# The categories Anatomical Structure and Physical Object, in SNOMED CT's codes and in the older SNOMED RT's.
+_ANATOMY_AND_OBJECTS = ("91723000", "123037004", "T-D000A", "T-D0005", "260787004", "A-00004")
 
 
 def tracking_uid(lesion: Outline) -> str:
@@ -98,7 +102,7 @@ def make_segmentation(source: Dataset, lesions: Sequence[Outline]) -> Dataset:
 
 def is_segmentation(path: Path) -> bool:
     with suppress(Exception):
-        return pydicom.filereader.read_file_meta_info(path).MediaStorageSOPClassUID == uid.SegmentationStorage
+        return pydicom.filereader.read_file_meta_info(path).MediaStorageSOPClassUID in SOP_CLASSES
     return False
 
 
@@ -121,45 +125,71 @@ def segmentation_records(candidates: Sequence[Path], beside: Sequence[Path]) -> 
 
 
 def _records(path: Path, images: dict[str, list[ImageFile]]) -> Iterator[Record | Skipped]:
-    dataset = pydicom.dcmread(path, stop_before_pixels=True)
-    check_size(dataset.Rows, dataset.Columns, int(number(dataset, "NumberOfFrames", 1)))
-    segments = {int(segment.SegmentNumber): segment for segment in dataset.SegmentSequence}
-    half = number(dataset, "MaximumFractionalValue", 1) / 2
+    segments = SegmentationFile(path)
+    dataset = segments.dataset
+    for segment, description in segments.descriptions.items():
+        if name := _name_if_no_lesion(description):
+            yield Skipped(f"{path}, segment {segment}", f"{name!r} is not a mass", fault=False)
+    lesions = {segment for segment, description in segments.descriptions.items() if not _name_if_no_lesion(description)}
+
+    image_with = cache(lambda image_uid: _the_image(images.get(image_uid or "-", []), dataset))
     seen: set[int] = set()
-    for index, pixels in enumerate(iter_pixels(path)):
-        if not (pixels > half).any():
-            continue
-        segment = int(functional_group(dataset, "SegmentIdentificationSequence", index).ReferencedSegmentNumber)
+    for index, segment, mask in segments.masks(lesions):
         where = f"{path}, segment {segment}"
-        derivation = functional_group(dataset, "DerivationImageSequence", index)
-        reference = next(iter(values(derivation, "SourceImageSequence")), Dataset())
-        file = _the_image(images.get(text(reference, "ReferencedSOPInstanceUID") or "-", []), dataset)
-        if not file or pixels.shape != (file.header.rows, file.header.columns):
-            cause = "its size is not its image's" if file else "the image it refers to is not open or beside it"
-            yield Skipped(where, cause)
-            continue
-        description = segments[segment]
-        frame = int(number(reference, "ReferencedFrameNumber", 1)) - 1
-        tracking = text(description, "TrackingUID") or f"{dataset.SOPInstanceUID}/{segment}"
-        # Another program may have put a name in the Tracking ID.
-        own = text(description, "TrackingID") if text(dataset, "Manufacturer") == _MAKER else ""
-        key = own or f"seg-{hashlib.sha256(tracking.encode()).hexdigest()[:12]}"
-        mass, author, labels = _described(text(description, "SegmentDescription"))
-        origin = {word: origin for origin, word in _ALGORITHMS.items()}.get(
-            text(description, "SegmentAlgorithmType"), ""
-        )
-        yield Record(
-            where,
-            key + (f"-{frame}" if segment in seen else ""),
-            image=file.path,
-            outline=trace(pixels > half),
-            frame=frame,
-            mass=mass,
-            labels=labels,
-            author=author,
-            origin=origin,
-        )
+        reference = _source_reference(dataset, index)
+        file = image_with(text(reference, "ReferencedSOPInstanceUID"))
+        try:
+            if not file:
+                raise MammoviewError("the image it refers to is not open or beside it")
+            if mask.shape != (file.header.rows, file.header.columns):
+                raise MammoviewError("its size is not its image's")
+            if file.header.frames > 1 and len(values(reference, "ReferencedFrameNumber")) != 1:
+                raise MammoviewError("it does not say which slice of its image it is on")
+            frame = int(number(reference, "ReferencedFrameNumber", 1)) - 1
+            record = replace(_described_segment(where, dataset, segments.descriptions[segment]), image=file.path)
+            key = f"{record.id}-{frame}" if segment in seen else record.id
+            yield from parts_of_mask(mask).records(replace(record, id=key, frame=frame))
+        except MammoviewError as error:
+            yield Skipped(where, str(error))
         seen.add(segment)
+    for segment in sorted(lesions - seen):
+        yield Skipped(f"{path}, segment {segment}", "it is empty", fault=False)
+
+
+def _name_if_no_lesion(description: Dataset) -> str:
+    """Its label counts first: editors give every new segment one code, which few users change."""
+    label = text(description, "SegmentLabel")
+    kind = next(iter(values(description, "SegmentedPropertyTypeCodeSequence")), Dataset())
+    category = next(iter(values(description, "SegmentedPropertyCategoryCodeSequence")), Dataset())
+    meaning = text(kind, "CodeMeaning")
+    for name in (label, meaning):
+        if is_no_mass(name):
+            return name
+        if names_a_lesion(name):
+            return ""
+    return (meaning or label) if text(category, "CodeValue") in _ANATOMY_AND_OBJECTS else ""
+
+
+def _source_reference(dataset: Dataset, index: int) -> Dataset:
+    """What a frame was drawn on. Some writers only list, for the whole file, the one image that it refers to."""
+    derivation = functional_group(dataset, "DerivationImageSequence", index)
+    if references := values(derivation, "SourceImageSequence"):
+        return references[0]
+    all_series = values(dataset, "ReferencedSeriesSequence")
+    references = [image for series in all_series for image in values(series, "ReferencedInstanceSequence")]
+    return references[0] if len(references) == 1 else Dataset()
+
+
+def _described_segment(where: str, dataset: Dataset, description: Dataset) -> Record:
+    tracking = text(description, "TrackingUID") or f"{dataset.SOPInstanceUID}/{int(description.SegmentNumber)}"
+    # Another program may have put a name in the Tracking ID.
+    own = text(description, "TrackingID") if text(dataset, "Manufacturer") == _MAKER else ""
+    key = own or f"seg-{hashlib.sha256(tracking.encode()).hexdigest()[:12]}"
+    mass, author, labels = _described(text(description, "SegmentDescription"))
+    labels = replace(labels, diagnosis=labels.diagnosis or diagnosis_in(text(description, "SegmentLabel")))
+    origins = {word: origin for origin, word in _ALGORITHMS.items()}
+    origin = origins.get(text(description, "SegmentAlgorithmType"), "")
+    return Record(where, key, mass=mass, labels=labels, author=author, origin=origin)
 
 
 def _the_image(with_its_uid: list[ImageFile], segmentation: Dataset) -> ImageFile | None:

@@ -27,8 +27,8 @@ _PROMPTS = {
     "click": "Clicks, outlined automatically",
 }
 _ABOUT_IMPORTING = (
-    "CBIS-DDSM, MIAS, INbreast, BCDR and DDSM are read as their publishers lay them out. An import that was stopped "
-    "goes on where it left off."
+    "CBIS-DDSM, MIAS, INbreast, BCDR and DDSM are read as their publishers lay them out, and so are annotations from "
+    "COCO, labelme, CVAT, VIA and YOLO. An import that was stopped goes on where it left off."
 )
 _ABOUT_CONFLICTS = (
     "The library and what came in each have their own value for these. The library's stays in use until you choose. "
@@ -82,7 +82,7 @@ class LibraryFiles:
         dialogs.choose_new_file(self._window, "Where to keep the library", "library.mvlib", start, replaces=False)
 
     def _ask_import(self) -> None:
-        source = QLineEdit(placeholderText="A data set's folder, or a lesion table")
+        source = QLineEdit(placeholderText="A data set's folder, a lesion table or an annotation file")
         prompt = choice(_PROMPTS, lambda: None)
         normal = having(QSpinBox(), maximum=20, suffix=" an image", specialValueText="None")
         normal.setToolTip("False marks of the mass finder, added as normal tissue, for the question of mass or tissue")
@@ -94,12 +94,12 @@ class LibraryFiles:
             if text := source.text().strip():
                 self.start_import(Path(text).expanduser(), prompt.currentData(), normal.value())
             else:
-                self._session.tell("Nothing was imported: choose a folder or a table.")
+                self._session.tell("Nothing was imported: choose a folder or a file.")
 
         folder = button("Folder…", lambda: dialogs.choose_folder(dialog, "The data set's folder", chosen))
-        table = button("Table…", lambda: dialogs.choose_file(dialog, "The lesion table", dialogs.TABLES, chosen))
+        file = button("File…", lambda: dialogs.choose_file(dialog, "The table or annotations", dialogs.LESIONS, chosen))
         fields: dialogs.Fields = {
-            "Source": row((source, 1), folder, table),
+            "Source": row((source, 1), folder, file),
             "Contours": prompt,
             "Normal tissue": normal,
         }

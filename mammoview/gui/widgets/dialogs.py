@@ -9,8 +9,14 @@ from PySide6.QtWidgets import QDialog, QDialogButtonBox, QFileDialog, QFormLayou
 from mammoview.gui.widgets.basic import button, column, label, row
 
 LIBRARIES = "Libraries (*.mvlib *.sqlite *.db);;All files (*)"
-TABLES = "Tables (*.csv *.xlsx *.tsv);;All files (*)"
-IMAGES = "All files (*);;Images (*.dcm *.tif *.tiff *.png *.pgm *.jpg *.jpeg);;Lesion tables (*.csv *.xlsx)"
+_TABLES = "*.csv *.xlsx *.xls *.tsv"
+_OTHER_TOOLS = "*.json *.xml *.txt *.yaml *.yml *.names"
+TABLES = f"Tables ({_TABLES});;All files (*)"
+LESIONS = f"Tables and annotations ({_TABLES} {_OTHER_TOOLS} *.dcm *.nrrd);;All files (*)"
+IMAGES = (
+    "All files (*);;Images (*.dcm *.tif *.tiff *.png *.pgm *.jpg *.jpeg);;"
+    f"Lesion tables ({_TABLES});;Other tools' annotations ({_OTHER_TOOLS} *.csv *.nrrd)"
+)
 Fields = Mapping[str, QWidget | QLayout]
 
 
