@@ -29,7 +29,9 @@ def _read(source: Path) -> list[Record | Skipped]:
     if source.is_dir():
         return _read_folder(source)
     if source.suffix.lower() == ".dcm":
-        return _segmentations([source], list(files_under(source.parent)))
+        if rows := _segmentations([source], list(files_under(source.parent))):
+            return rows
+        raise FileError(source, "is not a DICOM SEG, or has no segments")
     if source.suffix.lower() == ".zip":
         raise FileError(source, "is a zip archive; unpack it, and give its folder")
     if reading.is_tool_file(source):

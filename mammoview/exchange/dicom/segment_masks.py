@@ -7,9 +7,11 @@ from pathlib import Path
 import numpy as np
 import pydicom
 from pydicom import Dataset, uid
+from pydicom.encaps import generate_frames
 from pydicom.filereader import read_dataset, read_file_meta_info, read_preamble
 from pydicom.pixels import iter_pixels
 
+from mammoview.imaging.formats import codestream
 from mammoview.imaging.formats.dicom_tags import functional_group, number, text, values
 from mammoview.imaging.header import check_size
 from mammoview.model.arrays import Array, Mask
@@ -20,6 +22,7 @@ SOP_CLASSES = (uid.SegmentationStorage, _LABEL_MAP_STORAGE)
 MOST_INFLATED = 128 << 20
 LARGEST_FRAME = 64_000_000
 _PIXELS_IN_ANY_FILE = 1_000_000_000
+_DEFER_FROM = 1 << 20
 _MOST_ITEMS = 50_000
 _ITEM_TAG = b"\xfe\xff\x00\xe0"
 _BACKGROUND = "125040"
@@ -28,10 +31,11 @@ _BACKGROUND = "125040"
 class SegmentationFile:
     def __init__(self, path: Path) -> None:
         self._path = path
-        self._is_deflated = read_file_meta_info(path).get("TransferSyntaxUID") == uid.DeflatedExplicitVRLittleEndian
+        self._syntax = read_file_meta_info(path).TransferSyntaxUID
+        self._is_deflated = self._syntax == uid.DeflatedExplicitVRLittleEndian
         if self._is_deflated:
             _check_inflated_size(path)
-        self.dataset = pydicom.dcmread(path, stop_before_pixels=not self._is_deflated)
+        self.dataset = pydicom.dcmread(path, defer_size=None if self._is_deflated else _DEFER_FROM)
         self._is_label_map = text(self.dataset, "SegmentationType") == "LABELMAP"
         self.descriptions: dict[int, Dataset] = {
             int(segment.SegmentNumber): segment
@@ -62,7 +66,27 @@ class SegmentationFile:
                 yield index, segment, pixels > half
 
     def _frame_pixels(self) -> Iterator[Array]:
+        if self._syntax.is_encapsulated and self._syntax != uid.RLELossless:
+            return self._decoded_frames()
+        if self.dataset.BitsAllocated == 1:
+            return self._bit_frames()
         return iter_pixels(self.dataset if self._is_deflated else self._path, raw=True)
+
+    def _decoded_frames(self) -> Iterator[Array]:
+        for stream in generate_frames(self.dataset.PixelData, number_of_frames=self._frames):
+            codestream.check(stream, self._shape)
+            yield codestream.decode(stream, self._shape, np.dtype(np.uint8))
+
+    def _bit_frames(self) -> Iterator[Array]:
+        """Each starts where the last ends, which may be within a byte. pydicom's iterator fails at that."""
+        packed = np.frombuffer(self.dataset.PixelData, np.uint8)
+        size = self._shape[0] * self._shape[1]
+        if 8 * len(packed) < self._frames * size:
+            raise MammoviewError("its pixel data are cut off")
+        for index in range(self._frames):
+            first_byte, first_bit = divmod(index * size, 8)
+            bits = np.unpackbits(packed[first_byte : first_byte + size // 8 + 2], bitorder="little")
+            yield bits[first_bit : first_bit + size].reshape(self._shape)
 
     def _spend(self, frames: int) -> None:
         self._pixels_left -= frames * self._shape[0] * self._shape[1]

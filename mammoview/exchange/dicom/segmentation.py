@@ -109,8 +109,6 @@ def is_segmentation(path: Path) -> bool:
 def segmentation_records(candidates: Sequence[Path], beside: Sequence[Path]) -> Iterator[Record | Skipped]:
     """The segments of those `candidates` that are SEG files, each on the image among `beside` that it refers to."""
     segmentations = [path for path in candidates if is_segmentation(path)]
-    if len(candidates) == 1 and not segmentations:
-        raise FileError(candidates[0], "is not a DICOM SEG")
     images: dict[str, list[ImageFile]] = {}
     for path in beside if segmentations else []:
         with suppress(MammoviewError):

@@ -89,6 +89,9 @@ def _run_lengths(encoded: dict[str, Any], picture: Picture) -> Bitmap:
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", DeprecationWarning)  # Of how pycocotools calls NumPy.
         pixels = coco_masks.decode(runs)
+    # It leaves the pixels after the last run unset, so too few runs show only on packing them again.
+    if isinstance(counts, str) and not counts.encode().startswith(coco_masks.encode(pixels)["counts"]):
+        raise MammoviewError("its run lengths do not add up to its size")
     return Bitmap(pixels[top : top + rows, left : left + columns] != 0, left, top)
 
 

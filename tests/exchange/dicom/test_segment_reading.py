@@ -1,10 +1,12 @@
 """DICOM SEG as other programs write it."""
 
 import highdicom
+import imagecodecs
 import numpy as np
 import pydicom
 import pytest
 from pydicom import uid
+from pydicom.encaps import encapsulate
 from pydicom.sr.coding import Code
 
 from mammoview.exchange.lesion_table import Record
@@ -67,6 +69,20 @@ def test_masses_are_read_and_other_segments_are_skipped(tmp_path, kind, is_defla
     assert np.array_equal(fill(first.outline, SHAPE), square(40, 11, 20))
     assert np.array_equal(fill(second.outline, SHAPE), square(70, 50, 15))
     assert second.labels.diagnosis == "malignant"
+
+
+@pytest.mark.parametrize("syntax", [uid.RLELossless, uid.JPEGLSLossless])
+def test_a_compressed_label_map_is_read(tmp_path, syntax):
+    path = segmentation(tmp_path, [("mass", ABNORMAL, MASS, square(5, 9, 10))], "LABELMAP")
+    dataset = pydicom.dcmread(path)
+    if syntax == uid.RLELossless:
+        dataset.compress(syntax)
+    else:
+        dataset.PixelData = encapsulate([bytes(imagecodecs.jpegls_encode(dataset.pixel_array))])
+        dataset.file_meta.TransferSyntaxUID = syntax
+    dataset.save_as(path)
+    (row,) = read_source(path)
+    assert np.array_equal(fill(row.outline, SHAPE), square(5, 9, 10))
 
 
 def test_both_parts_of_a_segment_are_kept_and_reported(tmp_path):

@@ -18,7 +18,7 @@ from mammoview.imaging.masks import fill
 from mammoview.model.contour import Box
 from mammoview.model.errors import FileError
 from mammoview.review.worklist import scan
-from tests.making import rows_of, write_rows
+from tests.making import write_rows
 
 WIDTH, HEIGHT = 200, 320
 # An L along pixels' edges, which no flip or turn leaves the same.
@@ -205,7 +205,7 @@ def test_our_own_coco_comes_back_whole(folder, tmp_path, command):
     cells = {"id": "m 1", "image": "i.png", "outline": " ".join(map(str, FLAT)), "diagnosis": "benign", "birads": "4A"}
     write_rows(folder / "t.csv", [cells | {"margin": "obscured", "proof": "biopsy", "author": "Ann"}])
     assert command("export", folder / "t.csv", "--format", "coco", "--keep-identity", "-o", tmp_path / "out")[0] == 0
-    (before,) = rows_of(folder / "t.csv")
+    (before,) = read_source(folder / "t.csv")
     (after,) = read_source(tmp_path / "out")
     assert after.id == "m 1"
     assert after.outline == before.outline
@@ -270,7 +270,7 @@ def test_another_patients_image_of_the_same_name_is_never_taken(tmp_path):
 
 
 def test_an_embedded_image_stands_in_for_a_missing_one(tmp_path):
-    (row,) = read_source(labelme(tmp_path / "alone", {}, imageData=png(INSIDE * 200)))
+    (row,) = read_source(labelme(tmp_path / "alone", {}, imageData=png(INSIDE * 200)).parent)
     assert np.array_equal(row.open().read().pixels > 0, INSIDE)
     assert "embedded" in row.remark
 
