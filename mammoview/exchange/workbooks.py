@@ -13,7 +13,7 @@ MOST_TEXT = 64 << 20
 MOST_CELLS = 10_000_000
 """Empty ones before a row's last cell count too."""
 MOST_ROWS = 1 << 20
-_ELEMENTS_IN_ANY_FILE = 300_000
+_ELEMENTS_IN_ANY_FILE = 750_000
 _BYTES_AN_ELEMENT = 2
 """A real sheet packs no tighter, so a large workbook is read, in a time that follows its size."""
 _STYLE_WEIGHT = 4

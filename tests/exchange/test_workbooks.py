@@ -36,8 +36,8 @@ def ids(path):
 EXPANDING = {
     "one long string": lambda: ("", f"<si><t>{'a' * (66 << 20)}</t></si>"),
     "one string in every cell": lambda: ('<row><c t="s"><v>0</v></c></row>' * 99, f"<si><t>{'a' * 10**6}</t></si>"),
-    "many strings": lambda: ("", "<si/>" * 400_000),
-    "many cells": lambda: ("<row><c/></row>" * 200_000, ""),
+    "many strings": lambda: ("", "<si/>" * 800_000),
+    "many cells": lambda: ("<row><c/></row>" * 400_000, ""),
     "a far row": lambda: ('<row r="2000000000"><c><v>1</v></c></row>', ""),
     "far columns": lambda: ("".join(f'<row r="{n}"><c r="XFD{n}"/></row>' for n in range(2, 999)), ""),
 }

@@ -15,6 +15,7 @@ from mammoview.model.errors import MammoviewError
 MOST_PARTS = 20
 LARGEST_REGION = 16_000_000
 """Pixels in the box around all of a shape's parts."""
+_LONGEST_OUTLINE = 500_000
 _SPECK_SHARE = 0.01
 
 
@@ -75,6 +76,8 @@ def parts_of_polygons(polygons: Sequence[Contour]) -> Parts:
         return Parts([first])
     if len(polygons) > 10 * MOST_PARTS:
         raise MammoviewError(f"it has {len(polygons):,} polygons, so it is no mass; the limit is {10 * MOST_PARTS}")
+    if sum(polygon.perimeter for polygon in polygons) > _LONGEST_OUTLINE:
+        raise MammoviewError(f"its outline is tangled: it is over {_LONGEST_OUTLINE:,} pixels long")
 
     box = Box.around(np.concatenate([polygon.points for polygon in polygons]))
     corner = np.floor(box.low)

@@ -77,7 +77,7 @@ class Shape:
 def stated_size(width: object, height: object) -> tuple[float, float] | None:
     """Converters write 0 or null for a size that they do not know."""
     size = (float(str(width or 0)), float(str(height or 0)))
-    return size if min(size) > 0 else None
+    return size if all(0 < side < math.inf for side in size) else None
 
 
 def as_points(numbers: ArrayLike) -> Array:

@@ -63,7 +63,7 @@ def _shape(
     for name, value in as_text(attributes).items():
         if not _NO_CLASS.search(name) and value.lower() not in _NO:
             words.append(name if is_yes(value) else value)
-    return Shape(place, Picture(image), " ".join(words), geometry, _ticked(of_file) | attributes)
+    return Shape(place, Picture(str(image or "")), " ".join(words), geometry, _ticked(of_file) | attributes)
 
 
 def _ticked(attributes: dict[str, Any]) -> dict[str, Any]:

@@ -331,6 +331,7 @@ def test_what_a_class_name_says(name, diagnosis):
         ({"points": CORNERS[:2]}, "three points", True),
         ({"points": [["a", 1]]}, "cannot be read", True),
         ({"points": np.add(CORNERS, 900).tolist()}, "outside its image", True),
+        ({"points": [[0, 0], [199, 0], [199, 319]] * 1000}, "tangled", True),
         ({"flags": {"benign": True}}, "both benign and malignant", True),
         ({"shape_type": "mask", "mask": "AAAA"}, "not a whole PNG", True),
     ],
