@@ -1,6 +1,7 @@
 """Commands on one image."""
 
 import json
+import sys
 from typing import Annotated
 
 import typer
@@ -12,12 +13,13 @@ commands = typer.Typer()
 
 @commands.command()
 def info(image: Image, as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False) -> None:
-    """Print an image's size, pixel spacing, side and view."""
+    """Print an image's size, pixel spacing, side and view, and what was not read as it stands."""
     from mammoview.imaging.files import ImageFile
 
     file = ImageFile(image)
     file.verify()
-    header, spacing = file.header, file.header.spacing
+    header = file.read(file.middle_frame).header  # Only the pixels show a negative.
+    spacing = header.spacing
     facts = {
         "rows": header.rows,
         "columns": header.columns,
@@ -31,9 +33,16 @@ def info(image: Image, as_json: Annotated[bool, typer.Option("--json", help="Pri
         "lossy": header.lossy,
         "for_processing": header.for_processing,
         "synthetic": header.synthetic,
+        "kind": header.kind,
+        "modifiers": header.modifiers,
+        "notes": header.remarks,
     }
-    lines = (f"{name:16}{'unknown' if value is None else value}" for name, value in facts.items())
-    print(json.dumps(facts) if as_json else "\n".join(lines))
+    if as_json:
+        print(json.dumps(facts))
+        return
+    for name, value in facts.items():
+        words = "; ".join(value) or "none" if isinstance(value, tuple) else value
+        print(f"{name:16}{'unknown' if words is None else words}")
 
 
 @commands.command()
@@ -43,7 +52,10 @@ def render(image: Image, out: OutFile, frame: Frame = 0) -> None:
     from mammoview.imaging.files import read_image
 
     refuse_to_overwrite(out, image, picture=True)
-    write_png(out, read_image(image, frame).render())
+    mammogram = read_image(image, frame)
+    write_png(out, mammogram.render())
+    for remark in mammogram.header.remarks:
+        print(f"{image}: {remark}", file=sys.stderr)
 
 
 @commands.command()

@@ -132,6 +132,7 @@ MENUS: dict[str, tuple[Action | None, ...]] = {
         Action("hang.mlo", "MLO pair", "F4", "Both MLO views"),
         Action("hang.breast", "One breast", "F5", "Both views of one breast; again for the other"),
         Action("hang.prior", "Current against prior", "F6", "Each view beside its prior; again for the next"),
+        Action("hang.beside", "Beside the routine view", "Shift+F6", "Each extra view or repeat; again for the next"),
         Action("hang.single", "One image", "F7", "The image under the cursor alone; again for the next"),
         None,
         Action("next_slice", "Next slice", "Up", "Scroll a tomosynthesis volume; also Ctrl+wheel"),

@@ -13,6 +13,7 @@ import cv2
 import numpy as np
 
 from mammoview.imaging.formats.base import Reader
+from mammoview.imaging.grey_checks import checked
 from mammoview.imaging.header import NotAnImageError
 from mammoview.imaging.mammogram import Mammogram
 from mammoview.imaging.provenance import identity_of
@@ -21,7 +22,8 @@ from mammoview.model.errors import FileError, blaming
 from mammoview.model.spacing import Spacing
 
 cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
-IMAGE_SUFFIXES = (".dcm", ".dicom", ".tif", ".tiff", ".png", ".pgm", ".jpg", ".jpeg")
+IMAGE_SUFFIXES = (".dcm", ".dicom", ".tif", ".tiff", ".png", ".pgm", ".jpg", ".jpeg", ".bmp")
+_BMP_HEADER_SIZES = (12, 40, 52, 56, 64, 108, 124)
 _DIGITS = re.compile(r"\d+")
 
 
@@ -44,13 +46,18 @@ class ImageFile:
             raise FileError(self.path, f"there is no frame {frame}; frames run from 0 to {self.header.frames - 1}")
         with self._blamed():
             pixels, grey = self.reader.read(frame)
-        return Mammogram(self.header, frame, pixels, grey, lambda: self._identify(frame, pixels))
+        header, grey = checked(self.header, pixels, grey)
+        return Mammogram(header, frame, pixels, grey, lambda: self._identify(frame, pixels))
 
     def read_reduced(self, frame: int = 0) -> Mammogram | None:
         """A quick, smaller decode to look at while the full one runs, if the format has one."""
         with self._blamed():
             reduced = self.reader.read_reduced(frame)
-        return reduced and Mammogram(self.header, frame, reduced[0], reduced[1], str, reduced[2])
+        if not reduced:
+            return None
+        pixels, grey, reduction = reduced
+        header, grey = checked(self.header, pixels, grey)
+        return Mammogram(header, frame, pixels, grey, str, reduction)
 
     def verify(self) -> None:
         with self._blamed():
@@ -60,7 +67,11 @@ class ImageFile:
         """A volume is known by its middle slice, which is the one that opens first."""
         if not self._identity:
             middle = pixels if frame == self.middle_frame else self.read(self.middle_frame).pixels
-            self._identity = identity_of(pixel_hash(middle, self.header.frames), self.header.comment)
+            own_hash = pixel_hash(middle, self.header.frames)
+            identity = identity_of(own_hash, self.header.comment)
+            with self._blamed():
+                codes = self.reader.identifying_codes(self.middle_frame) if identity == own_hash else None
+            self._identity = identity if codes is None else pixel_hash(codes, self.header.frames)
         return self._identity
 
     def _blamed(self) -> AbstractContextManager[None]:
@@ -91,12 +102,14 @@ def _reader_for(path: Path) -> Reader:
         from mammoview.imaging.formats.tiff import Tiff
 
         return Tiff(path)
-    from mammoview.imaging.formats.picture import Jpeg, Pgm, Png
+    from mammoview.imaging.formats.picture import Bmp, Jpeg, Pgm, Png
 
     for magic, reader in ((b"\x89PNG", Png), (b"\xff\xd8\xff", Jpeg), ((b"P2", b"P5", b"P6"), Pgm)):
         if start.startswith(magic):
             return reader(path)
-    raise NotAnImageError("not a DICOM, TIFF, PNG, PGM or JPEG image" if start else "the file is empty")
+    if start.startswith(b"BM") and int.from_bytes(start[14:18], "little") in _BMP_HEADER_SIZES:
+        return Bmp(path)
+    raise NotAnImageError("not a DICOM, TIFF, PNG, PGM, JPEG or BMP image" if start else "the file is empty")
 
 
 def as_paths(given: Path | str | Iterable[Path | str]) -> list[Path]:

@@ -87,6 +87,12 @@ class Grey:
         """For pixels that are levels already."""
         return cls(_LEVELS.astype(np.uint16), 0.0, 1.0)
 
+    def inverse(self) -> "Grey":
+        """With dense and clear swapped, for a negative. Padding stays padding."""
+        top = int(self.levels.max())
+        levels = np.where(self.levels > 0, top - self.levels + 1, 0).astype(np.uint16)
+        return Grey(levels, self.offset + self.slope * (top + 1), -self.slope, self.vois)
+
     def to_levels(self, pixels: Array) -> Array:
         return cv2.LUT(pixels, self.levels)
 

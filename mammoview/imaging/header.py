@@ -3,21 +3,30 @@
 import hashlib
 import re
 import zlib
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from mammoview.imaging.modifiers import Modifier
+from mammoview.imaging.turns import Turn
 from mammoview.model.errors import MammoviewError
 from mammoview.model.spacing import Spacing
 
 MOST_PIXELS = 200_000_000
 LONGEST_SIDE = 30_000
 MOST_FRAMES = 2_000
+MOST_BYTES = 2 * MOST_PIXELS
 PHANTOM_MAKER = "mammoview phantom"
 
 _SIDES = {"L": "L", "LEFT": "L", "R": "R", "RIGHT": "R"}
 _SIDE_AND_VIEW = re.compile(
     r"(?<![A-Z])(?:(?P<side>LEFT|RIGHT|L|R)[-_. ]?)?(?P<view>CC|MLO|ML|LM|XCCL)(?:[-_. ](?P<late>LEFT|RIGHT|L|R))?"
     r"(?![A-Z])|(?<![A-Z])(?P<alone>LEFT|RIGHT)(?![A-Z])",
+    re.IGNORECASE,
+)
+# A UUID, or a hash. Digits and then CC are a number and a view, unless they are as long as a hash.
+_HEX = re.compile(
+    r"[0-9A-F]{8}(-[0-9A-F]{4}){3}-[0-9A-F]{12}|[0-9A-F]{20,}(?![G-Z])"
+    r"|(?<![0-9A-Z])(?![A-F]?\d+CC(?![0-9A-Z])|CC\d+(?![0-9A-Z]))[0-9A-F]{6,}(?![0-9A-Z])",
     re.IGNORECASE,
 )
 
@@ -55,7 +64,7 @@ class Header:
     date: str = ""
     modality: str = ""
     kind: str = "mammogram"
-    """mammogram, tomosynthesis or magnification."""
+    """mammogram only for a view that may be compared as an ordinary one; else tomosynthesis, or its first modifier."""
     is_dicom: bool = False
     lossy: bool = False
     for_processing: bool = False
@@ -67,6 +76,15 @@ class Header:
     """Its tags say so."""
     comment: str = field(default="", repr=False)
     """Where an exported copy names its source."""
+    modifiers: tuple[Modifier, ...] = ()
+    acquired: tuple[str, int] = field(default=("", 0), repr=False)
+    """Date and time as digits, and the instance's number, by which a later image sorts after an earlier one."""
+    frame_order: tuple[int, ...] = ()
+    """The frames from one side of the breast to the other, if the file has them in another order."""
+    turn: Turn = field(default_factory=Turn)
+    """How EXIF turns the picture for showing. Coordinates stay in stored pixels."""
+    turned_back: bool = False
+    """The picture is a negative, and its grey table inverts it. Only a decoded image's header can say so."""
 
     def __post_init__(self) -> None:
         check_size(self.rows, self.columns, self.frames)
@@ -75,6 +93,29 @@ class Header:
     def position(self) -> str:
         """Such as R CC."""
         return f"{self.side} {self.view}".strip()
+
+    @property
+    def remarks(self) -> tuple[str, ...]:
+        """What a reader must be told about how the file was read."""
+        remarks = list(self.notes)
+        if self.turned_back:
+            remarks.append("Negative, turned back")
+        if self.turn:
+            remarks.append("Shown turned, as its EXIF says; coordinates are in stored pixels")
+        if self.frame_order:
+            remarks.append("Slices sorted by position; frames keep their numbers in the file")
+        return tuple(remarks)
+
+    def with_note(self, note: str) -> "Header":
+        return replace(self, notes=(*self.notes, note))
+
+    def frame_at(self, place: int) -> int:
+        """The frame that lies at a place in the stack of slices, or at the stack's nearer end."""
+        place = min(max(place, 0), self.frames - 1)
+        return self.frame_order[place] if self.frame_order else place
+
+    def place_of(self, frame: int) -> int:
+        return self.frame_order.index(frame) if self.frame_order else frame
 
     @property
     def person(self) -> tuple[str, ...]:
@@ -109,6 +150,12 @@ def check_size(rows: int, columns: int, frames: int = 1) -> None:
         )
 
 
+def check_bytes(size: int) -> None:
+    """For what is decoded at once, which depth and channels can make many times larger than its pixels suggest."""
+    if size > MOST_BYTES:
+        raise MammoviewError(f"it would expand to {size / 10**6:,.0f} MB; the limit is {MOST_BYTES // 10**6} MB")
+
+
 def deidentification_of(patient: str) -> str:
     """What an export says of itself. It vouches for that id alone, since an archive may put the real one back."""
     return f"mammoview: rebuilt from an allow-list ({zlib.crc32(patient.encode()):08x})"
@@ -117,7 +164,7 @@ def deidentification_of(patient: str) -> str:
 def position_in_name(name: str) -> tuple[str, str]:
     """Side and view from tokens such as RCC, L_MLO or RIGHT_CC."""
     side = view = ""
-    for match in _SIDE_AND_VIEW.finditer(name):
+    for match in _SIDE_AND_VIEW.finditer(_HEX.sub("0", name)):
         side = _SIDES.get((match["side"] or match["late"] or match["alone"] or "").upper(), side)
         view = (match["view"] or view).upper()
     return side, view

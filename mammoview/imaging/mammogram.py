@@ -67,6 +67,12 @@ class Mammogram:
         corners = np.array([[left, top], [left + width, top + height]]) * OVERVIEW_MM / self.spacing.xy - 0.5
         return Box.around(np.clip(corners, whole.low, whole.high)) if min(width, height) > 25 else whole
 
+    @property
+    def apparent_side(self) -> str:
+        """L or R, by the edge on which the breast stands in the upright picture. Empty if that is unclear."""
+        chest_wall = Breast(self.header.turn.upright(self.breast.overview)).chest_wall
+        return {"left": "L", "right": "R"}.get(chest_wall, "")
+
     @cached_property
     def looks_negative(self) -> bool:
         """Air is flat and fills much of a mammogram. Here much of it is flat and bright, and little flat and dark."""

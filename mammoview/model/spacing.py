@@ -11,6 +11,7 @@ from mammoview.model.errors import MammoviewError
 SMALLEST_MM = 0.005
 LARGEST_MM = 2.0
 TYPICAL_FIELD_MM = 260.0
+_MOST_ASPECT = 6.0
 
 
 @dataclass(frozen=True)
@@ -34,10 +35,14 @@ class Spacing:
         return all(SMALLEST_MM <= size <= LARGEST_MM for size in sizes_mm)
 
     @classmethod
-    def estimated(cls, rows: int, columns: int) -> Self:
-        """What the spacing would be if the image were a whole mammogram."""
-        size = min(max(TYPICAL_FIELD_MM / max(rows, columns), 0.04), 0.3)
-        return cls(size, size, "estimated from the image's size", known=False)
+    def estimated(cls, rows: int, columns: int, aspect: float = 1.0) -> Self:
+        """What the spacing would be if the image were a whole mammogram. `aspect` is a pixel's height over width."""
+        if not 1 / _MOST_ASPECT <= aspect <= _MOST_ASPECT:
+            aspect = 1.0
+        longer_side = max(aspect, 1.0)
+        size = min(max(TYPICAL_FIELD_MM * longer_side / max(rows * aspect, columns), 0.04), 0.3)
+        width = size / longer_side
+        return cls(width * aspect, width, "estimated from the image's size", known=False)
 
     @property
     def xy(self) -> Array:

@@ -70,7 +70,7 @@ class CaseImages:
         return self.active if self.active in volumes else next(iter(volumes), None)
 
     def frame_of(self, view: View) -> int:
-        first = view.records[0].frame if view.records else view.header.frames // 2
+        first = view.records[0].frame if view.records else view.header.frame_at(view.header.frames // 2)
         return self._frames.get(view.header.path, min(first, view.header.frames - 1))
 
     def open(self, case: Case, prior: Case | None, upcoming: Case | None) -> None:
@@ -140,12 +140,14 @@ class CaseImages:
 
     def scroll_by(self, slices: int) -> None:
         if self.volume is not None:
-            self.scroll_to(self.frame_of(self.slots[self.volume].view) + slices)
+            view = self.slots[self.volume].view
+            self.scroll_to(view.header.place_of(self.frame_of(view)) + slices)
 
-    def scroll_to(self, frame: int) -> None:
+    def scroll_to(self, place: int) -> None:
+        """To a place in the stack of slices, which need not be the frame of that number."""
         if self.volume is not None:
             header = self.slots[self.volume].view.header
-            self._frames[header.path] = min(max(frame, 0), header.frames - 1)
+            self._frames[header.path] = header.frame_at(place)
             self._ahead.drop()
             self._show_wanted_slice(self.volume)
             self.steps_changed.emit()
@@ -247,10 +249,11 @@ class CaseImages:
         """The slices next to the one that is up, and the next case's first hanging."""
         if self.volume is not None:
             view = self.slots[self.volume].view
+            here = view.header.place_of(self.frame_of(view))
             for distance in range(1, _SLICES_AHEAD + 1):
-                for frame in (self.frame_of(view) + distance, self.frame_of(view) - distance):
-                    if 0 <= frame < view.header.frames:
-                        yield view, frame
+                for place in (here + distance, here - distance):
+                    if 0 <= place < view.header.frames:
+                        yield view, view.header.frame_at(place)
         if self._upcoming:
             for slot in hangings(self._upcoming)[0].slots:
                 yield slot.view, self.frame_of(slot.view)

@@ -1,17 +1,30 @@
 """Which images of a case are shown together, and in what order."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
+from mammoview.imaging.header import Header
+from mammoview.imaging.modifiers import Modifier
 from mammoview.review.worklist import Case, View
 
-_KINDS = ("mammogram", "tomosynthesis", "magnification")
 _PAIRED_VIEWS = ("CC", "MLO")
+_NEAREST_PAIRED_VIEW = {"ML": "MLO", "LM": "MLO", "LMO": "MLO", "XCCL": "CC", "XCCM": "CC", "FB": "CC"}
+_OF_THE_WHOLE_BREAST = {Modifier.GENERATED, Modifier.IMPLANT_DISPLACED, Modifier.PARTIAL, Modifier.NIPPLE_IN_PROFILE}
+_Position = tuple[str, str]
 
 
 @dataclass(frozen=True)
 class Slot:
     view: View
     is_prior: bool = False
+    was_repeated: bool = field(default=False, compare=False)
+    """The same view was taken again later."""
+
+    @property
+    def flags(self) -> tuple[str, ...]:
+        """What its corner must say that the image's own header cannot."""
+        if self.is_prior:
+            return ("PRIOR",)
+        return ("Repeated later",) if self.was_repeated else ()
 
 
 @dataclass(frozen=True)
@@ -29,6 +42,7 @@ FAMILIES = {
     "mlo": "MLO pair",
     "breast": "One breast",
     "prior": "Current against prior",
+    "beside": "Beside the routine view",
     "single": "One image",
 }
 
@@ -39,7 +53,7 @@ def hangings(case: Case, prior: Case | None = None) -> list[Hanging]:
     before = _by_position(prior) if prior else {}
     steps = []
 
-    def step(family: str, name: str, positions: list[tuple[str, str]], fewest: int) -> None:
+    def step(family: str, name: str, positions: list[_Position], fewest: int) -> None:
         slots = tuple(Slot(now[position]) for position in positions if position in now)
         if len(slots) >= fewest:
             steps.append(Hanging(family, name, slots))
@@ -54,19 +68,75 @@ def hangings(case: Case, prior: Case | None = None) -> list[Hanging]:
         step("four", "Both breasts", [("R", ""), ("L", "")], 2)
     for side, name in (("R", "Right breast"), ("L", "Left breast")):
         step("breast", name, [(side, view) for view in _PAIRED_VIEWS], 2)
-    for position in (position for position in now if position in before):
-        earlier = Slot(before[position], is_prior=True)
-        current = Slot(now[position])
-        slots = (earlier, current) if position[0] == "R" else (current, earlier)  # The prior hangs on the outside.
-        steps.append(Hanging("prior", f"{' '.join(position)} against prior", slots))
+    for position, view in now.items():
+        is_stand_in = position != _position(view.header)
+        if position in before and not (is_stand_in and _position(view.header) in before):
+            slots = _side_by_side(Slot(view), Slot(before[position], is_prior=True))
+            steps.append(Hanging("prior", f"{view.header.position} against prior", slots))
+
     order = {position: index for index, position in enumerate(every)}
-    for one in sorted(case.views, key=lambda one: order.get((one.header.side, one.header.view), len(order))):
-        kind = "" if one.header.kind == _KINDS[0] else f" {one.header.kind}"
-        steps.append(Hanging("single", (one.header.position or "Image") + kind, (Slot(one),)))
-    return steps
+    views = sorted(case.views, key=lambda view: order.get(_position(view.header), len(order)))
+    singles = [Slot(view, was_repeated=_was_repeated(view, now)) for view in views]
+    for slot in singles:
+        routine = _routine_for(slot.view.header, now)
+        if routine and routine is not slot.view and (slot.view.header.modifiers or slot.was_repeated):
+            name = f"{_name(slot)} beside {routine.header.position}"
+            steps.append(Hanging("beside", name, _side_by_side(Slot(routine), slot)))
+    return steps + [Hanging("single", _name(slot), (slot,)) for slot in singles]
 
 
-def _by_position(case: Case) -> dict[tuple[str, str], View]:
-    """Of several images in one position, the ordinary one that is meant for reading; of repeats, the last."""
-    ranked = sorted(case.views, key=lambda view: (-_KINDS.index(view.header.kind), not view.header.for_processing))
-    return {(view.header.side, view.header.view): view for view in ranked if view.header.side}
+def _by_position(case: Case) -> dict[_Position, View]:
+    """The best image of each position. An ML also stands in for an MLO that is missing, or is no routine view."""
+    ranked = sorted(case.views, key=lambda view: _rank(view.header))
+    best = {_position(view.header): view for view in ranked if view.header.side}
+    for side in "RL":
+        lateral = best.get((side, "ML"))
+        oblique = best.get((side, "MLO"))
+        if lateral and (not oblique or _routineness(lateral.header) > _routineness(oblique.header)):
+            best[side, "MLO"] = lateral
+    return best
+
+
+def _rank(header: Header) -> tuple[object, ...]:
+    """Highest for the routine view that is meant for reading; of repeats, for the latest."""
+    return _routineness(header), header.frames == 1, not header.for_processing, header.acquired
+
+
+def _routineness(header: Header) -> int:
+    if not header.modifiers:
+        return 3 if header.kind == "mammogram" else 1
+    if not _OF_THE_WHOLE_BREAST.issuperset(header.modifiers):
+        return 0
+    return 1 if header.kind == "tomosynthesis" else 2
+
+
+def _routine_for(header: Header, best: dict[_Position, View]) -> View | None:
+    """The image to compare an extra one with: of its own position if that has another, or else of the nearest."""
+    own = best.get(_position(header))
+    if own and own.header is not header:
+        return own
+    return best.get((header.side, _NEAREST_PAIRED_VIEW.get(header.view, header.view or "CC")))
+
+
+def _was_repeated(view: View, best: dict[_Position, View]) -> bool:
+    """Pictures carry no time, and the slices of a volume that has a file for each are no repeats."""
+    header = view.header
+    chosen = best.get(_position(header), view).header
+    is_alike = chosen.kind == header.kind == "mammogram" and chosen.for_processing == header.for_processing
+    return bool(header.view) and is_alike and chosen.view == header.view and header.acquired < chosen.acquired
+
+
+def _side_by_side(main: Slot, other: Slot) -> tuple[Slot, Slot]:
+    """The other hangs on the outside."""
+    return (other, main) if main.view.header.side == "R" else (main, other)
+
+
+def _position(header: Header) -> _Position:
+    return header.side, header.view
+
+
+def _name(slot: Slot) -> str:
+    header = slot.view.header
+    words = ["tomosynthesis"] if header.kind == "tomosynthesis" else []
+    words += [text[0].lower() + text[1:] for text in (*header.modifiers, *slot.flags)]
+    return f"{header.position or 'Image'} {', '.join(words)}".strip()

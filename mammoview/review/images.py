@@ -84,7 +84,7 @@ class ImageCache:
     def _prepared(self, image: Mammogram) -> Mammogram:
         if spacing := self._supplied(image):
             image = image.with_header(replace(image.header, spacing=spacing))
-        if not image.header.side and (side := {"left": "L", "right": "R"}.get(image.breast.chest_wall)):
+        if not image.header.side and (side := image.apparent_side):
             image = image.with_header(replace(image.header, side=side, inferred=True, orientation=()))
         _ = image.windows, image.breast_box, image.identity
         return image

@@ -171,7 +171,7 @@ def test_spacing_comes_from_the_first_source_that_applies(tmp_path, tags, sizes,
 
 @pytest.mark.parametrize(("dpi", "known"), [(72, False), (96, False), (508, True)])
 def test_a_tiff_resolution_counts_unless_it_is_a_screens(tmp_path, dpi, known):
-    tifffile.imwrite(tmp_path / "a.tif", PIXELS, resolution=(dpi, dpi), resolutionunit="INCH")
+    tifffile.imwrite(tmp_path / "a.tif", np.zeros((3600, 2400), "u1"), resolution=(dpi, dpi), resolutionunit="INCH")
     spacing = ImageFile(tmp_path / "a.tif").header.spacing
     assert spacing.known == known
     assert (spacing.row_mm == pytest.approx(0.05)) == known

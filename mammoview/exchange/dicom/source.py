@@ -10,9 +10,10 @@ from pydicom.valuerep import DSfloat
 
 from mammoview.imaging.files import ImageFile
 from mammoview.imaging.formats.dicom import Dicom
-from mammoview.imaging.formats.dicom_header import MAGNIFICATION_CODES, VIEW_CODES
 from mammoview.imaging.formats.dicom_tags import assign, functional_group, number, numbers, text, values
+from mammoview.imaging.formats.dicom_view import MODIFIER_CODES, VIEW_CODES
 from mammoview.imaging.header import PHANTOM_MAKER, Header, deidentification_of
+from mammoview.imaging.modifiers import Modifier
 from mammoview.model.errors import FileError
 
 Pseudonym = Callable[[str], str]
@@ -72,7 +73,7 @@ def source_dataset(
     dataset.ViewPosition = header.view if header.view in VIEW_CODES else ""
     if header.kind == "magnification":
         view = _code(VIEW_CODES[header.view][0], header.view) if header.view in VIEW_CODES else _code(*_UNKNOWN)
-        view.ViewModifierCodeSequence = [_code(MAGNIFICATION_CODES[0], "Magnification")]
+        view.ViewModifierCodeSequence = [_code(MODIFIER_CODES[Modifier.MAGNIFICATION][0], "Magnification")]
         dataset.ViewCodeSequence = [view]
     dataset.PatientOrientation = ["".join(filter("APLRHF".count, direction[:3])) for direction in header.orientation]
     dataset.LossyImageCompression = "01" if header.lossy else "00"

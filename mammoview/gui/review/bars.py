@@ -76,7 +76,7 @@ class SliceBar(QWidget):
         if index is not None:
             view = self._images.slots[index].view
             self.slider.setRange(0, view.header.frames - 1)
-            self.slider.setValue(self._images.frame_of(view))
+            self.slider.setValue(view.header.place_of(self._images.frame_of(view)))
 
 
 def _refill(box: QComboBox, names: list[str], current: int) -> None:

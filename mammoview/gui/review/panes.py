@@ -34,5 +34,5 @@ class CasePanes:
             title=header.position or "Image",
             waiting=self._session.describe(pane.error, named=False) if pane.error else "Loading…",
             lines=tuple(line for line in lines if line),
-            flags=("PRIOR",) if pane.slot.is_prior else (),
+            flags=pane.slot.flags,
         )

@@ -102,9 +102,10 @@ def corner_lines(pane: Pane, state: str, *, details: bool, identity: bool) -> tu
     column_size = f"{spacing.column_mm:.3g}"
     sizes = row_size if row_size == column_size else f"{row_size} × {column_size}"
     zoom = f"{pane.viewport.scale / pane.viewport.one_to_one:.0%}"
+    decimals = 0 if pane.voi.width >= 10 else 3
     bottom = [
         f"{state} · {zoom}" if state else zoom,
-        f"{pane.voi.name}: C {pane.voi.centre:.0f} W {pane.voi.width:.0f}",
+        f"{pane.voi.name}: C {pane.voi.centre:.{decimals}f} W {pane.voi.width:.{decimals}f}",
         f"{sizes} mm: {spacing.source}" if spacing.known else "Pixel size unknown",
     ]
     return top, [Line(text, theme.DIM, 10) for text in bottom]
@@ -148,11 +149,12 @@ def _flags(pane: Pane) -> Iterator[str]:
     assert pane.viewport
     header = pane.image.header
     yield from pane.shown.flags
+    yield from header.modifiers
     for applies, words in (
         (header.synthetic, "SYNTHETIC"),
         (pane.image.is_preview, "Reduced preview"),
-        (header.frames > 1, f"Slice {pane.image.frame + 1} of {header.frames}"),
-        (header.kind == "magnification", "Magnification view"),
+        (header.frames > 1, f"Slice {header.place_of(pane.image.frame) + 1} of {header.frames}"),
+        (header.frames == 1 and header.kind == "tomosynthesis", "Tomosynthesis slice"),
         (header.inferred and not pane.shown.focus, "Position inferred"),
         (header.lossy, "Lossy compression"),
         (header.for_processing, "For processing: log shown"),
@@ -161,4 +163,4 @@ def _flags(pane: Pane) -> Iterator[str]:
     ):
         if applies:
             yield words
-    yield from header.notes
+    yield from header.remarks

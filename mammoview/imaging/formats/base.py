@@ -4,10 +4,9 @@ from abc import ABC, abstractmethod
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
-from mammoview.imaging.grey import TOP_LEVEL, Grey
+from mammoview.imaging.grey import Grey
 from mammoview.imaging.header import Header, check_size, position_in_name
+from mammoview.imaging.modifiers import kind_of, modifiers_in_name
 from mammoview.model.arrays import Array
 from mammoview.model.spacing import Spacing
 
@@ -23,6 +22,14 @@ class Reader(ABC):
         """A quick decode and the factor by which it is smaller, if the format has one."""
         return None
 
+    def identifying_codes(self, frame: int) -> Array | None:
+        """The codes whose hash is the image's identity, if `read` has given others for this slice.
+
+        They are the file's, taken at its header's word. Stored annotations are filed under that hash, so it must not
+        change when `read` learns to put another fault of a file right.
+        """
+        return None
+
     def verify(self) -> None:
         """Raise if the pixels are not all there."""
         self.read(self.header.frames - 1)
@@ -31,33 +38,16 @@ class Reader(ABC):
 def untagged_header(path: Path, rows: int, columns: int, spacing: Spacing | None = None, **known: Any) -> Header:
     check_size(rows, columns)
     side, view = position_in_name(path.stem)
-    spacing = spacing or Spacing.estimated(rows, columns)
-    return Header(path, rows, columns, spacing, side=side, view=view, inferred=bool(side or view), **known)
-
-
-def one_channel(pixels: Array) -> Array:
-    """Grey from grey, grey with alpha, or colour. Equal channels keep their exact value."""
-    if pixels.ndim == 2:
-        return pixels
-    if pixels.shape[2] < 3:
-        return np.ascontiguousarray(pixels[..., 0])
-    return pixels[..., :3].mean(axis=2, dtype=np.float32).round().astype(pixels.dtype)
-
-
-def as_codes(pixels: Array) -> tuple[Array, Array]:
-    """Any grey array as unsigned codes, with the stored value of each code. Wider types are spread over 16 bits."""
-    if pixels.dtype == bool:
-        pixels = pixels.astype(np.uint8) * 255
-    if pixels.dtype.kind in "ui" and pixels.itemsize <= 2:
-        unsigned = np.dtype(f"u{pixels.itemsize}")
-        lowest = np.iinfo(pixels.dtype).min
-        highest = np.iinfo(pixels.dtype).max
-        codes = pixels
-        if lowest < 0:  # Flipping the sign bit shifts signed values up by half their range.
-            codes = pixels.view(unsigned) ^ unsigned.type(-lowest)
-        return codes, np.arange(lowest, highest + 1, dtype=float)
-    finite = pixels[np.isfinite(pixels)]
-    low, high = (float(finite.min()), float(finite.max())) if finite.size else (0.0, 0.0)
-    step = (high - low) / TOP_LEVEL or 1.0
-    codes = np.rint((np.nan_to_num(pixels, nan=low, posinf=high, neginf=low) - low) / step).astype(np.uint16)
-    return codes, low + step * np.arange(TOP_LEVEL + 1)
+    modifiers = modifiers_in_name(path.stem) if view else ()
+    return Header(
+        path,
+        rows,
+        columns,
+        spacing or Spacing.estimated(rows, columns),
+        side=side,
+        view=view,
+        modifiers=modifiers,
+        kind=kind_of(modifiers),
+        inferred=bool(side or view),
+        **known,
+    )

@@ -4,10 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 from pydicom import Dataset
+from pydicom.pixels import apply_color_lut
 
+from mammoview.imaging.formats.dicom_bits import are_words
 from mammoview.imaging.formats.dicom_tags import functional_group, number, numbers, text, values
 from mammoview.imaging.grey import Grey, Voi
 from mammoview.model.arrays import Array
+from mammoview.model.errors import MammoviewError
 
 _LOG_SCALE = 1000.0
 
@@ -33,10 +36,36 @@ def grey_of(dataset: Dataset, frame: int, stored: Array, for_processing: bool) -
             modality = _LOG_SCALE * np.log(np.maximum(modality, 1))
             inverted = number(dataset, "PixelIntensityRelationshipSign", 1) > 0
         return Grey.of(modality, inverted=inverted, padding=padding)
-    vois = _vois(functional_group(dataset, "FrameVOILUTSequence", frame), bool(modality.min() < 0))
+    vois = _vois(functional_group(dataset, "FrameVOILUTSequence", frame), modality)
     if not vois and len(stored) == 256:
         vois = (Voi.spanning("As stored", modality.min(), modality.max()),)
     return Grey.of(modality, inverted=inverted, padding=padding, vois=vois)
+
+
+def palette_of(dataset: Dataset) -> Array:
+    """Red, green and blue for each stored value, in 8 bits for an 8-bit picture."""
+    is_deep = number(dataset, "BitsAllocated", 16) > 8
+    try:
+        colours = apply_color_lut(np.arange(65536 if is_deep else 256), dataset)[:, :3]
+    except (ValueError, AttributeError, TypeError, IndexError) as error:
+        raise MammoviewError("its Palette Color Lookup Table is missing or damaged") from error
+    _, little_endian = dataset.original_encoding
+    if little_endian is False and "RedPaletteColorLookupTableData" in dataset:
+        colours = colours.byteswap()
+    if colours.max() <= 255:
+        return colours.astype(np.uint8)
+    return colours if is_deep else (colours >> 8).astype(np.uint8)
+
+
+def has_unreadable_table(dataset: Dataset) -> bool:
+    windows = functional_group(dataset, "FrameVOILUTSequence")
+    tables = values(dataset, "ModalityLUTSequence") + values(windows, "VOILUTSequence")
+    filled = [table for table in tables if values(table, "LUTDescriptor") or values(table, "LUTData")]
+    return not all(map(_is_whole, filled))
+
+
+def _is_whole(table: Dataset) -> bool:
+    return len(numbers(table, "LUTDescriptor")) == 3 and bool(values(table, "LUTData"))
 
 
 def _modality_values(dataset: Dataset, frame: int, stored: Array, signed: bool) -> Array:
@@ -56,7 +85,9 @@ def _padding(dataset: Dataset, stored: Array, signed: bool) -> Array | None:
     return (stored >= min(ends)) & (stored <= max(ends))
 
 
-def _vois(source: Dataset, signed: bool) -> tuple[Voi, ...]:
+def _vois(source: Dataset, modality: Array) -> tuple[Voi, ...]:
+    signed = bool(modality.min() < 0)
+    has_fractions = 0 < abs(modality[1] - modality[0]) < 1
     function = text(source, "VOILUTFunction")
     if function not in ("SIGMOID", "LINEAR_EXACT"):
         function = "LINEAR"
@@ -66,32 +97,44 @@ def _vois(source: Dataset, signed: bool) -> tuple[Voi, ...]:
     for index, (centre, width) in enumerate(windows):
         if width > 0:
             name = str(names.get(index) or f"Window {index + 1}")
-            vois.append(Voi(name, centre, width, function))
+            # LINEAR takes 1 off the width, since it is meant for whole numbers.
+            is_too_narrow = function == "LINEAR" and width < (2 if has_fractions else 1)
+            vois.append(Voi(name, centre, width, "LINEAR_EXACT" if is_too_narrow else function))
     for index, item in enumerate(values(source, "VOILUTSequence")):
         if lut := _lut(item, signed):
-            curve = (lut.entries / max((1 << lut.bits) - 1, lut.entries.max())).astype(np.float32)
+            curve = (lut.entries / _white(lut)).astype(np.float32)
             name = f"{text(item, 'LUTExplanation') or index + 1} (table)"
             last_mapped = lut.first_mapped + len(lut.entries) - 1
             vois.append(Voi.spanning(name, lut.first_mapped, last_mapped, curve))
     return tuple(vois)
 
 
+def _white(lut: _Lut) -> int:
+    """The entry that stands for white. A descriptor may claim more bits than the entries have, or fewer."""
+    highest = max(int(lut.entries.max()), 1)
+    bits = highest.bit_length() if highest.bit_length() < lut.bits - 1 else lut.bits
+    return max((1 << bits) - 1, highest)
+
+
 def _lut(item: Dataset, signed: bool) -> _Lut | None:
-    """As PS3.3 C.11.1.1.1 describes it."""
-    descriptor = numbers(item, "LUTDescriptor")
-    data = values(item, "LUTData")
-    if len(descriptor) != 3 or not data:
+    """As PS3.3 C.11.1.1.1 describes it. The length of the data says whether an entry is a byte or a word."""
+    if not _is_whole(item):
         return None
-    stated_count, first_mapped, bits = descriptor
+    stated_count, first_mapped, bits = numbers(item, "LUTDescriptor")
     count = _as_short(stated_count, signed=False) or 65536  # A full table's length does not fit, and is written as 0.
+    data = values(item, "LUTData")
     if isinstance(data[0], bytes):
-        one_byte_each = bits <= 8 and len(data[0]) < 2 * count
         _, little_endian = item.original_encoding
         order = ">" if little_endian is False else "<"
-        entries = np.frombuffer(data[0], "u1" if one_byte_each else f"{order}u2")
+        padded = data[0] + bytes(len(data[0]) % 2)
+        entries = np.frombuffer(padded, f"{order}u2").astype("<u2")
     else:
-        entries = np.array(data) % 65536
-    return _Lut(_as_short(first_mapped, signed), entries[:count], int(bits))
+        entries = (np.array(data) % 65536).astype("<u2")
+    as_bytes = entries.view(np.uint8)
+    is_half_as_long = len(entries) == (count + 1) // 2 < count
+    if (bits <= 8 and len(entries) < count) or (is_half_as_long and not are_words(as_bytes.tobytes())):
+        entries = as_bytes
+    return _Lut(_as_short(first_mapped, signed), entries[:count], min(max(int(bits), 1), 16))
 
 
 def _as_short(value: float, signed: bool) -> int:

@@ -5,8 +5,11 @@ from pathlib import Path
 
 from pydicom import Dataset, uid
 
+from mammoview.imaging.formats import dicom_view
 from mammoview.imaging.formats.dicom_identity import declares_burnt_in_text, identifiers_of
-from mammoview.imaging.formats.dicom_tags import functional_group, number, numbers, text, values
+from mammoview.imaging.formats.dicom_notes import notes_on
+from mammoview.imaging.formats.dicom_spacing import shows_magnification, spacing_of
+from mammoview.imaging.formats.dicom_tags import number, text, values
 from mammoview.imaging.header import (
     PHANTOM_MAKER,
     Header,
@@ -15,25 +18,9 @@ from mammoview.imaging.header import (
     deidentification_of,
     position_in_name,
 )
-from mammoview.model.spacing import Spacing
+from mammoview.imaging.modifiers import Modifier, kind_of, modifiers_in_name
 
-# CID 4014, by SNOMED CT and by the retired SNOMED-RT code.
-VIEW_CODES = {
-    "CC": ("399162004", "R-10242"),
-    "MLO": ("399368009", "R-10226"),
-    "ML": ("399260004", "R-10224"),
-    "LM": ("399352003", "R-10228"),
-    "LMO": ("399099002", "R-10230"),
-    "FB": ("399196006", "R-10244"),
-    "SIO": ("399188001", "R-102D0"),
-    "XCCL": ("399192008", "R-1024A"),
-    "XCCM": ("399101009", "R-1024B"),
-}
-_PLAIN_VIEWS = ("AP", "PA", "LL", "RL")
-"""Any other View Position is free text, which must not reach a library."""
-MAGNIFICATION_CODES = ("399163009", "R-102D6")
 _LOSSY_SYNTAXES = (uid.JPEGBaseline8Bit, uid.JPEGExtended12Bit)
-_AXES = {"A": 0, "P": 0, "L": 1, "R": 1, "H": 2, "F": 2}
 _PLACEHOLDER_ID = re.compile(r"anon(ymous|ymi[sz]ed)?|unknown|none|null|removed|n/?a|[0x*_.\- ]*", re.IGNORECASE)
 _CBIS_ID = re.compile(r"(?:Mass|Calc)-(?:Test|Training)_(P_\d{5})_\w+")
 
@@ -48,25 +35,40 @@ def header_of(dataset: Dataset, path: Path) -> Header:
 
     patient = text(dataset, "PatientID")
     cbis = _CBIS_ID.fullmatch(patient)
-    side = _side(dataset)
-    view = _view(dataset)
+    side = dicom_view.side_of(dataset)
+    view = dicom_view.view_of(dataset)
     named_side, named_view = position_in_name(patient if cbis else path.stem)
     if cbis:
         patient = cbis[1]
     elif _PLACEHOLDER_ID.fullmatch(patient):
         patient = ""
-    orientation = tuple(str(direction).strip().upper() for direction in values(dataset, "PatientOrientation"))
-    usable = len({_AXES.get(direction[:1]) for direction in orientation} - {None}) == len(orientation) == 2
+
+    found = dicom_view.modifiers_of(dataset)
+    if named_view and not view:
+        found.update(modifiers_in_name(path.stem))
+    spacing = spacing_of(dataset, rows, columns, is_magnified=Modifier.MAGNIFICATION in found)
+    if shows_magnification(dataset):
+        found.add(Modifier.MAGNIFICATION)
+    modifiers = tuple(modifier for modifier in Modifier if modifier in found)
+    is_volume = frames > 1 or dicom_view.is_slice(dataset)
+
+    notes = list(notes_on(dataset))
+    orientation = dicom_view.stated_orientation(dataset)
+    if orientation and not dicom_view.is_usable(orientation):
+        notes.append("Patient Orientation is not usable")
+    # Converters give a plain picture a made-up plane, so only a volume's is believed.
+    if not dicom_view.is_usable(orientation) and (is_volume or "SharedFunctionalGroupsSequence" in dataset):
+        orientation = dicom_view.plane_orientation(dataset)
     return Header(
         path,
         rows,
         columns,
-        _spacing(dataset) or Spacing.estimated(rows, columns),
+        spacing,
         frames,
         side=side or named_side,
         view=view or named_view,
         inferred=bool((named_side and not side) or (named_view and not view)),
-        orientation=orientation if usable else (),
+        orientation=orientation if dicom_view.is_usable(orientation) else (),
         patient=patient,
         issuer=_issuer(dataset) if patient and not cbis else "",
         tagged_patient=patient,
@@ -77,17 +79,19 @@ def header_of(dataset: Dataset, path: Path) -> Header:
         study=cbis[1] if cbis else text(dataset, "StudyInstanceUID"),
         date=text(dataset, "StudyDate"),
         modality="film" if cbis else _modality(dataset),
-        kind=_kind(dataset, frames),
+        kind="tomosynthesis" if is_volume else kind_of(modifiers),
+        modifiers=modifiers,
+        acquired=(_time_taken(dataset), int(number(dataset, "InstanceNumber", 0))),
+        frame_order=dicom_view.frame_order(dataset, frames),
         is_dicom=True,
-        lossy=text(dataset, "LossyImageCompression") == "01"
-        or dataset.file_meta.get("TransferSyntaxUID") in _LOSSY_SYNTAXES,
+        lossy=_is_lossy(dataset),
         for_processing=text(dataset, "PresentationIntentType") == "FOR PROCESSING"
         or text(dataset, "SOPClassUID") == uid.DigitalMammographyXRayImageStorageForProcessing,
         synthetic=text(dataset, "Manufacturer") == PHANTOM_MAKER,
         identifiers=() if cbis else identifiers_of(dataset),
         has_burnt_in_text=declares_burnt_in_text(dataset),
         comment=text(dataset, "ImageComments"),
-        notes=("Patient Orientation is not usable",) if orientation and not usable else (),
+        notes=tuple(notes),
     )
 
 
@@ -97,46 +101,23 @@ def _issuer(dataset: Dataset) -> str:
     return (text(dataset, "IssuerOfPatientID") or universal).upper().replace("@", " ")
 
 
-def _spacing(dataset: Dataset) -> Spacing | None:
-    def pair(source: Dataset, keyword: str, words: str, divisor: float = 1) -> Spacing | None:
-        sizes = [size / divisor for size in numbers(source, keyword)]
-        return Spacing(sizes[0], sizes[-1], words) if sizes and Spacing.plausible(*sizes) else None
-
-    measures = functional_group(dataset, "PixelMeasuresSequence")
-    factor = max(number(dataset, "EstimatedRadiographicMagnificationFactor", 1), 1)
-    imager = "Imager Pixel Spacing" + (f" over magnification {factor:g}" if factor != 1 else "")
-    calibrated = text(dataset, "PixelSpacingCalibrationType") in ("GEOMETRY", "FIDUCIAL")
-    return (
-        (pair(measures, "PixelSpacing", "Pixel Spacing of the slices") if measures is not dataset else None)
-        or (pair(dataset, "PixelSpacing", "calibrated Pixel Spacing") if calibrated else None)
-        or pair(dataset, "ImagerPixelSpacing", imager, factor)
-        or pair(dataset, "PixelSpacing", "Pixel Spacing")
-        or pair(dataset, "NominalScannedPixelSpacing", "the scanner's nominal spacing")
-    )
+def _is_lossy(dataset: Dataset) -> bool:
+    said = text(dataset, "LossyImageCompression")
+    if said in ("01", "1") or dataset.file_meta.get("TransferSyntaxUID") in _LOSSY_SYNTAXES:
+        return True
+    return not said and number(dataset, "LossyImageCompressionRatio", 1) > 1
 
 
-def _side(dataset: Dataset) -> str:
-    anatomy = functional_group(dataset, "FrameAnatomySequence")
-    said = text(dataset, "ImageLaterality"), text(anatomy, "FrameLaterality"), text(dataset, "Laterality")
-    return next((side.upper() for side in said if side.upper() in ("L", "R")), "")
-
-
-def _view(dataset: Dataset) -> str:
-    coded = {text(item, "CodeValue") for item in values(dataset, "ViewCodeSequence")}
-    position = text(dataset, "ViewPosition").upper()
-    by_code = (view for view, codes in VIEW_CODES.items() if coded.intersection(codes))
-    return next(by_code, position if position in (*VIEW_CODES, *_PLAIN_VIEWS) else position_in_name(position)[1])
+def _time_taken(dataset: Dataset) -> str:
+    stated = text(dataset, "AcquisitionDateTime")
+    for event in ("Acquisition", "Content", "Series"):
+        if not stated and (time := text(dataset, f"{event}Time")):
+            stated = (text(dataset, f"{event}Date") or text(dataset, "StudyDate")) + time
+    without_zone = re.sub(r"[+-]\d{4}$", "", stated)
+    return re.sub(r"\D", "", without_zone).ljust(20, "0")
 
 
 def _modality(dataset: Dataset) -> str:
     if text(dataset, "ConversionType") == "DF" or text(dataset, "DetectorType") == "FILM":
         return "film"
     return "digital" if text(dataset, "PresentationIntentType") or text(dataset, "DetectorType") else ""
-
-
-def _kind(dataset: Dataset, frames: int) -> str:
-    if frames > 1:
-        return "tomosynthesis"
-    views = values(dataset, "ViewCodeSequence")
-    modifiers = {text(item, "CodeValue") for view in views for item in values(view, "ViewModifierCodeSequence")}
-    return "magnification" if modifiers.intersection(MAGNIFICATION_CODES) else "mammogram"

@@ -5,13 +5,14 @@ from typing import Any
 
 import numpy as np
 from pydicom import Dataset
+from pydicom.errors import BytesLengthException
 
 
 def values(dataset: Dataset, keyword: str) -> list[Any]:
     """The element's values, or the items of a sequence."""
     try:
         value = dataset.get(keyword)
-    except (ValueError, AttributeError):
+    except (ValueError, AttributeError, OSError, NotImplementedError, BytesLengthException):
         return []
     if value is None or (isinstance(value, str | bytes) and not value):
         return []

@@ -26,6 +26,7 @@ _STYLE = 0
 _PROGRESSION = 1
 _LAYERS = slice(2, 4)
 _DECOMPOSITIONS = 5
+_WAVELET = 9
 
 _LAYER_FIRST = 0
 _POSITION_OR_COMPONENT_FIRST = (3, 4)
@@ -41,6 +42,16 @@ def recognises(data: bytes) -> bool:
 def shape_of(data: bytes) -> tuple[int, int]:
     right, bottom, left, top = struct.unpack_from(">4I", data, data.index(_SIGNATURE) + 8)
     return bottom - top, right - left
+
+
+def channels_of(data: bytes) -> int:
+    return int(struct.unpack_from(">H", data, data.index(_SIGNATURE) + 40)[0])
+
+
+def is_irreversible(data: bytes) -> bool:
+    """Whether it uses the 9-7 wavelet, which always loses something."""
+    segments, _ = _main_header(data)
+    return segments[_CODING][_WAVELET] == 0
 
 
 def decode(data: bytes) -> Array:
