@@ -95,7 +95,7 @@ def _roots(folder: Path) -> list[Path]:
 
 
 def _is_image_name(name: str) -> bool:
-    return name.lower().endswith((*IMAGE_SUFFIXES, ".bmp"))
+    return name.lower().endswith(IMAGE_SUFFIXES)
 
 
 def _stem(name: str) -> str:

@@ -25,6 +25,7 @@ from mammoview.exchange.other_tools.shapes import (
     is_rectangle,
 )
 from mammoview.imaging.files import ImageFile
+from mammoview.imaging.turns import Turn
 from mammoview.model.arrays import Array
 from mammoview.model.contour import Box, Contour
 from mammoview.model.errors import MammoviewError
@@ -39,15 +40,23 @@ _MOST_CLICKS = 20
 class _Image:
     path: Path
     size: Array
-    """Width and height."""
+    """Width and height, as stored."""
     frames: int
     scale: Array
-    """From the file's coordinates to this image's."""
+    """From the file's coordinates to those of this image, upright."""
+    turn: Turn
     remarks: list[str]
 
     def placed(self, points: Array) -> Array:
-        """From the tools' corner of the first pixel to our centre of it."""
-        return points * self.scale - 0.5
+        """In stored pixels, and from the first one's centre instead of its corner."""
+        upright = points * self.scale
+        is_flipped = [self.turn.flip_x, self.turn.flip_y]
+        unflipped = np.where(is_flipped, _swapped(self.size, self.turn) - upright, upright)
+        return _swapped(unflipped, self.turn) - 0.5
+
+
+def _swapped(pairs: Array, turn: Turn) -> Array:
+    return pairs[..., ::-1] if turn.transposed else pairs
 
 
 class RecordMaker:
@@ -89,18 +98,18 @@ class RecordMaker:
         found = self._finder.find(picture, file, namesakes)
         header = ImageFile(found.path).header
         size = np.array([header.columns, header.rows], float)
+        upright = _swapped(size, header.turn)
         if picture.in_fractions:
-            return _Image(found.path, size, header.frames, size, [found.remark])
+            return _Image(found.path, size, header.frames, upright, header.turn, [found.remark])
 
-        scale = size / (picture.size or size)
+        scale = upright / (picture.size or upright)
         remarks = [found.remark]
         if picture.size and (scale != 1).any():
-            stated = "{:g}x{:g}".format(*picture.size)
-            sizes = f"it was drawn on {stated} pixels, but its image is {header.columns}x{header.rows}"
+            sizes = "it was drawn on {:g}x{:g} pixels, but its image is {:g}x{:g}".format(*picture.size, *upright)
             if abs(scale[0] / scale[1] - 1) > _EVEN_SCALE:
                 raise MammoviewError(f"{sizes}; the image has been cropped, stretched or turned")
             remarks.append(f"{sizes}, so it was scaled")
-        return _Image(found.path, size, header.frames, scale, remarks)
+        return _Image(found.path, size, header.frames, scale, header.turn, remarks)
 
     def _unique(self, record: Record) -> Record | Skipped:
         """A folder often holds the same annotations twice, such as a project and its export."""

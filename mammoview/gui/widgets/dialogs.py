@@ -14,7 +14,7 @@ _OTHER_TOOLS = "*.json *.xml *.txt *.yaml *.yml *.names"
 TABLES = f"Tables ({_TABLES});;All files (*)"
 LESIONS = f"Tables and annotations ({_TABLES} {_OTHER_TOOLS} *.dcm *.nrrd);;All files (*)"
 IMAGES = (
-    "All files (*);;Images (*.dcm *.tif *.tiff *.png *.pgm *.jpg *.jpeg);;"
+    "All files (*);;Images (*.dcm *.tif *.tiff *.png *.pgm *.jpg *.jpeg *.bmp);;"
     f"Lesion tables ({_TABLES});;Other tools' annotations ({_OTHER_TOOLS} *.csv *.nrrd)"
 )
 Fields = Mapping[str, QWidget | QLayout]

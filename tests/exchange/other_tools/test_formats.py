@@ -8,13 +8,14 @@ import shutil
 
 import numpy as np
 import pytest
-from PIL import Image
+from PIL import Image, ImageOps
 from pycocotools import mask as coco_masks
 
 from mammoview.exchange.lesion_table import Record, Skipped
 from mammoview.exchange.other_tools.class_names import diagnosis_in, is_no_mass
 from mammoview.exchange.sources import read_source
 from mammoview.imaging.masks import fill
+from mammoview.imaging.turns import EXIF_ORIENTATION, Turn
 from mammoview.model.contour import Box
 from mammoview.model.errors import FileError
 from mammoview.review.worklist import scan
@@ -185,6 +186,19 @@ def test_a_box_is_a_prompt_whose_ends_are_its_pixels(folder, form):
     assert row.outline is None
     assert row.box.low == pytest.approx(BOX.low)
     assert row.box.high == pytest.approx(BOX.high)
+
+
+@pytest.mark.parametrize("orientation", range(2, 9))
+def test_shapes_lie_on_the_picture_as_its_exif_turns_it(folder, orientation):
+    turn = Turn.of_exif(orientation)
+    exif = Image.Exif()
+    exif[EXIF_ORIENTATION] = orientation
+    Image.fromarray(turn.stored(INSIDE).astype(np.uint8)).save(folder / "i.png", exif=exif)
+    assert np.array_equal(ImageOps.exif_transpose(Image.open(folder / "i.png")), INSIDE)
+    for form in ("labelme polygon", "CVAT mask", "YOLO polygon"):
+        (row,) = read_source(OUTLINES[form](folder))
+        stored = row.open().read().pixels > 0
+        assert np.array_equal(fill(row.outline, stored.shape), stored)
 
 
 def test_a_point_is_a_click_and_a_circle_its_box(folder):
