@@ -28,6 +28,10 @@ class Turn:
             flip_y=orientation in (3, 4, 7, 8),
         )
 
+    @property
+    def exif(self) -> int:
+        return next(orientation for orientation in range(1, 9) if self.of_exif(orientation) == self)
+
     def upright(self, stored: Array) -> Array:
         return self._flipped(stored.T if self.transposed else stored)
 

@@ -171,15 +171,26 @@ def test_exif_turns_the_view_and_not_the_pixels(tmp_path, name, orientation):
     Image.fromarray(ramp(top=255)).save(tmp_path / name, exif=exif)
     image = read_image(tmp_path / name)
     turn = image.header.turn
-    with Image.open(tmp_path / name) as picture:
-        upright = np.asarray(ImageOps.exif_transpose(picture))
+    oracle = Image.fromarray(image.pixels)
+    oracle.info["exif"] = exif.tobytes()
+    upright = np.asarray(ImageOps.exif_transpose(oracle))
     assert image.pixels.shape == ramp().shape
     assert np.array_equal(turn.upright(image.pixels), upright)
     assert np.array_equal(turn.stored(upright), image.pixels)
     x, y = turn.stored_points(np.array([5, 9]), *image.pixels.shape)
     assert image.pixels[y, x] == upright[9, 5]
     assert Orientation.hung(image.header, "") == Orientation(turn.transposed, turn.flip_x, turn.flip_y)
+    assert turn.exif == orientation
     assert bool(image.header.remarks) == (orientation != 1)
+
+
+def test_a_jpeg_with_its_resolution_in_exif_has_square_pixels_of_unknown_size(tmp_path):
+    exif = Image.Exif()
+    exif.update({282: 300.0, 283: 300.0, 296: 2})
+    Image.fromarray(ramp(top=255)).save(tmp_path / "a.jpg", exif=exif)
+    spacing = ImageFile(tmp_path / "a.jpg").header.spacing
+    assert not spacing.known
+    assert spacing.row_mm == spacing.column_mm
 
 
 def test_a_negative_is_turned_back_by_its_table_and_says_so(tmp_path):

@@ -8,12 +8,11 @@ import numpy as np
 from pydicom import Dataset, uid
 from pydicom.valuerep import DSfloat
 
+from mammoview.exchange.dicom.view_tags import add_spacing, add_view
 from mammoview.imaging.files import ImageFile
 from mammoview.imaging.formats.dicom import Dicom
 from mammoview.imaging.formats.dicom_tags import assign, functional_group, number, numbers, text, values
-from mammoview.imaging.formats.dicom_view import MODIFIER_CODES, VIEW_CODES
 from mammoview.imaging.header import PHANTOM_MAKER, Header, deidentification_of
-from mammoview.imaging.modifiers import Modifier
 from mammoview.model.errors import FileError
 
 Pseudonym = Callable[[str], str]
@@ -29,7 +28,6 @@ _WORDS = {
     "PresentationLUTShape": ("IDENTITY", "INVERSE"),
     "PixelIntensityRelationship": ("LIN", "LOG"),
 }
-_UNKNOWN = ("261665006", "Unknown")
 _FUNCTIONS = ("LINEAR", "LINEAR_EXACT", "SIGMOID")
 
 
@@ -70,17 +68,12 @@ def source_dataset(
     dataset.Manufacturer = PHANTOM_MAKER if header.synthetic else ""
     dataset.BodyPartExamined = "BREAST"
     dataset.Laterality = header.side
-    dataset.ViewPosition = header.view if header.view in VIEW_CODES else ""
-    if header.kind == "magnification":
-        view = _code(VIEW_CODES[header.view][0], header.view) if header.view in VIEW_CODES else _code(*_UNKNOWN)
-        view.ViewModifierCodeSequence = [_code(MODIFIER_CODES[Modifier.MAGNIFICATION][0], "Magnification")]
-        dataset.ViewCodeSequence = [view]
+    add_view(dataset, header)
     dataset.PatientOrientation = ["".join(filter("APLRHF".count, direction[:3])) for direction in header.orientation]
     dataset.LossyImageCompression = "01" if header.lossy else "00"
     if header.for_processing or header.modality == "digital":
         dataset.PresentationIntentType = "FOR PROCESSING" if header.for_processing else "FOR PRESENTATION"
-    if header.spacing.known:
-        dataset.PixelSpacing = [DSfloat(size, True) for size in (header.spacing.row_mm, header.spacing.column_mm)]
+    add_spacing(dataset, header)
     if header.frames > 1 or uid.UID(dataset.SOPClassUID) == uid.BreastTomosynthesisImageStorage:
         dataset.NumberOfFrames = header.frames
     return dataset
@@ -116,12 +109,6 @@ def with_pixels(dataset: Dataset, file: ImageFile) -> Dataset:
         if tables := [item for item in values(source, sequence) if "LUTData" in item and "LUTDescriptor" in item]:
             setattr(image, sequence, [Dataset({e.tag: e for e in (t["LUTDescriptor"], t["LUTData"])}) for t in tables])
     return image
-
-
-def _code(value: str, meaning: str) -> Dataset:
-    item = Dataset()
-    assign(item, {"CodeValue": value, "CodingSchemeDesignator": "SCT", "CodeMeaning": meaning})
-    return item
 
 
 def stamp(dataset: Dataset, source: Dataset) -> None:

@@ -57,8 +57,6 @@ class Dicom(Reader):
         self._palette = palette_of(self.dataset) if self._photometric == "PALETTE COLOR" else None
         has_colours = self._palette is not None and np.ptp(self._palette, axis=1).any()
         is_colour = has_colours or self._photometric == "YBR_FULL_422"
-            self._palette is not None and np.ptp(self._palette, 1).any()
-        )
         if is_colour and not self._encapsulated:
             raise NotAnImageError("Photometric Interpretation says that this is a colour picture")
         self._has_words_for_bytes = False

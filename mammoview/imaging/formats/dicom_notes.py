@@ -16,7 +16,7 @@ _OVERLAY_ROWS = 0x0010
 def notes_on(dataset: Dataset) -> Iterator[str]:
     if _has_hologic_slices(dataset):
         yield "Its tomosynthesis slices are in Hologic's own format, and cannot be read"
-    if has_overlay(dataset):
+    if _has_overlay(dataset):
         yield "Its overlay is not shown"
     if text(dataset, "ShutterShape"):
         yield "Its display shutter is not applied"
@@ -28,7 +28,7 @@ def notes_on(dataset: Dataset) -> Iterator[str]:
         yield "Its other slices are in other files"
 
 
-def has_overlay(dataset: Dataset) -> bool:
+def _has_overlay(dataset: Dataset) -> bool:
     return any((group, _OVERLAY_ROWS) in dataset for group in _OVERLAY_GROUPS)
 
 

@@ -131,19 +131,25 @@ def frame_order(dataset: Dataset, frames: int) -> tuple[int, ...]:
     """The frames by their Plane Position. Empty if the file has them in order, either way round, or does not say."""
     if frames < 3:
         return ()
-    planes = (functional_group(dataset, "PlanePositionSequence", frame) for frame in range(frames))
-    stated = [numbers(plane, "ImagePositionPatient") for plane in planes]
-    if any(len(position) != 3 for position in stated):
+    depths = _depths(dataset, frames)
+    if len(depths) != frames:
         return ()
-    positions = np.array(stated)
-    cosines = _cosines(dataset)
-    depths = np.zeros(frames) if cosines is None else positions @ np.cross(cosines[0], cosines[1])
-    if not np.ptp(depths):
-        depths = positions[:, np.ptp(positions, axis=0).argmax()]
     steps = np.diff(depths)
     if (steps >= 0).all() or (steps <= 0).all():
         return ()
     return tuple(np.argsort(depths, kind="stable").tolist())
+
+
+def _depths(dataset: Dataset, frames: int) -> Array:
+    """How far through the breast each frame lies."""
+    planes = (functional_group(dataset, "PlanePositionSequence", frame) for frame in range(frames))
+    stated = [numbers(plane, "ImagePositionPatient") for plane in planes]
+    if any(len(position) != 3 for position in stated):  # A secondary capture lists its frames' places.
+        return np.array(numbers(dataset, "SliceLocationVector") or numbers(dataset, "PageNumberVector"))
+    positions = np.array(stated)
+    cosines = _cosines(dataset)
+    depths = np.zeros(frames) if cosines is None else positions @ np.cross(cosines[0], cosines[1])
+    return depths if np.ptp(depths) else positions[:, np.ptp(positions, axis=0).argmax()]
 
 
 def _abbreviated(position: str) -> tuple[str, set[Modifier]]:

@@ -72,8 +72,9 @@ class Jpeg(Reader):
 def _header(path: Path, picture: Image.Image, **known: Any) -> Header:
     """The resolution of such a picture is an editor's, so it gives only the shape of a pixel."""
     check_size(picture.height, picture.width)
-    across, down = picture.info.get("dpi") or picture.info.get("aspect") or picture.info.get("jfif_density") or (1, 1)
-    spacing = Spacing.estimated(picture.height, picture.width, float(across / down) if down else 1)
+    info = picture.info
+    across, down = map(float, info.get("jfif_density") or info.get("aspect") or info.get("dpi") or (1, 1))
+    spacing = Spacing.estimated(picture.height, picture.width, across / down if down else 1)
     return untagged_header(path, picture.height, picture.width, spacing, turn=_turn(picture), **known)
 
 
