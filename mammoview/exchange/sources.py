@@ -1,39 +1,68 @@
 """Anything that lesions can be imported from."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from mammoview.exchange.datasets import NAMES, SETS, bcdr, cbis
+from mammoview.exchange.datasets import NAMES, SETS, is_a_sets_table
 from mammoview.exchange.lesion_table import Record, Skipped, read_lesion_table, table_key
+from mammoview.exchange.other_tools import TOOL_SUFFIXES
 from mammoview.exchange.tables import SUFFIXES
 from mammoview.imaging.files import files_under
 from mammoview.model.errors import FileError, blaming
 
 
 def read_source(source: Path) -> list[Record | Skipped]:
-    """A lesion table, a DICOM SEG, or a folder that holds a public set, `lesions.csv` or SEG files."""
-    table = table_key(source)
-    rows = _read(source)
-    return [replace(row.absolute(), table=row.table or table) if isinstance(row, Record) else row for row in rows]
+    """A lesion table, a DICOM SEG, another tool's annotations, or a folder that holds these or a public set."""
+    return _of_one_table(_read(source), source)
 
 
 def describes_lesions(path: Path) -> bool:
     """Whether a file that is opened in the window is one for `read_source`, and no image."""
-    return path.suffix.lower() in SUFFIXES
+    return path.suffix.lower() in (*SUFFIXES, *TOOL_SUFFIXES)
+
+
+def is_lesion_table(path: Path) -> bool:
+    """Other tools and the public sets write CSV too."""
+    from mammoview.exchange.other_tools import reading
+
+    return path.suffix.lower() in SUFFIXES and not is_a_sets_table(path) and not reading.is_tool_file(path)
+
+
+def read_drawn(folder: Path, files: Sequence[Path]) -> list[Record | Skipped]:
+    """What other tools have drawn on a folder's images, by those of its `files`."""
+    from mammoview.exchange.other_tools import reading
+
+    return _of_one_table(reading.read_files(files), folder)
+
+
+def _of_one_table(rows: list[Record | Skipped], source: Path) -> list[Record | Skipped]:
+    table = table_key(source)
+    return [replace(row.absolute(), table=row.table or table) if isinstance(row, Record) else row for row in rows]
 
 
 def _read(source: Path) -> list[Record | Skipped]:
+    from mammoview.exchange.other_tools import reading
+
     if source.is_dir():
         return _read_folder(source)
     if source.suffix.lower() == ".dcm":
-        return _segmentations([source], list(files_under(source.parent)))
-    if source.suffix.lower() in SUFFIXES and (cbis.recognises([source]) or bcdr.recognises([source])):
+        if rows := _segmentations([source], list(files_under(source.parent))):
+            return rows
+        raise FileError(source, "is not a DICOM SEG, or has no segments")
+    if source.suffix.lower() == ".zip":
+        raise FileError(source, "is a zip archive; unpack it, and give its folder")
+    if is_a_sets_table(source):
         others = [file for file in files_under(source.parent) if file.suffix.lower() not in SUFFIXES]
         return _read_sets(source, [source, *others])
+    if reading.is_tool_file(source):
+        return reading.read_file(source)
     return list(read_lesion_table(source))
 
 
 def _read_folder(folder: Path) -> list[Record | Skipped]:
+    from mammoview.exchange.other_tools import reading
+
     files = list(files_under(folder))
     if rows := _read_sets(folder, files):
         return rows
@@ -41,7 +70,9 @@ def _read_folder(folder: Path) -> list[Record | Skipped]:
         return list(read_lesion_table(table))
     if rows := _segmentations(files, files):
         return rows
-    raise FileError(folder, f"holds no {NAMES} descriptions, lesions.csv or DICOM SEG")
+    if rows := read_drawn(folder, files):
+        return rows
+    raise FileError(folder, f"holds no {NAMES} descriptions, lesions.csv or DICOM SEG, and no {reading.NAMES} shapes")
 
 
 def _read_sets(source: Path, files: list[Path]) -> list[Record | Skipped]:

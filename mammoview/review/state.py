@@ -128,7 +128,10 @@ class Review:
             self.annotations.load(self.findings.images)
 
     def is_done(self, case: Case) -> bool:
-        return bool(self.annotations.fact("done", case.key))
+        done = self.annotations.fact("done", case.key)
+        if done is None:  # An earlier release may have listed its images as several cases.
+            return all(self.annotations.fact("done", key) for key in case.former_keys)
+        return bool(done)
 
     def set_done(self, case: Case, done: bool) -> None:
         self.annotations.set_facts({("done", case.key): done})

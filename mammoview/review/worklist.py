@@ -9,8 +9,7 @@ from mammoview.exchange.datasets import is_a_sets_table
 from mammoview.exchange.datasets.layout import SetImage, has_mask_name, is_in_mask_folder, is_mask_volume
 from mammoview.exchange.datasets.names import SetNames, header_fields
 from mammoview.exchange.lesion_table import Record, Skipped, read_lesion_table
-from mammoview.exchange.sources import describes_lesions, read_source
-from mammoview.exchange.tables import SUFFIXES
+from mammoview.exchange.sources import describes_lesions, is_lesion_table, read_drawn, read_source
 from mammoview.imaging.files import ImageFile, files_under
 from mammoview.imaging.header import Header, NotAnImageError, name_without_position
 from mammoview.model.errors import FileError, MammoviewError
@@ -140,12 +139,17 @@ def scan(paths: Iterable[Path]) -> Iterator[View | Skipped]:
 
 def _folder(folder: Path, names: SetNames) -> Iterator[View | Skipped]:
     found = False
+    drawings = []
     for path in files_under(folder):
+        if describes_lesions(path):
+            drawings.append(path)
         item = _in_folder(path, folder, names)
         found = found or isinstance(item, View)
         yield item
     if not found:
         raise FileError(folder, "holds no DICOM, TIFF, PNG, PGM or JPEG images")
+    if drawings:
+        yield from _rows(read_drawn(folder, [path for path in drawings if not is_a_sets_table(path)]), names)
 
 
 def _in_folder(path: Path, folder: Path, names: SetNames) -> View | Skipped:
@@ -169,8 +173,12 @@ def _in_folder(path: Path, folder: Path, names: SetNames) -> View | Skipped:
 
 
 def _table(table: Path, names: SetNames) -> Iterator[View | Skipped]:
-    is_lesion_table = table.suffix.lower() in SUFFIXES and not is_a_sets_table(table)
-    for row in read_lesion_table(table) if is_lesion_table else read_source(table):
+    """A lesion table is read row by row, so that its first case can be shown at once."""
+    return _rows(read_lesion_table(table) if is_lesion_table(table) else read_source(table), names)
+
+
+def _rows(rows: Iterable[Record | Skipped], names: SetNames) -> Iterator[View | Skipped]:
+    for row in rows:
         if isinstance(row, Skipped):
             yield row
             continue

@@ -224,11 +224,12 @@ class Rows:
         spacing = entry.spacing
         cells |= {"row_mm": spacing.row_mm, "column_mm": spacing.column_mm, "spacing_known": spacing.known}
         updates = ", ".join(f"{name} = :{name}" for name in cells)
-        (number,) = self._database.execute(
+        self._database.execute(
             f"INSERT INTO lesions ({', '.join(cells)}) VALUES (:{', :'.join(cells)}) "
-            f"ON CONFLICT (id) DO UPDATE SET {updates} RETURNING number",
+            f"ON CONFLICT (id) DO UPDATE SET {updates}",
             cells,
-        ).fetchone()
+        )
+        (number,) = self._one("SELECT number FROM lesions WHERE id = ?", entry.id)
 
         self._replace("histories", number, entry.source, json.dumps([asdict(change) for change in entry.changes]))
         self._database.execute("DELETE FROM removals WHERE id = ? AND place = ?", [entry.id, entry.place])

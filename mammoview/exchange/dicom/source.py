@@ -5,11 +5,11 @@ import warnings
 from collections.abc import Callable
 
 from pydicom import DataElement, Dataset, uid
-from pydicom.valuerep import DA, TM, DSfloat
+from pydicom.valuerep import DA, TM
 
+from mammoview.exchange.dicom.view_tags import add_spacing, add_view
 from mammoview.imaging.files import ImageFile
 from mammoview.imaging.formats.dicom import Dicom
-from mammoview.imaging.formats.dicom_header import MAGNIFICATION_CODES, VIEW_CODES
 from mammoview.imaging.formats.dicom_tags import assign, number, text
 from mammoview.imaging.header import PHANTOM_MAKER, Header, deidentification_of
 
@@ -24,7 +24,6 @@ _IDENTITY = (
     *("AccessionNumber", "ReferringPhysicianName"),
 )
 _UIDS = ("StudyInstanceUID", "SeriesInstanceUID", "SOPInstanceUID")
-_UNKNOWN = ("261665006", "Unknown")
 _DUMMY_TIMES = {"ContentDate": "19000101", "ContentTime": "000000"}
 """These are required, so PS3.15 Annex E has them replaced."""
 
@@ -63,17 +62,12 @@ def source_dataset(
     dataset.Manufacturer = PHANTOM_MAKER if header.synthetic else ""
     dataset.BodyPartExamined = "BREAST"
     dataset.Laterality = header.side
-    dataset.ViewPosition = header.view if header.view in VIEW_CODES else ""
-    if header.kind == "magnification":
-        view = _code(VIEW_CODES[header.view][0], header.view) if header.view in VIEW_CODES else _code(*_UNKNOWN)
-        view.ViewModifierCodeSequence = [_code(MAGNIFICATION_CODES[0], "Magnification")]
-        dataset.ViewCodeSequence = [view]
+    add_view(dataset, header)
     dataset.PatientOrientation = ["".join(filter("APLRHF".count, direction[:3])) for direction in header.orientation]
     dataset.LossyImageCompression = "01" if header.lossy else "00"
     if header.for_processing or header.modality == "digital":
         dataset.PresentationIntentType = "FOR PROCESSING" if header.for_processing else "FOR PRESENTATION"
-    if header.spacing.known:
-        dataset.PixelSpacing = [DSfloat(size, True) for size in (header.spacing.row_mm, header.spacing.column_mm)]
+    add_spacing(dataset, header)
     if header.frames > 1 or uid.UID(dataset.SOPClassUID) == uid.BreastTomosynthesisImageStorage:
         dataset.NumberOfFrames = header.frames
     return dataset
@@ -85,12 +79,6 @@ def _secondary_capture_class(header: Header, original: Dataset) -> str:
     if number(original, "BitsAllocated", 16) == 8:
         return uid.MultiFrameGrayscaleByteSecondaryCaptureImageStorage
     return uid.MultiFrameGrayscaleWordSecondaryCaptureImageStorage
-
-
-def _code(value: str, meaning: str) -> Dataset:
-    item = Dataset()
-    assign(item, {"CodeValue": value, "CodingSchemeDesignator": "SCT", "CodeMeaning": meaning})
-    return item
 
 
 def stamp(dataset: Dataset, source: Dataset) -> None:
