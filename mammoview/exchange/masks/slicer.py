@@ -1,0 +1,151 @@
+"""3D Slicer's `.seg.nrrd`: its segments are lesions on the image that lies beside the file."""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+
+from mammoview.exchange.lesion_table import Record, Skipped
+from mammoview.exchange.masks.laying import Laid, lay
+from mammoview.exchange.masks.parts import Part, check_not_inverted, outermost, parts_of, without_specks
+from mammoview.exchange.masks.volume_files import Segment, Volume, nrrd_header, read_volume
+from mammoview.imaging.files import ImageFile, natural_order
+from mammoview.imaging.header import Header
+from mammoview.model.errors import FileError, MammoviewError, blaming
+from mammoview.model.ids import id_from
+from mammoview.model.labels import Labels
+
+_NO_MASS = re.compile(
+    r"((left|right|whole) )?(breast|nipple|skin|background|fat|pectoral(is)?( muscle)?|muscle|implant|clip"
+    r"|(micro)?calc(ification)?s?)( tissue)?( \d+)?"
+)
+
+
+def is_slicer_segmentation(path: Path) -> bool:
+    """By its name, or by the segments in its header."""
+    name = path.name.lower()
+    if name.endswith(".seg.nrrd"):
+        return True
+    if name.endswith(".nrrd"):
+        with suppress(Exception), path.open("rb") as file:
+            return "Segment0_ID" in nrrd_header(file)
+    return False
+
+
+def slicer_records(path: Path) -> Iterator[Record | Skipped]:
+    """A record for each separate lesion. One that spans slices is taken where it is largest."""
+    volume = read_volume(path)
+    if not volume.segments:
+        raise FileError(path, "names no segments; give it in the `mask` column of a lesion table")
+    image, laid = _image_beside(path, volume)
+
+    masses = []
+    for number, segment in enumerate(volume.segments, 1):
+        if _NO_MASS.fullmatch(" ".join(_words(segment.name))):
+            yield Skipped(f"{path}, segment {number}", "by its name it is no mass", fault=False)
+        elif segment.layer >= laid.marks.shape[3] or segment.value not in laid.marks[..., segment.layer]:
+            yield Skipped(f"{path}, segment {number}", "it is empty", fault=False)
+        else:
+            masses.append(segment)
+
+    with blaming(path, "cannot be read"):
+        lesions = _largest_slices({frame: _lesions_on(laid, frame, masses) for frame in laid.marked_frames})
+    for index, (frame, part) in enumerate(lesions, 1):
+        segment = next(one for one in masses if (one.layer, one.value) == (part.layer, part.value))
+        where = f"{path}, segment {volume.segments.index(segment) + 1}"
+        try:
+            yield Record(
+                where,
+                f"slicer-{id_from(path.name)[:8]}-{index}",  # A file's or a segment's name may be a patient's.
+                image=image.path,
+                outline=part.contour(),
+                frame=frame,
+                labels=_labels(segment),
+            )
+        except MammoviewError as error:
+            yield Skipped(where, str(error))
+
+
+def _words(name: str) -> list[str]:
+    return re.findall(r"[^\W_]+", name.lower())
+
+
+def _labels(segment: Segment) -> Labels:
+    words = [word for word in _words(segment.name) if word not in ("mass", "lesion") and not word.isdigit()]
+    return Labels(diagnosis=words[0]) if words in (["benign"], ["malignant"]) else Labels()
+
+
+def _lesions_on(laid: Laid, frame: int, segments: list[Segment]) -> list[Part]:
+    parts = []
+    for layer in sorted({segment.layer for segment in segments}):
+        values = laid.slice_at(frame)[..., layer]
+        values = np.where(np.isin(values, [one.value for one in segments if one.layer == layer]), values, 0)
+        check_not_inverted(values != 0, laid.start[:2], laid.size[:2])
+        parts += parts_of(values, laid.start[:2], layer)
+    lesions = outermost(parts)
+    kept = []
+    for segment in segments:
+        kept += without_specks([part for part in lesions if (part.layer, part.value) == (segment.layer, segment.value)])
+    return kept
+
+
+def _largest_slices(on_slices: dict[int, list[Part]]) -> list[tuple[int, Part]]:
+    """Parts that overlap on neighbouring slices are one lesion."""
+    from scipy.cluster.hierarchy import DisjointSet
+
+    lesions = DisjointSet([(frame, part) for frame, parts in on_slices.items() for part in parts])
+    for frame, parts in on_slices.items():
+        for part in parts:
+            for above in on_slices.get(frame - 1, []):
+                if part.shared_area(above):
+                    lesions.merge((frame, part), (frame - 1, above))
+    largest = []
+    for sections in lesions.subsets():
+        most = max(part.area for _, part in sections)
+        equals = sorted((one for one in sections if one[1].area == most), key=lambda one: (one[0], one[1].position))
+        largest.append(equals[len(equals) // 2])
+    return largest
+
+
+def _image_beside(path: Path, volume: Volume) -> tuple[Header, Laid]:
+    """The image whose name the file's name holds. Failing that, the only one that it fits."""
+    files = sorted((file for file in path.parent.iterdir() if file.is_file()), key=lambda f: natural_order(f.name))
+    own_name = f" {' '.join(_words(re.sub(r'(?i)(.seg)?.nrrd$', '', path.name)))} "
+    named = [file for file in files if f" {' '.join(_words(file.stem))} " in own_name]
+    images = _headers(named)
+    if images:
+        longest = max(len(image.path.stem) for image in images)
+        images = [image for image in images if len(image.path.stem) == longest]
+
+    fitting = []
+    cause = "there is no image beside it; put it in the folder of its image"
+    for image in images or _headers(files):
+        try:
+            laid = lay(volume, image)
+        except MammoviewError as error:
+            cause = f"it fits no image beside it ({image.path.name}: {error})"
+            continue
+        if laid.size == (image.columns, image.rows, image.frames):
+            fitting.append((image, laid))
+        else:
+            cause = f"it fits no image beside it ({image.path.name} has another size)"
+    if not fitting:
+        raise FileError(path, cause)
+    if len(fitting) > 1 and images:  # A DICOM file and a picture of it.
+        fitting = [(image, laid) for image, laid in fitting if image.is_dicom] or fitting
+    if len(fitting) > 1:
+        first = fitting[0][0].path
+        raise FileError(
+            path, f"it fits {len(fitting)} images beside it; name it after its own, as {first.stem}.seg.nrrd"
+        )
+    return fitting[0]
+
+
+def _headers(files: list[Path]) -> list[Header]:
+    headers = []
+    for file in files:
+        with suppress(MammoviewError):
+            headers.append(ImageFile(file).header)
+    return headers
