@@ -5,22 +5,20 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from mammoview.detection.segment import segment
 from mammoview.exchange.lesion_table import Record, Skipped
-from mammoview.imaging.files import ImageFile, file_state, read_image
+from mammoview.exchange.masks.outlines import region_of
+from mammoview.exchange.masks.reading import traced
+from mammoview.imaging.files import ImageFile, file_state
 from mammoview.imaging.mammogram import Mammogram
-from mammoview.imaging.masks import trace
-from mammoview.model.contour import Contour, Prompt
-from mammoview.model.errors import FileError, MammoviewError
+from mammoview.model.contour import Box, Contour, Prompt
+from mammoview.model.errors import MammoviewError
 from mammoview.model.findings import TABLE_AUTHOR, TableRow
 from mammoview.model.spacing import Spacing
 from mammoview.retrieval.measured import Measured, measure_on
 
 PROMPTS = ("outline", "mask", "box", "click")
 _SHAPE_ONLY = Spacing(0.1, 0.1, "unknown", known=False)
-_EVEN_SCALE = 0.01
 
 
 def image_of(record: Record) -> Mammogram:
@@ -81,11 +79,24 @@ def source_of(record: Record, prompt: str = "") -> str:
 def contour_of(record: Record, image: Mammogram | None, prompt: str = "", method: str = "network") -> Contour:
     source = source_of(record, prompt)
     if source == "outline" and record.outline:
-        return record.outline
-    if source == "mask" and record.mask:
-        return _mask_contour(record.mask, image, record.mask_may_be_scaled)
+        return region_of(record.outline, _bounds(image) if image else None)
+    if source == "mask":
+        return traced(record, image.header if image else None).contour
     given: Prompt = getattr(record, source)
     return segment((image or image_of(record)).tissue, given, method)
+
+
+def _bounds(image: Mammogram) -> Box:
+    """The outer edges of its pixels."""
+    return Box(-0.5, -0.5, image.header.columns - 0.5, image.header.rows - 0.5)
+
+
+def remark_of(record: Record, image: Mammogram | None, prompt: str = "") -> str:
+    """Why the row deserves a look: what its importer says, and what was done to a publisher's mask."""
+    remarks = [record.remark]
+    if record.mask_may_be_scaled and source_of(record, prompt) == "mask":
+        remarks.append(traced(record, image.header if image else None).remark)
+    return "; ".join(filter(None, remarks))
 
 
 def measure_record(record: Record, prompt: str = "", method: str = "network") -> Measured:
@@ -99,20 +110,3 @@ def measure_record(record: Record, prompt: str = "", method: str = "network") ->
 
 def origin_of(record: Record, prompt: str = "") -> str:
     return "automatic" if source_of(record, prompt) in ("box", "click") else record.origin or "drawn"
-
-
-def _mask_contour(path: Path, image: Mammogram | None, may_be_scaled: bool) -> Contour:
-    pixels = read_image(path).pixels
-    low = int(pixels.min())
-    high = int(pixels.max())
-    if not high:
-        raise FileError(path, "the mask is empty")
-    # Halfway, so that a mask saved as JPEG loses its ringing.
-    contour = trace(pixels > ((low + high) // 2 if low < high else 0))
-    if image is None or pixels.shape == image.pixels.shape:
-        return contour
-    scale = np.divide(image.pixels.shape, pixels.shape)[::-1]
-    if not may_be_scaled or abs(scale[0] / scale[1] - 1) > _EVEN_SCALE:
-        sizes = (f"{shape[1]}x{shape[0]}" for shape in (pixels.shape, image.pixels.shape))
-        raise FileError(path, "the mask is {} pixels, but its image is {}".format(*sizes))
-    return Contour((contour.points + 0.5) * scale - 0.5)

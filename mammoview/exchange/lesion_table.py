@@ -47,7 +47,7 @@ class Record:
     """The table's `set`: a part of a library that Evaluate also reports by itself."""
     synthetic: bool = False
     mask_may_be_scaled: bool = False
-    """The publisher is known to have shrunk some masks."""
+    """The mask is a publisher's, who is known to have shrunk some. Of several parts, the largest is taken."""
     false_mark: bool = False
     """The mass finder chose it."""
     remark: str = ""
@@ -63,6 +63,8 @@ class Record:
     """What the user has changed in the window: `outline` (with the pixel size), `mass`, and labels by name."""
     edited: tuple[str, ...] = field(default=(), repr=False)
     """What they have ever edited there, even if that was undone."""
+    label: str = field(default="", repr=False)
+    """Which lesion of the mask: a value, a colour, a segment's name, or a part."""
 
     @property
     def known(self) -> dict[str, Any]:
@@ -196,6 +198,7 @@ def _record(row: Row, table: str, with_labels: bool) -> Record:
         approved=row.value("approved").lower() in _YES,
         table=table,
         line=row.line,
+        label=row.value("label") if row.value("mask") else "",
     )
 
 

@@ -4,6 +4,7 @@ from mammoview.imaging.header import check_size
 from mammoview.model.errors import MammoviewError
 
 MOST_PIXELS = 64_000_000
+MOST_LAYERS = 64
 MOST_SLICE_BYTES = 160_000_000
 MOST_VOLUME_BYTES = 1_200_000_000
 

@@ -17,7 +17,7 @@ from typing import Any
 
 import numpy as np
 
-from mammoview.exchange.masks.limits import MOST_SLICE_BYTES, check_mask_size
+from mammoview.exchange.masks.limits import MOST_LAYERS, MOST_SLICE_BYTES, check_mask_size
 from mammoview.exchange.masks.placement import RAS_TO_LPS, Placement
 from mammoview.imaging.files import file_state
 from mammoview.model.arrays import Array
@@ -28,7 +28,6 @@ _NIFTI_1 = b"n+1\0"
 _NIFTI_2 = b"n+2\0"
 _LONGEST_HEADER = 4_000_000
 _MOST_TEXT_BYTES = 40_000_000
-_MOST_LAYERS = 64
 _SPATIAL_KINDS = ("domain", "space", "???", "none")
 _SPACES_TO_LPS = {
     "right-anterior-superior": RAS_TO_LPS,
@@ -229,8 +228,8 @@ def _three_sizes(sizes: Iterable[int]) -> tuple[int, ...]:
 
 
 def _check(size: tuple[int, ...], layers: int, dtype: np.dtype) -> None:
-    if dtype.kind not in "uif" or not 1 <= layers <= _MOST_LAYERS:
-        raise MammoviewError(f"a mask holds plain numbers, in at most {_MOST_LAYERS} layers")
+    if dtype.kind not in "uif" or not 1 <= layers <= MOST_LAYERS:
+        raise MammoviewError(f"a mask holds plain numbers, in at most {MOST_LAYERS} layers")
     # A volume that was turned may have its slices along any axis.
     frames, rows, columns = sorted(size)
     check_mask_size(rows, columns, dtype.itemsize * layers, frames)

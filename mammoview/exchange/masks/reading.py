@@ -1,0 +1,131 @@
+"""The contour that a row's mask gives."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+
+import numpy as np
+
+from mammoview.exchange.lesion_table import Record
+from mammoview.exchange.masks.choosing import Lesions
+from mammoview.exchange.masks.label_maps import label_map
+from mammoview.exchange.masks.laying import lay
+from mammoview.exchange.masks.limits import MOST_LAYERS, MOST_PIXELS
+from mammoview.exchange.masks.pictures import Picture, read_picture
+from mammoview.exchange.masks.volume_files import is_volume, read_volume
+from mammoview.imaging.files import file_state
+from mammoview.imaging.header import Header
+from mammoview.model.contour import Contour
+from mammoview.model.errors import FileError, MammoviewError, blaming
+
+_EVEN_SCALE = 0.01
+
+
+@dataclass(frozen=True)
+class Traced:
+    contour: Contour
+    remark: str = ""
+    """What was done to a publisher's mask."""
+
+
+@dataclass(frozen=True)
+class _Slice:
+    lesions: Lesions
+    size: tuple[int, ...]
+    """Columns and rows."""
+
+
+def traced(record: Record, image: Header | None) -> Traced:
+    """`image` is the header of the row's own."""
+    path = record.mask
+    if path is None:
+        raise MammoviewError("the row has no mask")
+    found = _slice_or_cause(path, file_state(path), record.frame, image)
+    if isinstance(found, str):
+        raise FileError(path, found)
+
+    remarks = []
+    with blaming(path, "cannot be read"):
+        scale = _scale(found.size, image, record.mask_may_be_scaled)
+        lesions = found.lesions.all
+        if record.mask_may_be_scaled and not record.label and len(lesions) > 1:
+            # A publisher's mask is of one mass, and there is no table in which the user could choose.
+            lesion = max(lesions, key=lambda one: one.area)
+            share = lesion.area / sum(one.area for one in lesions)
+            remarks.append(f"the mask has {len(lesions)} parts; only the largest, {share:.0%} of it, was taken")
+        else:
+            lesion = found.lesions.chosen(record.label)
+        contour = lesion.contour()
+    if scale is not None:
+        contour = Contour((contour.points + 0.5) * scale - 0.5)
+        remarks.append(f"the mask was {1 / scale[1]:.2f} of its image's size, and was rescaled")
+    return Traced(contour, "; ".join(remarks))
+
+
+def _scale(size: tuple[int, ...], image: Header | None, may_be_scaled: bool) -> np.ndarray | None:
+    """From the mask's pixels to the image's, if they differ."""
+    if image is None or size == (image.columns, image.rows):
+        return None
+    scale = np.divide((image.columns, image.rows), size)
+    if not may_be_scaled or abs(scale[0] / scale[1] - 1) > _EVEN_SCALE:
+        raise MammoviewError(f"the mask is {size[0]}x{size[1]} pixels, but its image is {image.columns}x{image.rows}")
+    return scale
+
+
+@lru_cache(maxsize=2)  # Many rows may share one label map, and a refusal costs as much as a reading.
+def _slice_or_cause(path: Path, state: tuple[int, ...], frame: int, image: Header | None) -> _Slice | str:
+    try:
+        return _volume_slice(path, frame, image) if is_volume(path) else _picture_slice(path, frame, image)
+    except FileError as error:
+        return error.cause
+    except MammoviewError as error:
+        return str(error)
+
+
+def _picture_slice(path: Path, frame: int, image: Header | None) -> _Slice:
+    first = read_picture(path, frame)
+    size = first.pixels.shape[1::-1]
+    pages = _slices_to_read(first.frames, frame, image, size)
+    layers = {}
+    for index, page in enumerate(pages):
+        picture = read_picture(path, page) if index else first
+        if labels := label_map(picture, np.zeros(2, int), size):
+            layers[index] = labels
+    if not layers:
+        raise MammoviewError("the mask is empty" if len(pages) == first.frames else _empty_slice(frame))
+    return _Slice(Lesions(layers, []), size)
+
+
+def _volume_slice(path: Path, frame: int, image: Header | None) -> _Slice:
+    volume = read_volume(path)
+    laid = lay(volume, image)
+    size = laid.size[:2]
+    pictures = []
+    for index in _slices_to_read(laid.size[2], frame, image, size):
+        voxels = laid.slice_at(index)
+        pictures += [voxels] if volume.is_colour else list(voxels.transpose(2, 0, 1))
+    layers = {}
+    for index, pixels in enumerate(pictures):
+        if labels := label_map(Picture(pixels), laid.start[:2], size):
+            layers[index] = labels
+    if not layers:
+        marked = laid.marked_frames
+        raise MammoviewError(f"{_empty_slice(frame)}; its marks are on frames {marked[0]} to {marked[-1]}")
+    return _Slice(Lesions(layers, volume.segments), size)
+
+
+def _slices_to_read(count: int, frame: int, image: Header | None, size: tuple[int, ...]) -> list[int]:
+    """One slice serves any frame. Over a flat image, the slices of a stack are layers."""
+    if count == 1:
+        return [0]
+    if image and image.frames == 1 and count * size[0] * size[1] <= MOST_PIXELS and count <= MOST_LAYERS:
+        return list(range(count))
+    if image and image.frames != count:
+        raise MammoviewError(f"the mask has {count} slices, but its image has {image.frames}")
+    if frame >= count:
+        raise MammoviewError(f"there is no frame {frame}; frames run from 0 to {count - 1}")
+    return [frame]
+
+
+def _empty_slice(frame: int) -> str:
+    return f"the mask is empty on frame {frame}, which is the row's `frame`"
