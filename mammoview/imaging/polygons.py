@@ -39,6 +39,9 @@ def clipped(contour: Contour, bounds: Box) -> Contour:
 
 def overlap(first: Contour, second: Contour) -> float:
     """Dice's coefficient of the two areas."""
+    one_box, other_box = first.box, second.box
+    if one_box.x1 < other_box.x0 or other_box.x1 < one_box.x0 or one_box.y1 < other_box.y0 or other_box.y1 < one_box.y0:
+        return 0.0  # As for most pairs of an image's many lesions.
     one = area_of(first.points)
     other = area_of(second.points)
     return float(2 * (one & other).area / (one.area + other.area))

@@ -9,7 +9,7 @@ import numpy as np
 from PIL import ImageColor
 
 from mammoview.exchange.masks.label_maps import PAINTED, LabelMap
-from mammoview.exchange.masks.parts import Part, outermost, parts_of, without_specks
+from mammoview.exchange.masks.parts import Part, check_effort, outermost, parts_of, without_specks
 from mammoview.exchange.masks.volume_files import Segment
 from mammoview.model.errors import MammoviewError
 
@@ -30,10 +30,13 @@ class Label:
 class Lesions:
     """All that one slice of a mask marks. It is worked out once, so that many rows can each choose from it."""
 
-    def __init__(self, layers: dict[int, LabelMap], segments: list[Segment]) -> None:
+    def __init__(self, layers: dict[int, LabelMap], size: tuple[int, ...], segments: list[Segment]) -> None:
         self._layers = layers
         self._segments = segments
-        parts = [part for index, layer in layers.items() for part in parts_of(layer.values, layer.start, index)]
+        parts = []
+        for index, layer in layers.items():
+            parts += parts_of(layer.values, layer.start, size, index)
+            check_effort(len(parts))
         self.all = without_specks(outermost(parts))
         """Nested labels count as one."""
         self._parts: dict[Label, list[Part]] = defaultdict(list)
@@ -111,7 +114,7 @@ class Lesions:
         layer = self._layers[label.layer]
         names = [one.name for one in self._segments if Label(one.layer, one.value) == label]
         if len(self._layers) > 1 and not self._segments:
-            names += [f"layer {label.layer + 1} {_number_text(label.value)}", f"layer {label.layer + 1}"]
+            names.append(f"layer {label.layer + 1}")
         if label.value in layer.indices:
             names.append(str(layer.indices[int(label.value)]))
         if layer.is_colour:

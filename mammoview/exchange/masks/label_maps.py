@@ -52,7 +52,7 @@ def label_map(picture: Picture, start: Array, size: tuple[int, ...]) -> LabelMap
     values = values[box]
     marked = marked[box]
     if picture.is_lossy or has_soft_edges(values, strength[box]):
-        values = hardened(values, strength[box], marked)
+        values = hardened(values, strength[box], marked, size[0] * size[1])
     check_not_inverted(values != 0, start, size)
     return LabelMap(values, start, is_colour, indices)
 

@@ -13,6 +13,7 @@ LONGEST = 500_000
 """In pixels, for an outline that crosses itself."""
 _MOST_WINDING = 20
 """An outline's length over that of its box. A spiculated mass has about 3."""
+_MOST_KEPT_POINTS = 50_000
 _MOST_EXACT_POINTS = 2_000
 _MOST_EXACT_PAIRS = 20_000
 _MOST_RETRACING = 2.2
@@ -50,7 +51,7 @@ def _untangled(outline: Contour) -> Contour:
     # Even asking whether a crowded outline crosses itself takes quadratic time.
     is_crowded = outline.perimeter > _MOST_WINDING * 2 * outline.box.size.sum()
     if not is_crowded and shapely.Polygon(outline.points).is_valid:
-        return outline
+        return outline if len(outline) <= _MOST_KEPT_POINTS else _thinned(outline)
     if outline.perimeter > LONGEST:
         raise MammoviewError(_TANGLED)
     contour = _by_geometry(outline) if _has_few_crossings(outline) else _by_pixels(outline)
@@ -61,6 +62,11 @@ def _untangled(outline: Contour) -> Contour:
     if strides.sum() > _MOST_RETRACING * contour.perimeter:
         raise MammoviewError(_TANGLED)
     return contour
+
+
+def _thinned(outline: Contour) -> Contour:
+    """Measuring adds points, and there is a limit to them."""
+    return _untangled(Contour(outline.resampled(_MOST_KEPT_POINTS)))
 
 
 def _has_few_crossings(outline: Contour) -> bool:

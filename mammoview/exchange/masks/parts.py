@@ -15,6 +15,8 @@ from mammoview.model.errors import MammoviewError
 MOST_PARTS = 10_000
 MOST_MIXED_PIXELS = 16_000_000
 _MOST_BOXED_PIXELS = 200_000_000
+_BREASTS_SHARE = 1 / 3
+_MOTTLED = 300
 _SPECK_PIXELS = 25
 _SPECK_SHARE = 0.02
 _ALL_SPECKS_SHARE = 0.05
@@ -32,6 +34,8 @@ class Part:
     top: int
     value: float
     layer: int = 0
+    lines_the_edge: bool = False
+    """As the breast does along the chest wall. What lies in such a part is not its core."""
 
     @cached_property
     def area(self) -> int:
@@ -71,31 +75,40 @@ def check_not_inverted(marked: Mask, start: Array, size: tuple[int, ...]) -> Non
     columns, rows = size
     if marked.shape == (rows, columns) and marked.all():
         raise MammoviewError("the mask is full: it marks the whole image")
-    left, top = start
-    bottom, right = np.add((top, left), marked.shape)
-    sides = [(top == 0, marked[0]), (bottom == rows, marked[-1]), (left == 0, marked[:, 0])]
-    sides.append((right == columns, marked[:, -1]))
-    on_edge = sum(np.count_nonzero(side) for is_at_edge, side in sides if is_at_edge)
-    if on_edge > rows + columns:
+    on_edge = np.dot(_shares_of_sides(marked, start[0], start[1], size), (columns, columns, rows, rows))
+    if on_edge > rows + columns + 0.5:
         raise MammoviewError("the mask looks inverted: it marks most of the image's edge; the background must be 0")
 
 
-def parts_of(values: Array, start: Array, layer: int = 0) -> list[Part]:
-    """Of a box of labels that begins at `start`, as (x, y). Zero is the background."""
+def _shares_of_sides(marked: Mask, left: int, top: int, size: tuple[int, ...]) -> list[float]:
+    """How much of the slice's top, bottom, left and right side is marked."""
+    columns, rows = size
+    height, width = marked.shape
+    return [
+        marked[0].sum() / columns if top == 0 else 0,
+        marked[-1].sum() / columns if top + height == rows else 0,
+        marked[:, 0].sum() / rows if left == 0 else 0,
+        marked[:, -1].sum() / rows if left + width == columns else 0,
+    ]
+
+
+def parts_of(values: Array, start: Array, size: tuple[int, ...], layer: int = 0) -> list[Part]:
+    """Of a box of labels that begins at `start` in a slice of `size`, both as (x, y). Zero is the background."""
     from scipy import ndimage
 
     # Pieces are numbered in a box round each cluster of marks, since most of a mask is blank.
     parts = []
     boxed = 0
     count, clusters = cv2.connectedComponents((values != 0).view(np.uint8), connectivity=8)
-    _check_effort(count - 1, 0)
+    check_effort(count - 1)
     for number, box in enumerate(ndimage.find_objects(clusters), 1):
         for value, piece, (rows, columns) in _pieces(values[box], clusters[box] == number):
             boxed += piece.size
-            _check_effort(len(parts) + 1, boxed)
+            check_effort(len(parts) + 1, boxed)
             left = int(start[0] + box[1].start + columns.start)
             top = int(start[1] + box[0].start + rows.start)
-            parts.append(Part(_filled(piece), left, top, value, layer))
+            lines_the_edge = max(_shares_of_sides(piece, left, top, size)) > _BREASTS_SHARE
+            parts.append(Part(_filled(piece), left, top, value, layer, lines_the_edge))
     return parts
 
 
@@ -112,13 +125,15 @@ def _pieces(values: Array, cluster: Mask) -> Iterator[tuple[float, Mask, tuple[s
     # Equal values have equal bits, and only whole numbers can be labelled.
     codes = np.where(cluster, values, values.dtype.type(0)).view(f"i{values.itemsize}")
     numbered, count = label(codes, connectivity=2, return_num=True)
-    _check_effort(count, 0)
+    check_effort(count)
+    if count > _MOTTLED and count > 10 * len(np.unique(codes[:: len(codes) // 200 + 1])):
+        raise MammoviewError("it looks like a picture, not a mask: what it marks is mottled")
     for number, box in enumerate(ndimage.find_objects(numbered), 1):
         piece = numbered[box] == number
         yield values[box][0, piece[0].argmax()].item(), piece, box
 
 
-def _check_effort(parts: int, boxed_pixels: int) -> None:
+def check_effort(parts: int, boxed_pixels: int = 0) -> None:
     if parts > MOST_PARTS or boxed_pixels > _MOST_BOXED_PIXELS:
         raise MammoviewError(f"it looks like a picture or noise: its parts are over {MOST_PARTS:,}, or interwoven")
 
@@ -140,6 +155,9 @@ def outermost(parts: list[Part]) -> list[Part]:
     owners = np.zeros(shape, np.int32)
     lesions: list[Part] = []
     for part in sorted(parts, key=lambda part: -part.inside.size):
+        if part.lines_the_edge:
+            lesions.append(part)
+            continue
         rows, columns = part.window(left, top)
         near = owners[rows.start - 1 : rows.stop + 1, columns.start - 1 : columns.stop + 1]
         owner = _owner(part, near, lesions)

@@ -14,6 +14,8 @@ if TYPE_CHECKING:
 
 RAS_TO_LPS = np.diag([-1.0, -1.0, 1.0, 1.0])
 """It is its own inverse."""
+_WITH_FUNCTIONAL_GROUPS = ("Breast Tomosynthesis", "Multi-frame Grayscale", "Enhanced")
+_WITH_IMAGER_SPACING = ("Digital Mammography", "Digital X-Ray", "Computed Radiography")
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,10 +54,20 @@ def placement_of(image: Path) -> Placement:
 
 
 def dicom_placement(dataset: "Dataset") -> Placement:
+    """ITK goes by the SOP class in choosing the tags, so its pixel size is not always the one that is measured with."""
+    from pydicom import Dataset
+
     from mammoview.imaging.formats.dicom_tags import functional_group, number, numbers
 
+    kind = getattr(dataset.get("SOPClassUID"), "name", "")
+    has_groups = kind.startswith(_WITH_FUNCTIONAL_GROUPS)
+
+    def in_group(keyword: str, frame: int = 0) -> Dataset:
+        group = functional_group(dataset, keyword, frame)
+        return Dataset() if has_groups and group is dataset else group
+
     def position(frame: int) -> Array:
-        found = numbers(functional_group(dataset, "PlanePositionSequence", frame), "ImagePositionPatient")
+        found = numbers(in_group("PlanePositionSequence", frame), "ImagePositionPatient")
         return np.array(found) if len(found) == 3 else np.zeros(3)
 
     directions = np.eye(3)
@@ -64,13 +76,22 @@ def dicom_placement(dataset: "Dataset") -> Placement:
         directions = np.array([cosines[:3], cosines[3:], np.cross(cosines[:3], cosines[3:])])
         directions /= np.linalg.norm(directions, axis=1, keepdims=True)
 
-    measures = functional_group(dataset, "PixelMeasuresSequence")
-    sizes = numbers(dataset, "ImagerPixelSpacing") or numbers(measures, "PixelSpacing")
-    row_mm, column_mm = sizes if len(sizes) == 2 and min(sizes) > 0 else (1.0, 1.0)
+    measures = in_group("PixelMeasuresSequence")
+    sizes = numbers(measures, "PixelSpacing")
+    if kind.startswith(_WITH_IMAGER_SPACING):
+        sizes = numbers(dataset, "ImagerPixelSpacing")
+    elif "Secondary Capture" in kind:
+        sizes = sizes or numbers(dataset, "NominalScannedPixelSpacing")
 
-    last = int(number(dataset, "NumberOfFrames", 1)) - 1
-    slice_mm = float((position(last) - position(0)) @ directions[2]) / last if last > 0 else 0.0
+    positions = np.array([position(frame) for frame in range(int(number(dataset, "NumberOfFrames", 1)) or 1)])
+    gaps = np.diff(positions @ directions[2])
+    slice_mm = number(measures, "SpacingBetweenSlices", 0)
+    if gaps.any() and np.allclose(gaps, gaps.mean(), atol=1e-3):
+        slice_mm = float(gaps.mean())
+    elif gaps.any() or (has_groups and not (slice_mm and positions.any())):  # ITK gives up on all three sizes.
+        sizes = []
+        slice_mm = 1
     if slice_mm < 0:
         directions[2] *= -1
-    slice_mm = abs(slice_mm or number(measures, "SpacingBetweenSlices", 1)) or 1.0
-    return Placement(position(0), directions, np.array([column_mm, row_mm, slice_mm]))
+    row_mm, column_mm = sizes if len(sizes) == 2 and min(sizes) > 0 else (1.0, 1.0)
+    return Placement(positions[0], directions, np.array([column_mm, row_mm, abs(slice_mm) or 1.0]))

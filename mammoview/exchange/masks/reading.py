@@ -93,7 +93,7 @@ def _picture_slice(path: Path, frame: int, image: Header | None) -> _Slice:
             layers[index] = labels
     if not layers:
         raise MammoviewError("the mask is empty" if len(pages) == first.frames else _empty_slice(frame))
-    return _Slice(Lesions(layers, []), size)
+    return _Slice(Lesions(layers, size, []), size)
 
 
 def _volume_slice(path: Path, frame: int, image: Header | None) -> _Slice:
@@ -106,12 +106,17 @@ def _volume_slice(path: Path, frame: int, image: Header | None) -> _Slice:
         pictures += [voxels] if volume.is_colour else list(voxels.transpose(2, 0, 1))
     layers = {}
     for index, pixels in enumerate(pictures):
+        anatomy = [one.value for one in volume.segments if one.layer == index and not one.may_be_a_mass]
+        if anatomy:
+            pixels = np.where(np.isin(pixels, anatomy), 0, pixels)
         if labels := label_map(Picture(pixels), laid.start[:2], size):
             layers[index] = labels
     if not layers:
         marked = laid.marked_frames
+        if len(pictures) > laid.marks.shape[3] or frame in marked or laid.is_for_any_slice:
+            raise MammoviewError("the mask is empty, but for segments that by their names are no masses")
         raise MammoviewError(f"{_empty_slice(frame)}; its marks are on frames {marked[0]} to {marked[-1]}")
-    return _Slice(Lesions(layers, volume.segments), size)
+    return _Slice(Lesions(layers, size, volume.segments), size)
 
 
 def _slices_to_read(count: int, frame: int, image: Header | None, size: tuple[int, ...]) -> list[int]:

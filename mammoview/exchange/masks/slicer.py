@@ -17,10 +17,6 @@ from mammoview.model.errors import FileError, MammoviewError, blaming
 from mammoview.model.ids import id_from
 from mammoview.model.labels import Labels
 
-_NO_MASS = re.compile(
-    r"((left|right|whole) )?(breast|nipple|skin|background|fat|pectoral(is)?( muscle)?|muscle|implant|clip"
-    r"|(micro)?calc(ification)?s?)( tissue)?( \d+)?"
-)
 
 
 def is_slicer_segmentation(path: Path) -> bool:
@@ -43,7 +39,7 @@ def slicer_records(path: Path) -> Iterator[Record | Skipped]:
 
     masses = []
     for number, segment in enumerate(volume.segments, 1):
-        if _NO_MASS.fullmatch(" ".join(_words(segment.name))):
+        if not segment.may_be_a_mass:
             yield Skipped(f"{path}, segment {number}", "by its name it is no mass", fault=False)
         elif segment.layer >= laid.marks.shape[3] or segment.value not in laid.marks[..., segment.layer]:
             yield Skipped(f"{path}, segment {number}", "it is empty", fault=False)
@@ -55,6 +51,9 @@ def slicer_records(path: Path) -> Iterator[Record | Skipped]:
     for index, (frame, part) in enumerate(lesions, 1):
         segment = next(one for one in masses if (one.layer, one.value) == (part.layer, part.value))
         where = f"{path}, segment {volume.segments.index(segment) + 1}"
+        if part.lines_the_edge and len(lesions) > 1:
+            yield Skipped(where, "it lines the image's edge, as the breast does", fault=False)
+            continue
         try:
             yield Record(
                 where,
@@ -83,7 +82,7 @@ def _lesions_on(laid: Laid, frame: int, segments: list[Segment]) -> list[Part]:
         values = laid.slice_at(frame)[..., layer]
         values = np.where(np.isin(values, [one.value for one in segments if one.layer == layer]), values, 0)
         check_not_inverted(values != 0, laid.start[:2], laid.size[:2])
-        parts += parts_of(values, laid.start[:2], layer)
+        parts += parts_of(values, laid.start[:2], laid.size[:2], layer)
     lesions = outermost(parts)
     kept = []
     for segment in segments:

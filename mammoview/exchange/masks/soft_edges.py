@@ -7,13 +7,15 @@ from mammoview.exchange.masks.parts import MOST_PARTS
 from mammoview.model.arrays import Array, Mask
 from mammoview.model.errors import MammoviewError
 
-MOST_SOFT_PIXELS = 12_000_000
+MOST_SOFT_PIXELS = 16_000_000
 _SMALL_LABELS = 16
 _FEWEST_BLENDS = 3
 _SAMPLE = 2_000_000
 _LEVEL_SHARE = 0.2
 _FEWEST_FLAT = 9
 _NEAR = 0.1
+_GRAIN = 0.002
+_LARGE_SHARE = 0.05
 _FAINT = 0.15
 _MOST_UNSETTLED = 2.0
 _PICTURE = "it looks like a picture, not a mask: most of what it marks is shaded"
@@ -38,7 +40,7 @@ def has_soft_edges(values: Array, strength: Array) -> bool:
     return len(np.setdiff1d(beside_others, solid)) >= _FEWEST_BLENDS
 
 
-def hardened(values: Array, strength: Array, marked: Mask) -> Array:
+def hardened(values: Array, strength: Array, marked: Mask, slice_area: int) -> Array:
     """Labels with sharp edges. Each cluster of marks ends where its paint has faded to half."""
     from scipy import ndimage
 
@@ -57,12 +59,14 @@ def hardened(values: Array, strength: Array, marked: Mask) -> Array:
     labels = np.zeros_like(values)
     settled = 0
     unsettled = 0
+    even = 0
     for number, box in enumerate(boxes, 1):
         cluster = clusters[box] == number
         own = strength[box][cluster]
         levels = _levels(strength[box][cluster & flat[box]], len(own))
         if not levels and own.max() <= top / 2:  # Ringing, or what a network thought unlikely.
             continue
+        even += len(own) if levels else 0
         peak = max(float(calm[box][cluster].max()), top / 2)
         if not levels or peak > (1 + _NEAR) * levels[-1]:
             levels = [level for level in levels if level > _FAINT * peak] + [peak]
@@ -74,7 +78,10 @@ def hardened(values: Array, strength: Array, marked: Mask) -> Array:
         inside = cluster & (strength[box] > levels[0] / 2)
         if inside.any():
             labels[box][inside] = _nearest_paint(values[box], strength[box], inside, flat[box])[inside]
-    if unsettled > _MOST_UNSETTLED * settled or not settled:
+    # A dense breast can be nearly all white too, but it is large, and has a grain.
+    is_large = settled > _LARGE_SHARE * slice_area
+    is_even = even > settled / 2 or np.abs(strength - calm)[labels != 0].sum() < _GRAIN * top * settled
+    if unsettled > _MOST_UNSETTLED * settled or not settled or (is_large and not is_even and unsettled > settled / 5):
         raise MammoviewError(_PICTURE)
     return labels
 

@@ -28,6 +28,10 @@ _NIFTI_1 = b"n+1\0"
 _NIFTI_2 = b"n+2\0"
 _LONGEST_HEADER = 4_000_000
 _MOST_TEXT_BYTES = 40_000_000
+_NO_MASS = re.compile(
+    r"((left|right|whole) )?(breast|nipple|skin|background|fat|pectoral(is)?( muscle)?|muscle|implant|clip"
+    r"|(micro)?calc(ification)?s?)( tissue)?( \d+)?"
+)
 _SPATIAL_KINDS = ("domain", "space", "???", "none")
 _SPACES_TO_LPS = {
     "right-anterior-superior": RAS_TO_LPS,
@@ -44,6 +48,11 @@ class Segment:
     name: str
     layer: int
     value: int
+
+    @property
+    def may_be_a_mass(self) -> bool:
+        """Unless its name says that it is something else."""
+        return not _NO_MASS.fullmatch(re.sub(r"[\W_]+", " ", self.name.lower()).strip())
 
 
 @dataclass(frozen=True, eq=False)
