@@ -81,7 +81,7 @@ def contour_of(record: Record, image: Mammogram | None, prompt: str = "", method
     if source == "outline" and record.outline:
         return region_of(record.outline, _bounds(image) if image else None)
     if source == "mask":
-        return traced(record, image.header if image else None).contour
+        return traced(record, image).contour
     given: Prompt = getattr(record, source)
     return segment((image or image_of(record)).tissue, given, method)
 
@@ -95,7 +95,7 @@ def remark_of(record: Record, image: Mammogram | None, prompt: str = "") -> str:
     """Why the row deserves a look: what its importer says, and what was done to a publisher's mask."""
     remarks = [record.remark]
     if record.mask_may_be_scaled and source_of(record, prompt) == "mask":
-        remarks.append(traced(record, image.header if image else None).remark)
+        remarks.append(traced(record, image).remark)
     return "; ".join(filter(None, remarks))
 
 

@@ -5,6 +5,9 @@ from mammoview.model.errors import MammoviewError
 
 MOST_PIXELS = 64_000_000
 MOST_LAYERS = 64
+MOST_PARTS = 10_000
+MOST_LESION_PIXELS = 16_000_000
+"""Of the box round marks that touch, or round all marks that are shaded."""
 MOST_SLICE_BYTES = 160_000_000
 MOST_VOLUME_BYTES = 1_200_000_000
 

@@ -28,9 +28,7 @@ _TANGLED = "the outline is tangled: it runs back and forth across itself; are it
 def region_of(outline: Contour, bounds: Box | None) -> Contour:
     """A contour that does not cross itself and lies within `bounds`. One that is so already is not changed."""
     if _is_within(outline, _FRACTIONS):
-        raise MammoviewError(
-            "the outline is in fractions from 0 to 1; multiply them by the image's width and height"
-        )
+        raise MammoviewError("the outline is in fractions from 0 to 1; multiply them by the image's width and height")
     contour = _untangled(outline)
     if bounds is None or _is_within(contour, bounds):
         return contour

@@ -6,14 +6,13 @@ from dataclasses import dataclass, replace
 import cv2
 import numpy as np
 
+from mammoview.exchange.masks.limits import MOST_LESION_PIXELS, MOST_PARTS
 from mammoview.imaging.masks import isoline
 from mammoview.model.arrays import Array, Mask
 from mammoview.model.cached import cached_property
-from mammoview.model.contour import Contour
+from mammoview.model.contour import MOST_POINTS, Contour
 from mammoview.model.errors import MammoviewError
 
-MOST_PARTS = 10_000
-MOST_MIXED_PIXELS = 16_000_000
 _MOST_BOXED_PIXELS = 200_000_000
 _BREASTS_SHARE = 1 / 3
 _MOTTLED = 300
@@ -55,6 +54,9 @@ class Part:
         return self.top, self.left
 
     def contour(self) -> Contour:
+        edges = sum(np.count_nonzero(np.diff(self.inside, axis=axis)) for axis in (0, 1))
+        if edges > MOST_POINTS:  # Before tracing, which takes a point for each.
+            raise MammoviewError(f"its outline would have more than {MOST_POINTS:,} points")
         return Contour(isoline(self.inside.astype(np.float32)).points + (self.left, self.top))
 
     def window(self, left: int, top: int) -> tuple[slice, slice]:
@@ -102,6 +104,10 @@ def parts_of(values: Array, start: Array, size: tuple[int, ...], layer: int = 0)
     count, clusters = cv2.connectedComponents((values != 0).view(np.uint8), connectivity=8)
     check_effort(count - 1)
     for number, box in enumerate(ndimage.find_objects(clusters), 1):
+        if clusters[box].size > MOST_LESION_PIXELS:
+            raise MammoviewError(
+                f"it marks a region of over {MOST_LESION_PIXELS // 10**6} megapixels, which is no lesion"
+            )
         for value, piece, (rows, columns) in _pieces(values[box], clusters[box] == number):
             boxed += piece.size
             check_effort(len(parts) + 1, boxed)
@@ -120,8 +126,6 @@ def _pieces(values: Array, cluster: Mask) -> Iterator[tuple[float, Mask, tuple[s
     if not ((values != first) & cluster).any():
         yield first, cluster, (slice(0, None), slice(0, None))
         return
-    if cluster.size > MOST_MIXED_PIXELS:
-        raise MammoviewError(f"labels that touch may span at most {MOST_MIXED_PIXELS // 10**6} megapixels")
     # Equal values have equal bits, and only whole numbers can be labelled.
     codes = np.where(cluster, values, values.dtype.type(0)).view(f"i{values.itemsize}")
     numbered, count = label(codes, connectivity=2, return_num=True)

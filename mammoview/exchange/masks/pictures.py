@@ -1,8 +1,9 @@
 """The stored values of a mask that is a picture or a DICOM image. No window or stretch is applied to them."""
 
 import warnings
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import TYPE_CHECKING, cast
 
 import cv2
 import numpy as np
@@ -10,11 +11,14 @@ from PIL import Image, UnidentifiedImageError
 
 from mammoview.exchange.masks.limits import check_mask_size
 from mammoview.imaging.files import ImageFile
+from mammoview.imaging.turns import EXIF_ORIENTATION, Turn
 from mammoview.model.arrays import Array
 from mammoview.model.errors import MammoviewError, blaming
 
+if TYPE_CHECKING:
+    from mammoview.imaging.formats.dicom import Dicom
+
 _PILLOWS = ("PNG", "JPEG", "BMP", "GIF", "PPM", "WEBP")
-_ORIENTATION = 274
 _MOST_PAGES = 2_000
 
 
@@ -27,6 +31,8 @@ class Picture:
     palette: Array | None = None
     """RGBA for each value of `pixels`."""
     is_lossy: bool = False
+    was_turned: bool = False
+    """Upright, as its EXIF or TIFF Orientation says."""
 
 
 def read_picture(path: Path, frame: int) -> Picture:
@@ -55,7 +61,7 @@ def _dicom(path: Path, frame: int) -> Picture:
     header = file.header
     check_mask_size(header.rows, header.columns, 2)
     codes = file.read(min(frame, header.frames - 1)).pixels
-    dataset = getattr(file.reader, "dataset")  # noqa: B009
+    dataset = cast("Dicom", file.reader).dataset
     if number(dataset, "BitsAllocated", 16) > 16:
         codes = _ranks(codes)
     elif number(dataset, "PixelRepresentation", 0):  # Signed values come shifted up by half their range.
@@ -107,7 +113,7 @@ def _tiff(path: Path, frame: int) -> Picture:
             colours = page.colormap.T >> 8 if page.colormap.max() > 255 else page.colormap.T
             palette = np.column_stack([colours, np.full(len(colours), 255)]).astype(np.uint8)
         is_lossy = page.compression in (tifffile.COMPRESSION.JPEG, tifffile.COMPRESSION.OJPEG)
-        return Picture(_upright(pixels, page.tags.valueof(_ORIENTATION, 1)), frames, palette, is_lossy)
+        return _upright(Picture(pixels, frames, palette, is_lossy), page.tags.valueof(EXIF_ORIENTATION))
 
 
 def _with_blank_corners(pixels: Array) -> Array:
@@ -150,15 +156,15 @@ def _plain(path: Path, start: bytes) -> Picture:
         else:
             pixels = np.asarray(picture)
         is_lossy = picture.format in ("JPEG", "MPO") or (picture.format == "WEBP" and b"VP8L" not in start)
-        return Picture(_upright(pixels, picture.getexif().get(_ORIENTATION, 1)), 1, palette, is_lossy)
+        return _upright(Picture(pixels, 1, palette, is_lossy), picture.getexif().get(EXIF_ORIENTATION))
 
 
-def _upright(pixels: Array, orientation: int) -> Array:
-    """As EXIF and TIFF say that it is to be shown."""
-    if orientation in (5, 6, 7, 8):
-        pixels = pixels.swapaxes(0, 1)
-    if orientation in (2, 3, 6, 7):
-        pixels = pixels[:, ::-1]
-    if orientation in (3, 4, 7, 8):
-        pixels = pixels[::-1]
-    return pixels
+def _upright(picture: Picture, orientation: object) -> Picture:
+    turn = Turn.of_exif(orientation)
+    if not turn:
+        return picture
+    pixels = picture.pixels
+    if pixels.ndim == 2:
+        return replace(picture, pixels=turn.upright(pixels), was_turned=True)
+    channels = [turn.upright(pixels[..., channel]) for channel in range(pixels.shape[2])]
+    return replace(picture, pixels=np.dstack(channels), was_turned=True)

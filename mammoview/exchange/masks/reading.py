@@ -12,9 +12,12 @@ from mammoview.exchange.masks.label_maps import label_map
 from mammoview.exchange.masks.laying import lay
 from mammoview.exchange.masks.limits import MOST_LAYERS, MOST_PIXELS
 from mammoview.exchange.masks.pictures import Picture, read_picture
+from mammoview.exchange.masks.turned_images import in_stored_pixels
 from mammoview.exchange.masks.volume_files import is_volume, read_volume
 from mammoview.imaging.files import file_state
 from mammoview.imaging.header import Header
+from mammoview.imaging.mammogram import Mammogram
+from mammoview.model.arrays import Array
 from mammoview.model.contour import Contour
 from mammoview.model.errors import FileError, MammoviewError, blaming
 
@@ -33,20 +36,25 @@ class _Slice:
     lesions: Lesions
     size: tuple[int, ...]
     """Columns and rows."""
+    was_turned: bool = False
 
 
-def traced(record: Record, image: Header | None) -> Traced:
-    """`image` is the header of the row's own."""
+def traced(record: Record, image: Mammogram | None) -> Traced:
+    """`image` is the row's own slice."""
+    header = image.header if image else None
     path = record.mask
     if path is None:
         raise MammoviewError("the row has no mask")
-    found = _slice_or_cause(path, file_state(path), record.frame, image)
+    found = _slice_or_cause(path, file_state(path), record.frame, header)
     if isinstance(found, str):
         raise FileError(path, found)
 
     remarks = []
     with blaming(path, "cannot be read"):
-        scale = _scale(found.size, image, record.mask_may_be_scaled)
+        # ITK, which the volumes come from, does not turn pictures.
+        is_turned = bool(header and header.turn) and not is_volume(path)
+        fits_as_shown = is_turned and header and header.turn.transposed and found.size == (header.rows, header.columns)
+        scale = None if fits_as_shown else _scale(found.size, header, record.mask_may_be_scaled)
         lesions = found.lesions.all
         if record.mask_may_be_scaled and not record.label and len(lesions) > 1:
             # A publisher's mask is of one mass, and there is no table in which the user could choose.
@@ -56,13 +64,15 @@ def traced(record: Record, image: Header | None) -> Traced:
         else:
             lesion = found.lesions.chosen(record.label)
         contour = lesion.contour()
+        if image and is_turned:
+            contour = in_stored_pixels(contour, found.size, image, found.was_turned)
     if scale is not None:
         contour = Contour((contour.points + 0.5) * scale - 0.5)
         remarks.append(f"the mask was {1 / scale[1]:.2f} of its image's size, and was rescaled")
     return Traced(contour, "; ".join(remarks))
 
 
-def _scale(size: tuple[int, ...], image: Header | None, may_be_scaled: bool) -> np.ndarray | None:
+def _scale(size: tuple[int, ...], image: Header | None, may_be_scaled: bool) -> Array | None:
     """From the mask's pixels to the image's, if they differ."""
     if image is None or size == (image.columns, image.rows):
         return None
@@ -93,7 +103,7 @@ def _picture_slice(path: Path, frame: int, image: Header | None) -> _Slice:
             layers[index] = labels
     if not layers:
         raise MammoviewError("the mask is empty" if len(pages) == first.frames else _empty_slice(frame))
-    return _Slice(Lesions(layers, size, []), size)
+    return _Slice(Lesions(layers, size, []), size, first.was_turned)
 
 
 def _volume_slice(path: Path, frame: int, image: Header | None) -> _Slice:

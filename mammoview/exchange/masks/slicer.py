@@ -1,6 +1,7 @@
 """3D Slicer's `.seg.nrrd`: its segments are lesions on the image that lies beside the file."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -9,14 +10,15 @@ import numpy as np
 
 from mammoview.exchange.lesion_table import Record, Skipped
 from mammoview.exchange.masks.laying import Laid, lay
-from mammoview.exchange.masks.parts import Part, check_not_inverted, outermost, parts_of, without_specks
+from mammoview.exchange.masks.parts import Part, check_effort, check_not_inverted, outermost, parts_of, without_specks
 from mammoview.exchange.masks.volume_files import Segment, Volume, nrrd_header, read_volume
-from mammoview.imaging.files import ImageFile, natural_order
+from mammoview.imaging.files import ImageFile
 from mammoview.imaging.header import Header
 from mammoview.model.errors import FileError, MammoviewError, blaming
 from mammoview.model.ids import id_from
 from mammoview.model.labels import Labels
 
+_MOST_SECTIONS = 3_000
 
 
 def is_slicer_segmentation(path: Path) -> bool:
@@ -37,17 +39,25 @@ def slicer_records(path: Path) -> Iterator[Record | Skipped]:
         raise FileError(path, "names no segments; give it in the `mask` column of a lesion table")
     image, laid = _image_beside(path, volume)
 
+    used = {(layer, value) for layer in range(laid.marks.shape[3]) for value in np.unique(laid.marks[..., layer])}
     masses = []
     for number, segment in enumerate(volume.segments, 1):
         if not segment.may_be_a_mass:
             yield Skipped(f"{path}, segment {number}", "by its name it is no mass", fault=False)
-        elif segment.layer >= laid.marks.shape[3] or segment.value not in laid.marks[..., segment.layer]:
+        elif (segment.layer, segment.value) not in used:
             yield Skipped(f"{path}, segment {number}", "it is empty", fault=False)
         else:
             masses.append(segment)
 
+    on_slices = {}
+    count = 0
     with blaming(path, "cannot be read"):
-        lesions = _largest_slices({frame: _lesions_on(laid, frame, masses) for frame in laid.marked_frames})
+        for frame in laid.marked_frames:
+            on_slices[frame] = _lesions_on(laid, frame, masses)
+            count += len(on_slices[frame])
+            if count > _MOST_SECTIONS:
+                raise MammoviewError(f"its segments have more than {_MOST_SECTIONS:,} separate parts on all slices")
+    lesions = _largest_slices(on_slices)
     for index, (frame, part) in enumerate(lesions, 1):
         segment = next(one for one in masses if (one.layer, one.value) == (part.layer, part.value))
         where = f"{path}, segment {volume.segments.index(segment) + 1}"
@@ -57,7 +67,7 @@ def slicer_records(path: Path) -> Iterator[Record | Skipped]:
         try:
             yield Record(
                 where,
-                f"slicer-{id_from(path.name)[:8]}-{index}",  # A file's or a segment's name may be a patient's.
+                f"slicer-{id_from(path.name, image.path.name)[:8]}-{index}",  # A file's or a segment's name may be a patient's.
                 image=image.path,
                 outline=part.contour(),
                 frame=frame,
@@ -69,6 +79,11 @@ def slicer_records(path: Path) -> Iterator[Record | Skipped]:
 
 def _words(name: str) -> list[str]:
     return re.findall(r"[^\W_]+", name.lower())
+
+
+def _spaced(name: str) -> str:
+    """So that one name is found in another only as whole words."""
+    return f" {' '.join(_words(name))} "
 
 
 def _labels(segment: Segment) -> Labels:
@@ -83,11 +98,11 @@ def _lesions_on(laid: Laid, frame: int, segments: list[Segment]) -> list[Part]:
         values = np.where(np.isin(values, [one.value for one in segments if one.layer == layer]), values, 0)
         check_not_inverted(values != 0, laid.start[:2], laid.size[:2])
         parts += parts_of(values, laid.start[:2], laid.size[:2], layer)
-    lesions = outermost(parts)
-    kept = []
-    for segment in segments:
-        kept += without_specks([part for part in lesions if (part.layer, part.value) == (segment.layer, segment.value)])
-    return kept
+        check_effort(len(parts))
+    by_segment = defaultdict(list)
+    for part in outermost(parts):
+        by_segment[part.layer, part.value].append(part)
+    return [part for key in sorted(by_segment) for part in without_specks(by_segment[key])]
 
 
 def _largest_slices(on_slices: dict[int, list[Part]]) -> list[tuple[int, Part]]:
@@ -110,16 +125,17 @@ def _largest_slices(on_slices: dict[int, list[Part]]) -> list[tuple[int, Part]]:
 
 def _image_beside(path: Path, volume: Volume) -> tuple[Header, Laid]:
     """The image whose name the file's name holds. Failing that, the only one that it fits."""
-    files = sorted((file for file in path.parent.iterdir() if file.is_file()), key=lambda f: natural_order(f.name))
-    own_name = f" {' '.join(_words(re.sub(r'(?i)(.seg)?.nrrd$', '', path.name)))} "
-    named = [file for file in files if f" {' '.join(_words(file.stem))} " in own_name]
+    with blaming(path.parent, "cannot be listed"):
+        files = sorted(file for file in path.parent.iterdir() if file.is_file() and not file.name.startswith("."))
+    own_name = _spaced(path.name.lower().removesuffix(".nrrd").removesuffix(".seg"))
+    named = [file for file in files if _spaced(file.stem) in own_name]
     images = _headers(named)
     if images:
         longest = max(len(image.path.stem) for image in images)
         images = [image for image in images if len(image.path.stem) == longest]
 
     fitting = []
-    cause = "there is no image beside it; put it in the folder of its image"
+    cause = "there is no image beside it; put it in the folder of its DICOM file or picture"
     for image in images or _headers(files):
         try:
             laid = lay(volume, image)

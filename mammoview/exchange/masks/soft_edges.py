@@ -3,11 +3,10 @@
 import cv2
 import numpy as np
 
-from mammoview.exchange.masks.parts import MOST_PARTS
+from mammoview.exchange.masks.limits import MOST_LESION_PIXELS, MOST_PARTS
 from mammoview.model.arrays import Array, Mask
 from mammoview.model.errors import MammoviewError
 
-MOST_SOFT_PIXELS = 16_000_000
 _SMALL_LABELS = 16
 _FEWEST_BLENDS = 3
 _SAMPLE = 2_000_000
@@ -44,11 +43,11 @@ def hardened(values: Array, strength: Array, marked: Mask, slice_area: int) -> A
     """Labels with sharp edges. Each cluster of marks ends where its paint has faded to half."""
     from scipy import ndimage
 
-    if values.size > MOST_SOFT_PIXELS:
-        raise MammoviewError(f"it looks like a picture: it is shaded over {MOST_SOFT_PIXELS // 10**6} megapixels")
+    if values.size > MOST_LESION_PIXELS:
+        raise MammoviewError(f"it looks like a picture: it is shaded over {MOST_LESION_PIXELS // 10**6} megapixels")
     count, clusters = cv2.connectedComponents(marked.view(np.uint8), connectivity=8)
     boxes = ndimage.find_objects(clusters) if count <= 5 * MOST_PARTS else []
-    if not boxes or sum(clusters[box].size for box in boxes) > 3 * MOST_SOFT_PIXELS:
+    if not boxes or sum(clusters[box].size for box in boxes) > 3 * MOST_LESION_PIXELS:
         raise MammoviewError(_PICTURE)
 
     strength = strength.astype(np.float32)

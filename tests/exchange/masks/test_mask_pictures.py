@@ -45,7 +45,11 @@ def saved(path, pixels, **options):
     if path.suffix == ".tif":
         tifffile.imwrite(path, pixels, **options)
     elif path.suffix == ".dcm":
-        dicom(path, pixels, bits=16)
+        wide = {"BitsAllocated": 32, "BitsStored": 32, "HighBit": 31, "PixelData": pixels.tobytes()}
+        if pixels.itemsize == 4:
+            dicom(path, pixels.astype("u2"), **wide)
+        else:
+            dicom(path, pixels, bits=16)
     else:
         Image.fromarray(pixels).save(path, **options)
     return path
@@ -78,6 +82,7 @@ SHARP = {
     "float.tif": MASS * np.float32(0.25),
     "nan.tif": np.where(MASS, 1, np.nan),
     "bits.tif": MASS,
+    "wide.dcm": MASS.astype("u4"),
     "signed.dcm": MASS.astype("i2"),
     "faint_red.png": paint(MASS, (1, 0, 0)),
     "blue.bmp": paint(MASS, (0, 0, 255)),
@@ -140,6 +145,21 @@ def test_a_mask_is_turned_as_its_exif_says(tmp_path, orientation):
     path = saved(tmp_path / "m.png", MASS, exif=exif)
     shown = np.asarray(ImageOps.exif_transpose(Image.open(path)))
     assert contour_of(Record("", "", mask=path), None) == trace(shown)
+
+
+@pytest.mark.parametrize("orientation", range(2, 9))
+def test_a_mask_of_a_turned_picture_may_be_as_shown_or_as_stored(tmp_path, orientation):
+    exif = Image.Exif()
+    exif[274] = orientation
+    noise = np.random.default_rng(0).integers(80, 100, SHAPE, "u1")
+    image = saved(tmp_path / "image.jpg", noise + MASS * np.uint8(60), exif=exif)
+    tagged = saved(tmp_path / "tagged.png", MASS, exif=exif)
+    ImageOps.exif_transpose(Image.open(tagged)).save(tmp_path / "shown.png")
+    for mask in (tagged, tmp_path / "shown.png", saved(tmp_path / "stored.png", MASS)):
+        assert np.array_equal(marked(mask, image=image), MASS)
+    if orientation < 5:
+        blank = saved(tmp_path / "blank.jpg", noise, exif=exif)
+        assert "as stored and as shown" in refusal(tmp_path / "shown.png", image=blank)
 
 
 def with_palette(path, indices, palette, **options):
