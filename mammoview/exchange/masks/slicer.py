@@ -1,21 +1,20 @@
 """3D Slicer's `.seg.nrrd`: its segments are lesions on the image that lies beside the file."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
 
-from mammoview.exchange.lesion_table import Record, Skipped
+from mammoview.exchange.lesion_table import Record, Skipped, table_key
 from mammoview.exchange.masks.laying import Laid, lay
 from mammoview.exchange.masks.parts import Part, check_effort, check_not_inverted, outermost, parts_of, without_specks
 from mammoview.exchange.masks.volume_files import Segment, Volume, nrrd_header, read_volume
 from mammoview.imaging.files import ImageFile
 from mammoview.imaging.header import Header
 from mammoview.model.errors import FileError, MammoviewError, blaming
-from mammoview.model.ids import id_from
 from mammoview.model.labels import Labels
 
 _MOST_SECTIONS = 3_000
@@ -58,20 +57,26 @@ def slicer_records(path: Path) -> Iterator[Record | Skipped]:
             if count > _MOST_SECTIONS:
                 raise MammoviewError(f"its segments have more than {_MOST_SECTIONS:,} separate parts on all slices")
     lesions = _largest_slices(on_slices)
-    for index, (frame, part) in enumerate(lesions, 1):
+    taken: Counter[int] = Counter()
+    for frame, part in lesions:
         segment = next(one for one in masses if (one.layer, one.value) == (part.layer, part.value))
-        where = f"{path}, segment {volume.segments.index(segment) + 1}"
+        number = volume.segments.index(segment) + 1
+        where = f"{path}, segment {number}"
+        # By number, since a file's or a segment's name may be a patient's.
+        taken[number] += 1
+        key = f"segment-{number}" if taken[number] == 1 else f"segment-{number}-{taken[number]}"
         if part.lines_the_edge and len(lesions) > 1:
             yield Skipped(where, "it lines the image's edge, as the breast does", fault=False)
             continue
         try:
             yield Record(
                 where,
-                f"slicer-{id_from(path.name, image.path.name)[:8]}-{index}",  # A file's or a segment's name may be a patient's.
+                key,
                 image=image.path,
                 outline=part.contour(),
                 frame=frame,
                 labels=_labels(segment),
+                table=table_key(path),
             )
         except MammoviewError as error:
             yield Skipped(where, str(error))
