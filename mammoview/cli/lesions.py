@@ -34,6 +34,8 @@ class Format(StrEnum):
     coco = "coco"
     seg = "seg"
     sr = "sr"
+    nrrd = "nrrd"
+    nifti = "nifti"
     pdf = "pdf"
 
 
@@ -113,7 +115,7 @@ def export(
     out: OutFolder,
     kind: Annotated[Format, typer.Option("--format", help="What to write.")] = Format.table,
     library: Annotated[Path | None, typer.Option(help="Where a PDF's references come from.")] = None,
-    keep_identity: Annotated[bool, typer.Option("--keep-identity", help="Keep patient ids, UIDs and notes.")] = False,
+    keep_identity: Annotated[bool, typer.Option("--keep-identity", help="Keep names, ids, notes and labels.")] = False,
     every_reader: Annotated[
         bool, typer.Option("--every-reader", help="Also export the contours that an approved one was preferred to.")
     ] = False,

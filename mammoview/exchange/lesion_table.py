@@ -168,11 +168,11 @@ def _record(row: Row, table: str, with_labels: bool) -> Record:
     frame = row.number("frame") or 0
     if frame < 0 or frame % 1:
         raise MammoviewError(f"frame is {frame:g}; it counts slices from 0")
-    side = _SIDES.get(row.value("side").lower())
+    side = _SIDES.get(row.keyword("side").lower())
     if side is None:
         raise MammoviewError(f"side is {row.text('side')!r}; use L or R")
-    origin = row.value("origin").lower()
-    modality = row.value("modality").lower()
+    origin = row.keyword("origin").lower()
+    modality = row.keyword("modality").lower()
     check_word("origin", origin, ORIGINS)
     check_word("modality", modality, MODALITIES)
     return Record(
@@ -188,14 +188,14 @@ def _record(row: Row, table: str, with_labels: bool) -> Record:
         patient=row.value("patient"),
         mass=row.value("lesion"),
         side=side,
-        view=row.value("view").upper(),
+        view=row.keyword("view").upper(),
         labels=_labels(row) if with_labels else Labels(),
         author=row.value("author"),
         origin=origin,
         modality=modality,
         collection=row.value("set"),
-        synthetic=row.value("synthetic").lower() in _YES,
-        approved=row.value("approved").lower() in _YES,
+        synthetic=row.keyword("synthetic").lower() in _YES,
+        approved=row.keyword("approved").lower() in _YES,
         table=table,
         line=row.line,
         label=row.value("label") if row.value("mask") else "",
@@ -203,7 +203,7 @@ def _record(row: Row, table: str, with_labels: bool) -> Record:
 
 
 def _labels(row: Row) -> Labels:
-    words = {name: row.value(name) if name in DESCRIPTORS else row.value(name).lower() for name in WORDS}
+    words = {name: row.value(name) if name in DESCRIPTORS else row.keyword(name).lower() for name in WORDS}
     words["diagnosis"] = _DIAGNOSES.get(words["diagnosis"], words["diagnosis"])
     words["proof"] = re.sub(r"follow[ _]?up", "follow-up", words["proof"])
     words["birads"] = re.sub(r"^BI-?RADS ?|[.,]0+$", "", words["birads"].upper())

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from mammoview.exchange.datasets import NAMES, SETS, is_a_sets_table
 from mammoview.exchange.lesion_table import Record, Skipped, read_lesion_table, table_key
+from mammoview.exchange.masks.slicer import is_slicer_segmentation, slicer_records
 from mammoview.exchange.other_tools import TOOL_SUFFIXES
 from mammoview.exchange.tables import SUFFIXES
 from mammoview.imaging.files import files_under
@@ -19,7 +20,7 @@ def read_source(source: Path) -> list[Record | Skipped]:
 
 def describes_lesions(path: Path) -> bool:
     """Whether a file that is opened in the window is one for `read_source`, and no image."""
-    return path.suffix.lower() in (*SUFFIXES, *TOOL_SUFFIXES)
+    return path.suffix.lower() in (*SUFFIXES, *TOOL_SUFFIXES) or is_slicer_segmentation(path)
 
 
 def is_lesion_table(path: Path) -> bool:
@@ -33,7 +34,13 @@ def read_drawn(folder: Path, files: Sequence[Path]) -> list[Record | Skipped]:
     """What other tools have drawn on a folder's images, by those of its `files`."""
     from mammoview.exchange.other_tools import reading
 
-    return _of_one_table(reading.read_files(files), folder)
+    rows = reading.read_files(files)
+    for path in filter(is_slicer_segmentation, files):
+        try:
+            rows += slicer_records(path)
+        except FileError as error:
+            rows.append(Skipped(str(error.path), error.cause))
+    return _of_one_table(rows, folder)
 
 
 def _of_one_table(rows: list[Record | Skipped], source: Path) -> list[Record | Skipped]:
@@ -50,6 +57,8 @@ def _read(source: Path) -> list[Record | Skipped]:
         if rows := _segmentations([source], list(files_under(source.parent))):
             return rows
         raise FileError(source, "is not a DICOM SEG, or has no segments")
+    if is_slicer_segmentation(source):
+        return list(slicer_records(source))
     if source.suffix.lower() == ".zip":
         raise FileError(source, "is a zip archive; unpack it, and give its folder")
     if is_a_sets_table(source):

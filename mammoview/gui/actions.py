@@ -21,12 +21,20 @@ def _tool(key: str, text: str, shortcut: str, tip: str, icon: str) -> Action:
 # None draws a line in the menu.
 MENUS: dict[str, tuple[Action | None, ...]] = {
     "File": (
-        Action("open", "Open files…", "Ctrl+O", "Open images or a lesion table", "file-image-outline"),
+        Action(
+            "open",
+            "Open files…",
+            "Ctrl+O",
+            "Open images, a lesion table or another tool's annotations",
+            "file-image-outline",
+        ),
         Action("open_folder", "Open folder…", "Ctrl+Shift+O", "Open every image under a folder", "folder-open-outline"),
         Action("archive", "Open from PACS…", "Ctrl+K", "Search an archive and fetch a study with its priors"),
         Action("demo", "Open the demo", "Ctrl+Shift+D", "Open generated cases with a generated library"),
         None,
-        Action("export", "Export lesions…", "Ctrl+E", "Write a table, features, COCO, DICOM SEG or SR, de-identified"),
+        Action(
+            "export", "Export lesions…", "Ctrl+E", "Write a table, features, COCO, DICOM, NRRD or NIfTI, de-identified"
+        ),
         Action("pdf", "Save lesion as PDF…", "Ctrl+P", "One de-identified page with the lesion and its references"),
         Action("send", "Send to PACS…", "Ctrl+Shift+K", "Store this case's contours and measures in the archive"),
         None,

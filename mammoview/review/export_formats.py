@@ -3,11 +3,15 @@
 import json
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, astuple, dataclass
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from mammoview.exchange.lesion_table import outline_text
+from mammoview.exchange.masks.placement import placement_for
+from mammoview.exchange.masks.volumes import write_volume
 from mammoview.exchange.outputs import file_name, replacing, write_png
 from mammoview.exchange.tables import write_table
 from mammoview.features.catalogue import KEYS
@@ -16,7 +20,7 @@ from mammoview.library.snapshot import LibrarySnapshot
 from mammoview.model.findings import Outline
 from mammoview.model.labels import DIAGNOSES
 from mammoview.retrieval.answer import Options
-from mammoview.review.image_copies import copy_image, dicom_object, dicom_source, write_rendering
+from mammoview.review.image_copies import copy_image, dense_is_bright, dicom_object, dicom_source, write_rendering
 from mammoview.review.lesion_page import write_pdf
 from mammoview.review.marked_images import MarkedImage
 from mammoview.store.record_fields import LABELS
@@ -238,6 +242,38 @@ class SrWriter(SegWriter):
         return bool(marked.outlines or marked.rulers)
 
 
+class NrrdWriter(Writer):
+    """`lesions.csv` lists each image with a mask, in the columns that pyradiomics' batch mode reads."""
+
+    title = "NRRD images and masks, for 3D Slicer and pyradiomics"
+    suffix = ".nrrd"
+    _COLUMNS = ("id", "Image", "Mask", "patient", "lesion", "side", "view", *LABELS, "author")
+
+    def write(self, marked: MarkedImage) -> list[Any]:
+        header = marked.image.header
+        placement = placement_for(header)
+        image = f"images/{self.image_stem(marked)}{self.suffix}"
+        write_volume(self.folder / image, dense_is_bright(marked), header.spacing, placement)
+
+        rows = []
+        for outline in marked.outlines:
+            mask = f"masks/{self.file_stem(outline)}{self.suffix}"
+            voxels = np.zeros((header.frames, header.rows, header.columns), bool)
+            voxels[outline.frame] = fill(outline.contour, voxels.shape[1:])
+            write_volume(self.folder / mask, voxels, header.spacing, placement)
+            about = (marked.patient, outline.mass, header.side, header.view)
+            rows.append([outline.id, image, mask, *about, *astuple(outline.labels), outline.author])
+        return rows
+
+    def finish(self, parts: Iterable[Any]) -> None:
+        write_table(self.folder / "lesions.csv", self._COLUMNS, parts)
+
+
+class NiftiWriter(NrrdWriter):
+    title = "NIfTI images and masks, for 3D Slicer and pyradiomics"
+    suffix = ".nii.gz"
+
+
 class PdfWriter(Writer):
     title = "A PDF page for each lesion"
 
@@ -254,5 +290,7 @@ WRITERS: dict[str, type[Writer]] = {
     "coco": CocoWriter,
     "seg": SegWriter,
     "sr": SrWriter,
+    "nrrd": NrrdWriter,
+    "nifti": NiftiWriter,
     "pdf": PdfWriter,
 }

@@ -4,9 +4,12 @@ import shutil
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from mammoview.exchange.outputs import replacing, write_commented_png, write_png
 from mammoview.imaging.files import pixel_hash
 from mammoview.imaging.provenance import copy_note
+from mammoview.model.arrays import Array
 from mammoview.model.errors import blaming
 from mammoview.model.patients import HASHED
 from mammoview.review.marked_images import MarkedImage
@@ -48,6 +51,16 @@ def write_rendering(marked: MarkedImage, frame: int, path: Path) -> None:
         write_png(path, pixels)
     else:
         write_commented_png(path, pixels, copy_note(marked.image.identity, pixel_hash(pixels)))
+
+
+def dense_is_bright(marked: MarkedImage) -> Array:
+    """All slices, for a format that cannot say how to show them. For most files these are the stored values."""
+    header = marked.image.header
+    voxels = np.empty((header.frames, header.rows, header.columns), np.uint16)
+    for frame in range(header.frames):
+        picture = marked.picture_at(frame)
+        voxels[frame] = np.maximum(picture.grey.to_levels(picture.pixels), 1) - 1  # Level 0 is kept for padding.
+    return voxels
 
 
 def dicom_source(marked: MarkedImage) -> Any:

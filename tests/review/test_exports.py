@@ -4,6 +4,7 @@ import subprocess
 import numpy as np
 import pydicom
 import pytest
+import SimpleITK
 from pydicom import uid
 
 from mammoview.exchange.lesion_table import outline_text, read_lesion_table
@@ -280,3 +281,31 @@ def test_a_ruler_is_a_length_in_the_report(start, tmp_path):
     (path,) = (tmp_path / "out").glob("*.dcm")
     assert [float(one.value) for one in pydicom.dcmread(path).iterall() if one.keyword == "NumericValue"] == [25]
     assert "Error" not in subprocess.run(["dciodvfy", path], capture_output=True, text=True).stderr
+
+
+@pytest.mark.parametrize("kind", ["nrrd", "nifti"])
+def test_itk_lays_an_exported_mask_on_its_image_and_on_the_original(tmp_path, kind):
+    small_image(tmp_path / "a.dcm", 0, sized=False, PixelSpacing=[0.5, 0.25], ImagerPixelSpacing=[0.5, 0.25])
+    export_paths(write_rows(tmp_path / "t.csv", [ring_row("m", "a.dcm", 6, (40, 20))]), kind, tmp_path / "out")
+    (row,) = read_rows(tmp_path / "out" / "lesions.csv")
+    original = SimpleITK.ReadImage(tmp_path / "a.dcm")
+    image, mask = (SimpleITK.ReadImage(tmp_path / "out" / row[column]) for column in ("Image", "Mask"))
+    shape = SimpleITK.LabelShapeStatisticsImageFilter()
+    shape.Execute(mask)
+    for under in (image, original):
+        assert under.GetSize() == mask.GetSize()
+        assert under.TransformPhysicalPointToContinuousIndex(shape.GetCentroid(1)) == pytest.approx(
+            (40, 20, 0), abs=0.1
+        )
+    assert np.array_equal(SimpleITK.GetArrayFromImage(image), SimpleITK.GetArrayFromImage(original))
+
+
+def test_a_coco_export_imports_again(planted, tmp_path):
+    add_source(tmp_path / "a.mvlib", planted)
+    export_paths(planted, "coco", tmp_path / "out")
+    add_source(tmp_path / "b.mvlib", tmp_path / "out" / "annotations.json")
+    for before, after in zip(Library(tmp_path / "a.mvlib"), Library(tmp_path / "b.mvlib"), strict=True):
+        for name in ("id", "image", "patient", "labels", "side"):
+            assert getattr(after, name) == getattr(before, name), name
+        assert after.spacing.row_mm == before.spacing.row_mm
+        assert overlap(after.contour, before.contour) > 0.999

@@ -1,12 +1,13 @@
 """Where a grid of pixels lies in the patient, as ITK, and so Slicer, ITK-SNAP and pyradiomics, see it."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
 from mammoview.imaging.files import ImageFile
+from mammoview.imaging.header import Header
 from mammoview.model.arrays import Array
 
 if TYPE_CHECKING:
@@ -45,6 +46,16 @@ class Placement:
         affine[:3, :3] = self.directions.T * self.steps
         affine[:3, 3] = self.origin
         return affine
+
+
+def placement_for(header: Header) -> Placement | None:
+    """For an export: its DICOM file's place in ITK, but always with the pixel size that is measured with here."""
+    if not header.is_dicom:
+        return None
+    placement = placement_of(header.path)
+    if header.spacing.known and not np.allclose(placement.steps[:2], header.spacing.xy, rtol=1e-4):
+        return replace(placement, steps=np.append(header.spacing.xy, placement.steps[2]))
+    return placement
 
 
 def placement_of(image: Path) -> Placement:

@@ -12,6 +12,7 @@ from mammoview.exchange.lesion_table import Record, Skipped, table_key
 from mammoview.exchange.masks.laying import Laid, lay
 from mammoview.exchange.masks.parts import Part, check_effort, check_not_inverted, outermost, parts_of, without_specks
 from mammoview.exchange.masks.volume_files import Segment, Volume, nrrd_header, read_volume
+from mammoview.exchange.other_tools.class_names import diagnosis_in
 from mammoview.imaging.files import ImageFile
 from mammoview.imaging.header import Header
 from mammoview.model.errors import FileError, MammoviewError, blaming
@@ -58,13 +59,14 @@ def slicer_records(path: Path) -> Iterator[Record | Skipped]:
                 raise MammoviewError(f"its segments have more than {_MOST_SECTIONS:,} separate parts on all slices")
     lesions = _largest_slices(on_slices)
     taken: Counter[int] = Counter()
+    image_key = ImageFile(image.path).read(image.frames // 2).identity[:8]
     for frame, part in lesions:
         segment = next(one for one in masses if (one.layer, one.value) == (part.layer, part.value))
         number = volume.segments.index(segment) + 1
         where = f"{path}, segment {number}"
-        # By number, since a file's or a segment's name may be a patient's.
+        # By the image's hash and a number, since a file's or a segment's name may be a patient's.
         taken[number] += 1
-        key = f"segment-{number}" if taken[number] == 1 else f"segment-{number}-{taken[number]}"
+        key = f"{image_key}-{number}" if taken[number] == 1 else f"{image_key}-{number}-{taken[number]}"
         if part.lines_the_edge and len(lesions) > 1:
             yield Skipped(where, "it lines the image's edge, as the breast does", fault=False)
             continue
@@ -75,7 +77,7 @@ def slicer_records(path: Path) -> Iterator[Record | Skipped]:
                 image=image.path,
                 outline=part.contour(),
                 frame=frame,
-                labels=_labels(segment),
+                labels=Labels(diagnosis_in(segment.name)),
                 table=table_key(path),
             )
         except MammoviewError as error:
@@ -89,11 +91,6 @@ def _words(name: str) -> list[str]:
 def _spaced(name: str) -> str:
     """So that one name is found in another only as whole words."""
     return f" {' '.join(_words(name))} "
-
-
-def _labels(segment: Segment) -> Labels:
-    words = [word for word in _words(segment.name) if word not in ("mass", "lesion") and not word.isdigit()]
-    return Labels(diagnosis=words[0]) if words in (["benign"], ["malignant"]) else Labels()
 
 
 def _lesions_on(laid: Laid, frame: int, segments: list[Segment]) -> list[Part]:

@@ -19,6 +19,7 @@ import numpy as np
 
 from mammoview.exchange.masks.limits import MOST_LAYERS, MOST_SLICE_BYTES, check_mask_size
 from mammoview.exchange.masks.placement import RAS_TO_LPS, Placement
+from mammoview.exchange.other_tools.class_names import is_no_mass
 from mammoview.imaging.files import file_state
 from mammoview.model.arrays import Array
 from mammoview.model.errors import MammoviewError, blaming
@@ -28,10 +29,6 @@ _NIFTI_1 = b"n+1\0"
 _NIFTI_2 = b"n+2\0"
 _LONGEST_HEADER = 4_000_000
 _MOST_TEXT_BYTES = 40_000_000
-_NO_MASS = re.compile(
-    r"((left|right|whole) )?(breast|nipple|skin|background|fat|pectoral(is)?( muscle)?|muscle|implant|clip"
-    r"|(micro)?calc(ification)?s?)( tissue)?( \d+)?"
-)
 _SPATIAL_KINDS = ("domain", "space", "???", "none")
 _SPACES_TO_LPS = {
     "right-anterior-superior": RAS_TO_LPS,
@@ -52,7 +49,7 @@ class Segment:
     @property
     def may_be_a_mass(self) -> bool:
         """Unless its name says that it is something else."""
-        return not _NO_MASS.fullmatch(re.sub(r"[\W_]+", " ", self.name.lower()).strip())
+        return not is_no_mass(self.name)
 
 
 @dataclass(frozen=True, eq=False)
