@@ -68,11 +68,11 @@ def hangings(case: Case, prior: Case | None = None) -> list[Hanging]:
         step("four", "Both breasts", [("R", ""), ("L", "")], 2)
     for side, name in (("R", "Right breast"), ("L", "Left breast")):
         step("breast", name, [(side, view) for view in _PAIRED_VIEWS], 2)
-    for position, view in now.items():
-        is_stand_in = position != _position(view.header)
-        if position in before and not (is_stand_in and _position(view.header) in before):
-            slots = _side_by_side(Slot(view), Slot(before[position], is_prior=True))
-            steps.append(Hanging("prior", f"{view.header.position} against prior", slots))
+    for position, current in now.items():
+        is_stand_in = position != _position(current.header)
+        if position in before and not (is_stand_in and _position(current.header) in before):
+            slots = _side_by_side(Slot(current), Slot(before[position], is_prior=True))
+            steps.append(Hanging("prior", f"{current.header.position} against prior", slots))
 
     order = {position: index for index, position in enumerate(every)}
     views = sorted(case.views, key=lambda view: order.get(_position(view.header), len(order)))

@@ -160,7 +160,7 @@ class Dicom(Reader):
         data = self._frame_bytes(frame)
         if self._encapsulated:
             return codestream.decode(data, self._shape, self._dtype)
-        return self._arranged(np.frombuffer(data, self._dtype.newbyteorder(self._order)))  # type: ignore[call-overload]
+        return self._arranged(np.frombuffer(data, f"{self._order}u{self._dtype.itemsize}"))
 
     def _corrected_samples(self, frame: int) -> Array | None:
         """None unless they are laid out in a way that `_samples` does not follow."""

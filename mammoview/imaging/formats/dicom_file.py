@@ -7,6 +7,7 @@ from typing import BinaryIO
 
 import pydicom
 from pydicom import DataElement, Dataset, FileDataset, FileMetaDataset, uid
+from pydicom.dataelem import RawDataElement
 from pydicom.filereader import read_dataset, read_preamble, read_sequence
 from pydicom.tag import BaseTag
 
@@ -82,7 +83,7 @@ def _is_at_pixels(tag: BaseTag, vr: str | None, length: int) -> bool:
 
 def _big_endian_tags(file: BinaryIO) -> Dataset:
     """An unknown sequence is implicit little endian in any file (PS3.5 6.2.2), which pydicom overlooks."""
-    elements = {}
+    elements: dict[BaseTag, DataElement | RawDataElement] = {}
     unknown: list[BaseTag] = []
 
     def stops(tag: BaseTag, vr: str | None, length: int) -> bool:

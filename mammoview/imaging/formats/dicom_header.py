@@ -7,7 +7,7 @@ from pydicom import Dataset, uid
 
 from mammoview.imaging.formats import dicom_view
 from mammoview.imaging.formats.dicom_identity import declares_burnt_in_text, identifiers_of
-from mammoview.imaging.formats.dicom_notes import notes_on
+from mammoview.imaging.formats.dicom_notes import has_hologic_slices, notes_on
 from mammoview.imaging.formats.dicom_spacing import shows_magnification, spacing_of
 from mammoview.imaging.formats.dicom_tags import number, text, values
 from mammoview.imaging.header import (
@@ -50,7 +50,7 @@ def header_of(dataset: Dataset, path: Path) -> Header:
     if shows_magnification(dataset):
         found.add(Modifier.MAGNIFICATION)
     modifiers = tuple(modifier for modifier in Modifier if modifier in found)
-    is_volume = frames > 1 or dicom_view.is_slice(dataset)
+    is_volume = frames > 1 or dicom_view.is_slice(dataset) or has_hologic_slices(dataset)
 
     notes = list(notes_on(dataset))
     orientation = dicom_view.stated_orientation(dataset)

@@ -14,7 +14,7 @@ _OVERLAY_ROWS = 0x0010
 
 
 def notes_on(dataset: Dataset) -> Iterator[str]:
-    if _has_hologic_slices(dataset):
+    if has_hologic_slices(dataset):
         yield "Its tomosynthesis slices are in Hologic's own format, and cannot be read"
     if _has_overlay(dataset):
         yield "Its overlay is not shown"
@@ -32,7 +32,7 @@ def _has_overlay(dataset: Dataset) -> bool:
     return any((group, _OVERLAY_ROWS) in dataset for group in _OVERLAY_GROUPS)
 
 
-def _has_hologic_slices(dataset: Dataset) -> bool:
+def has_hologic_slices(dataset: Dataset) -> bool:
     try:
         block = dataset.private_block(_HOLOGIC_GROUP, "HOLOGIC, Inc.")
     except KeyError:
