@@ -42,6 +42,8 @@ class Lesions:
         self._parts: dict[Label, list[Part]] = defaultdict(list)
         for part in parts:
             self._parts[Label(part.layer, part.value)].append(part)
+        for lesion in set(self.all).difference(parts):  # A rim, with a core that reaches its edge.
+            self._parts[Label(lesion.layer, lesion.value)].insert(0, lesion)
         self._lesions: dict[Label, list[Part]] = {}
         self._named: dict[str, list[Label]] = defaultdict(list)
         for label in self._parts:

@@ -81,7 +81,7 @@ def _without_palette(pixels: Array, palette: Array) -> tuple[Array, dict[int, in
     colours = palette[used]
     if len(np.unique(colours, axis=0)) < len(used) or not used.any():
         return pixels, {}
-    check_mask_size(*pixels.shape, 4)
+    check_mask_size(pixels.shape[0], pixels.shape[1], 4)
     is_grey = (colours[:, :3] == colours[:, :1]).all()
     values = colours[:, 0] if is_grey else _packed(colours)
     return palette[pixels], dict(zip(values.tolist(), used.tolist()))

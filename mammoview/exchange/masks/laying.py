@@ -81,7 +81,7 @@ def _turned(volume: Volume, placement: Placement, target: Placement) -> tuple[La
     start = volume.start[order]
     steps = placement.steps[order]
     origin = placement.origin
-    for axis in np.flatnonzero(along < 0):
+    for axis in np.flatnonzero(along < 0).tolist():
         marks = np.flip(marks, axis)
         start[axis] = size[axis] - start[axis] - marks.shape[axis]
         origin = origin - target.directions[axis] * steps[axis] * (size[axis] - 1)

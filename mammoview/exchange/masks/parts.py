@@ -99,7 +99,7 @@ def parts_of(values: Array, start: Array, size: tuple[int, ...], layer: int = 0)
     from scipy import ndimage
 
     # Pieces are numbered in a box round each cluster of marks, since most of a mask is blank.
-    parts = []
+    parts: list[Part] = []
     boxed = 0
     count, clusters = cv2.connectedComponents((values != 0).view(np.uint8), connectivity=8)
     check_effort(count - 1)

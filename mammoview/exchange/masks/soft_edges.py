@@ -17,6 +17,8 @@ _GRAIN = 0.002
 _LARGE_SHARE = 0.05
 _FAINT = 0.15
 _MOST_UNSETTLED = 2.0
+_TINY = 200
+"""Pixels. A lesion of a few pixels is all edge."""
 _PICTURE = "it looks like a picture, not a mask: most of what it marks is shaded"
 
 
@@ -72,15 +74,15 @@ def hardened(values: Array, strength: Array, marked: Mask, slice_area: int) -> A
         is_settled = own >= (1 - _NEAR) * levels[-1]
         for level in levels[:-1]:
             is_settled |= np.abs(own - level) <= _NEAR * level
-        settled += np.count_nonzero(is_settled)
-        unsettled += np.count_nonzero(~is_settled & (own > _FAINT * levels[0]))
+        settled += int(is_settled.sum())
+        unsettled += int((~is_settled & (own > _FAINT * levels[0])).sum())
         inside = cluster & (strength[box] > levels[0] / 2)
         if inside.any():
             labels[box][inside] = _nearest_paint(values[box], strength[box], inside, flat[box])[inside]
     # A dense breast can be nearly all white too, but it is large, and has a grain.
     is_large = settled > _LARGE_SHARE * slice_area
     is_even = even > settled / 2 or np.abs(strength - calm)[labels != 0].sum() < _GRAIN * top * settled
-    if unsettled > _MOST_UNSETTLED * settled or not settled or (is_large and not is_even and unsettled > settled / 5):
+    if unsettled > max(_MOST_UNSETTLED * settled, _TINY) or not settled or (is_large and not is_even and unsettled > settled / 5):
         raise MammoviewError(_PICTURE)
     return labels
 
@@ -103,7 +105,7 @@ def _levels(flat_values: Array, area: int) -> list[float]:
 def _nearest_paint(values: Array, strength: Array, inside: Mask, flat: Mask) -> Array:
     """So that two paints that touch stay two."""
     is_pure = inside & flat & _flat(values)
-    paints = _levels(values[is_pure], np.count_nonzero(inside) // 4)
+    paints = _levels(values[is_pure], int(inside.sum()) // 4)
     if len(paints) < 2:
         paint = paints[0] if paints else values[inside][strength[inside].argmax()]
         return np.full_like(values, paint)

@@ -218,6 +218,10 @@ def test_a_label_chooses_a_core_or_a_part_and_never_something_else(tmp_path):
         assert "has no label" in refusal(path, label=label)
 
 
+def test_the_label_of_a_rim_takes_its_core_too(tmp_path):
+    assert np.array_equal(marked(saved(tmp_path / "m.png", SHARP["core_at_the_edge.png"]), label="1"), MASS)
+
+
 def test_a_breast_is_not_the_rim_of_its_mass(tmp_path):
     path = saved(tmp_path / "m.png", disc(0, 100, 95).astype("u1") + MASS)
     assert "2 separate lesions" in refusal(path)
