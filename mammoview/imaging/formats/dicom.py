@@ -57,8 +57,6 @@ class Dicom(Reader):
         self._palette = palette_of(self.dataset) if self._photometric == "PALETTE COLOR" else None
         has_colours = self._palette is not None and np.ptp(self._palette, axis=1).any()
         is_colour = has_colours or self._photometric == "YBR_FULL_422"
-            self._palette is not None and np.ptp(self._palette, 1).any()
-        )
         if is_colour and not self._encapsulated:
             raise NotAnImageError("Photometric Interpretation says that this is a colour picture")
         self._has_words_for_bytes = False
@@ -162,7 +160,7 @@ class Dicom(Reader):
         data = self._frame_bytes(frame)
         if self._encapsulated:
             return codestream.decode(data, self._shape, self._dtype)
-        return self._arranged(np.frombuffer(data, self._dtype.newbyteorder(self._order)))  # type: ignore[call-overload]
+        return self._arranged(np.frombuffer(data, f"{self._order}u{self._dtype.itemsize}"))
 
     def _corrected_samples(self, frame: int) -> Array | None:
         """None unless they are laid out in a way that `_samples` does not follow."""
