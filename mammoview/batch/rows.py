@@ -15,7 +15,7 @@ from mammoview.model.contour import Box, Contour, Prompt
 from mammoview.model.errors import MammoviewError
 from mammoview.model.findings import TABLE_AUTHOR, TableRow
 from mammoview.model.spacing import Spacing
-from mammoview.retrieval.measured import Measured, measure_on
+from mammoview.retrieval.measured import Measured, measure_on, no_mass_remark
 
 PROMPTS = ("outline", "mask", "box", "click")
 _SHAPE_ONLY = Spacing(0.1, 0.1, "unknown", known=False)
@@ -91,9 +91,11 @@ def _bounds(image: Mammogram) -> Box:
     return Box(-0.5, -0.5, image.header.columns - 0.5, image.header.rows - 0.5)
 
 
-def remark_of(record: Record, image: Mammogram | None, prompt: str = "") -> str:
-    """Why the row deserves a look: what its importer says, and what was done to a publisher's mask."""
-    remarks = [record.remark]
+def remark_of(record: Record, image: Mammogram | None, prompt: str, mass_likeness: float | None) -> str:
+    """Why the row deserves a look: what its importer says, how its image and mask were read, and that it is no mass."""
+    remarks = [record.remark, no_mass_remark(mass_likeness)]
+    if image:
+        remarks += [remark for remark in image.header.remarks if remark not in image.header.notes]
     if record.mask_may_be_scaled and source_of(record, prompt) == "mask":
         remarks.append(traced(record, image).remark)
     return "; ".join(filter(None, remarks))

@@ -8,7 +8,7 @@ from typing import Any
 from mammoview.batch.corrections import Corrections
 from mammoview.batch.outcome import Outcome
 from mammoview.batch.resuming import resumed
-from mammoview.batch.rows import contour_of, image_of, measure_record
+from mammoview.batch.rows import contour_of, image_of, measure_record, remark_of
 from mammoview.batch.running import Batch
 from mammoview.detection.segment import mass_likeness
 from mammoview.exchange.lesion_table import Record, Skipped, read_lesion_table
@@ -17,7 +17,6 @@ from mammoview.exchange.tables import write_table
 from mammoview.features.catalogue import KEYS
 from mammoview.imaging.files import file_state
 from mammoview.imaging.masks import fill
-from mammoview.retrieval.measured import no_mass_remark
 
 
 class TableJob:
@@ -123,7 +122,7 @@ def _write_mask(record: Record, folder: Path, prompt: str, method: str) -> dict[
     write_png(path, fill(contour, image.pixels.shape))
     return {
         "where": record.where,
-        "remark": no_mass_remark(mass_likeness(image.tissue, contour)),
+        "remark": remark_of(record, image, prompt, mass_likeness(image.tissue, contour)),
         "id": record.id,
         "written": file_state(path)[:2],
     }
@@ -133,4 +132,5 @@ def _features(record: Record, prompt: str, method: str) -> dict[str, Any]:
     lesion = measure_record(record, prompt, method)
     values = lesion.measures.values
     cells = [float(f"{values[key]:.7g}") if key in values else None for key in KEYS]
-    return {"where": record.where, "remark": no_mass_remark(lesion.mass_likeness), "cells": [record.id, *cells]}
+    remark = remark_of(record, lesion.image, prompt, lesion.mass_likeness)
+    return {"where": record.where, "remark": remark, "cells": [record.id, *cells]}

@@ -10,11 +10,10 @@ from pathlib import Path
 
 from mammoview.batch.corrections import Corrections
 from mammoview.batch.resuming import first_format_recipe, recipe
-from mammoview.batch.rows import measure_record, origin_of, source_of
+from mammoview.batch.rows import measure_record, origin_of, remark_of, source_of
 from mammoview.batch.running import Batch
 from mammoview.exchange.lesion_table import Record, Skipped
 from mammoview.exchange.sources import read_source
-from mammoview.imaging.files import ImageFile
 from mammoview.imaging.header import Header
 from mammoview.library.additions import Additions
 from mammoview.library.combining import Combiner, Incoming, Withdrawal
@@ -25,7 +24,7 @@ from mammoview.model.errors import MammoviewError
 from mammoview.model.findings import TABLE_AUTHOR, TableRow
 from mammoview.model.ids import id_from, new_id
 from mammoview.model.patients import Patient
-from mammoview.retrieval.measured import Measured, no_mass_remark
+from mammoview.retrieval.measured import Measured
 from mammoview.store.entry import Cause, Change
 from mammoview.store.home import reader_name
 from mammoview.store.library import Library
@@ -156,11 +155,5 @@ def _author(record: Record, prompt: str) -> str:
 
 
 def _remark(record: Record, lesion: Measured, prompt: str) -> str:
-    remarks = [record.remark]
-    if record.mask_may_be_scaled and record.mask and lesion.image and source_of(record, prompt) == "mask":
-        ratio = ImageFile(record.mask).header.rows / lesion.image.header.rows
-        if ratio != 1:
-            remarks = [f"the mask was {ratio:.2f} of its image's size, and was rescaled"]
-    if record.labels.diagnosis != "normal":
-        remarks.append(no_mass_remark(lesion.mass_likeness))
-    return "; ".join(filter(None, remarks))
+    is_meant_as_a_mass = record.labels.diagnosis != "normal"
+    return remark_of(record, lesion.image, prompt, lesion.mass_likeness if is_meant_as_a_mass else None)

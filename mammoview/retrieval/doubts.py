@@ -16,6 +16,7 @@ class Doubt(StrEnum):
     NONE_PROVEN = "none of these references has a proven diagnosis"
     FEW_SLICES = "the library holds too few tomosynthesis slices to score one"
     FEW_MAGNIFICATIONS = "the library holds too few magnification views to score one"
+    FEW_OF_ITS_VIEW = "this is no routine view, and the library holds too few of its kind to score one"
     SYNTHETIC_LIBRARY = "the library holds synthetic cases, which say nothing about a real image"
     STEERED = "the references were filtered or chosen by hand, so their vote would mislead"
     SMALL_LIBRARY = "the library needs at least 30 proven cases of other patients to check its answers"

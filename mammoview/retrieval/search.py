@@ -257,8 +257,9 @@ class Search:
                 return Doubt.PART_OF_A_MASS
             if view.features[COLUMN[ROOM_KEY]] < _LEAST_ROOM_MM and not self._holds_crops:
                 return Doubt.CROPPED
-            if view.kind in _KIND_DOUBTS and self._count_voters_of_kind(pool, view.kind) < FEWEST_HELD_OUT:
-                return _KIND_DOUBTS[view.kind]
+            is_routine = view.kind in ("", "mammogram")
+            if not is_routine and self._count_voters_of_kind(pool, view.kind) < FEWEST_HELD_OUT:
+                return _KIND_DOUBTS.get(view.kind, Doubt.FEW_OF_ITS_VIEW)
             if not view.synthetic and (self.library.synthetic & pool.voters).any():
                 return Doubt.SYNTHETIC_LIBRARY
         return Doubt.STEERED if options.steered else None

@@ -8,6 +8,7 @@ import numpy as np
 
 from mammoview.exchange.outputs import replacing, write_commented_png, write_png
 from mammoview.imaging.files import pixel_hash
+from mammoview.imaging.mammogram import Mammogram
 from mammoview.imaging.provenance import copy_note
 from mammoview.model.arrays import Array
 from mammoview.model.errors import blaming
@@ -29,7 +30,7 @@ def copy_image(marked: MarkedImage, folder: Path, stem: str, *, as_dicom: bool =
             shutil.copyfile(header.path, draft)
         return name
 
-    if not (as_dicom or header.is_dicom or header.frames > 1 or image.grey.slope < 0):
+    if not (as_dicom or _needs_tags(image)):
         pixels = marked.picture_at(0).pixels
         write_commented_png(folder / f"{stem}.png", pixels, copy_note(image.identity, pixel_hash(pixels)))
         return f"{stem}.png"
@@ -37,11 +38,18 @@ def copy_image(marked: MarkedImage, folder: Path, stem: str, *, as_dicom: bool =
     from mammoview.exchange.dicom.image import with_pixels
 
     slices = [marked.picture_at(frame).pixels for frame in range(header.frames)]
-    copy = with_pixels(dicom_source(marked), marked.file, image.grey, slices)
+    copy = with_pixels(dicom_source(marked), marked.file, image, slices)
     copy.ImageComments = copy_note(image.identity, pixel_hash(slices[image.frame], header.frames))
     with replacing(folder / f"{stem}.dcm") as draft:
         copy.save_as(draft, enforce_file_format=True)
     return f"{stem}.dcm"
+
+
+def _needs_tags(image: Mammogram) -> bool:
+    """Whether a PNG and a table's row would lose something of it."""
+    header = image.header
+    has_odd_pixels = not header.spacing.known and header.spacing.row_mm != header.spacing.column_mm
+    return header.is_dicom or header.frames > 1 or image.grey.slope < 0 or bool(header.modifiers) or has_odd_pixels
 
 
 def write_rendering(marked: MarkedImage, frame: int, path: Path) -> None:

@@ -147,7 +147,7 @@ def _folder(folder: Path, names: SetNames) -> Iterator[View | Skipped]:
         found = found or isinstance(item, View)
         yield item
     if not found:
-        raise FileError(folder, "holds no DICOM, TIFF, PNG, PGM or JPEG images")
+        raise FileError(folder, "holds no DICOM, TIFF, PNG, PGM, BMP or JPEG images")
     if drawings:
         yield from _rows(read_drawn(folder, [path for path in drawings if not is_a_sets_table(path)]), names)
 

@@ -13,7 +13,7 @@ from mammoview.imaging.files import ImageFile
 from mammoview.imaging.viewport import Orientation
 from mammoview.model.findings import Outline
 from mammoview.model.marks import Ruler
-from mammoview.review.export_formats import dicom_source
+from mammoview.review.image_copies import dicom_source
 from mammoview.review.marked_images import MarkedImage
 from tests.making import circle, dicom, item, needs, ramp
 
@@ -38,7 +38,7 @@ def state_of(folder, pixels=PIXELS, frame=0, **tags):
     marked = MarkedImage(file, image, [outline])
     lesions = [(outline, marked.measured(outline).measures)]
     rulers = [Ruler("r", frame, (10, 10), (40, 50), "me")]
-    state = make_presentation_state(dicom_source(marked, anonymous=False), file, image, lesions, rulers)
+    state = make_presentation_state(dicom_source(marked), file, image, lesions, rulers)
     state.save_as(folder / "state.dcm", enforce_file_format=True)
     return pydicom.dcmread(folder / "state.dcm"), image
 

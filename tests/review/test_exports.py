@@ -5,8 +5,11 @@ import numpy as np
 import pydicom
 import pytest
 import SimpleITK
+import tifffile
+from PIL import Image
 from pydicom import uid
 
+from mammoview.batch.rows import measure_record
 from mammoview.exchange.lesion_table import outline_text, read_lesion_table
 from mammoview.imaging.files import read_image
 from mammoview.imaging.masks import fill
@@ -309,3 +312,50 @@ def test_a_coco_export_imports_again(planted, tmp_path):
             assert getattr(after, name) == getattr(before, name), name
         assert after.spacing.row_mm == before.spacing.row_mm
         assert overlap(after.contour, before.contour) > 0.999
+
+
+def palette_picture(path, pixels):
+    picture = Image.fromarray((255 - pixels // 16).astype("u1")).convert("P")
+    picture.putpalette([255 - index for index in range(256) for _ in range(3)])
+    picture.save(path, "PNG")
+
+
+def palette_dicom(path, pixels):
+    dataset = pydicom.dcmread(dicom(path, (255 - pixels // 16).astype("u1")))
+    dataset.PhotometricInterpretation = "PALETTE COLOR"
+    for colour in ("Red", "Green", "Blue"):
+        dataset.add_new(f"{colour}PaletteColorLookupTableDescriptor", "US", [256, 0, 16])
+        dataset.add_new(
+            f"{colour}PaletteColorLookupTableData", "OW", (np.arange(256, dtype="<u2")[::-1] * 257).tobytes()
+        )
+    dataset.compress(uid.RLELossless)
+    dataset.save_as(path)
+
+
+ODD_FILES = {
+    "a negative picture": lambda path, pixels: Image.fromarray(4095 - pixels).save(path, "PNG"),
+    "a negative DICOM file": lambda path, pixels: dicom(path, 4095 - pixels),
+    "floats": lambda path, pixels: tifffile.imwrite(path, pixels / np.float32(4095)),
+    "a picture with a palette": palette_picture,
+    "DICOM with a palette": palette_dicom,
+}
+
+
+@pytest.mark.parametrize("name", ODD_FILES)
+def test_an_odd_file_is_measured_alike_after_an_export(phantom, tmp_path, name):
+    ODD_FILES[name](tmp_path / "image", phantom.pixels)
+    row = {
+        "id": "m",
+        "image": "image",
+        "outline": outline_text(phantom.masses[0][0]),
+        "row_mm": 0.25,
+        "column_mm": 0.25,
+    }
+    table = write_rows(tmp_path / "t.csv", [row])
+    export_paths(table, "table", tmp_path / "out")
+    before, after = (
+        measure_record(next(read_lesion_table(path))) for path in (table, tmp_path / "out" / "lesions.csv")
+    )
+    assert after.image.identity == before.image.identity
+    assert before.measures["contrast"] > 0.05
+    assert after.measures["contrast"] == pytest.approx(before.measures["contrast"], rel=0.02)

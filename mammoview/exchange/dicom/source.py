@@ -64,7 +64,8 @@ def source_dataset(
     dataset.Laterality = header.side
     add_view(dataset, header)
     dataset.PatientOrientation = ["".join(filter("APLRHF".count, direction[:3])) for direction in header.orientation]
-    dataset.LossyImageCompression = "01" if header.lossy else "00"
+    if header.lossy:
+        dataset.LossyImageCompression = "01"
     if header.for_processing or header.modality == "digital":
         dataset.PresentationIntentType = "FOR PROCESSING" if header.for_processing else "FOR PRESENTATION"
     add_spacing(dataset, header)
