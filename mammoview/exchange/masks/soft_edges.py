@@ -82,7 +82,8 @@ def hardened(values: Array, strength: Array, marked: Mask, slice_area: int) -> A
     # A dense breast can be nearly all white too, but it is large, and has a grain.
     is_large = settled > _LARGE_SHARE * slice_area
     is_even = even > settled / 2 or np.abs(strength - calm)[labels != 0].sum() < _GRAIN * top * settled
-    if unsettled > max(_MOST_UNSETTLED * settled, _TINY) or not settled or (is_large and not is_even and unsettled > settled / 5):
+    is_dense_breast = is_large and not is_even and unsettled > settled / 5
+    if is_dense_breast or not settled or unsettled > max(_MOST_UNSETTLED * settled, _TINY):
         raise MammoviewError(_PICTURE)
     return labels
 
