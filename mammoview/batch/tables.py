@@ -12,7 +12,7 @@ from mammoview.batch.rows import contour_of, image_of, measure_record, remark_of
 from mammoview.batch.running import Batch
 from mammoview.detection.segment import mass_likeness
 from mammoview.exchange.lesion_table import Record, Skipped, read_lesion_table
-from mammoview.exchange.outputs import file_name, make_folder, refuse_to_overwrite, write_png
+from mammoview.exchange.outputs import file_name, make_folder, refuse_to_overwrite, write_mask
 from mammoview.exchange.tables import write_table
 from mammoview.features.catalogue import KEYS
 from mammoview.imaging.files import file_state
@@ -119,7 +119,7 @@ def _write_mask(record: Record, folder: Path, prompt: str, method: str) -> dict[
     image = image_of(record)
     contour = contour_of(record, image, prompt, method)
     path = _mask_path(folder, record.id)
-    write_png(path, fill(contour, image.pixels.shape))
+    write_mask(path, fill(contour, image.pixels.shape), image.header.turn)
     return {
         "where": record.where,
         "remark": remark_of(record, image, prompt, mass_likeness(image.tissue, contour)),

@@ -8,10 +8,11 @@ from pathlib import Path
 
 import imagecodecs
 import numpy as np
-from PIL import Image, PngImagePlugin
+from PIL import ExifTags, Image, PngImagePlugin
 
 from mammoview.imaging.files import IMAGE_SUFFIXES
-from mammoview.model.arrays import Array
+from mammoview.imaging.turns import Turn
+from mammoview.model.arrays import Array, Mask
 from mammoview.model.errors import FileError, blaming
 
 _UNSAFE = re.compile(r'[\x00-\x1f<>:"/\\|?*%]|^\.|^(?=(con|prn|aux|nul|com\d|lpt\d)(\.|$)).', re.IGNORECASE)
@@ -61,6 +62,17 @@ def write_commented_png(path: Path, pixels: Array, comment: str) -> None:
     text.add_text("Comment", comment)
     with replacing(path) as draft:
         Image.fromarray(pixels).save(draft, "PNG", pnginfo=text, compress_level=1)
+
+
+def write_mask(path: Path, mask: Mask, turn: Turn) -> None:
+    """With its picture's EXIF orientation, so that every program lays it on that picture in the same way."""
+    if not turn:
+        write_png(path, mask)
+        return
+    exif = Image.Exif()
+    exif[ExifTags.Base.Orientation] = turn.exif
+    with replacing(path) as draft:
+        Image.fromarray(mask * np.uint8(255)).save(draft, "PNG", exif=exif, compress_level=1)
 
 
 def write_png(path: Path, pixels: Array) -> None:

@@ -12,10 +12,11 @@ import numpy as np
 from mammoview.exchange.lesion_table import outline_text
 from mammoview.exchange.masks.placement import placement_for
 from mammoview.exchange.masks.volumes import write_volume
-from mammoview.exchange.outputs import file_name, replacing, write_png
+from mammoview.exchange.outputs import file_name, replacing, write_mask
 from mammoview.exchange.tables import write_table
 from mammoview.features.catalogue import KEYS
 from mammoview.imaging.masks import fill
+from mammoview.imaging.turns import Turn
 from mammoview.library.snapshot import LibrarySnapshot
 from mammoview.model.findings import Outline
 from mammoview.model.labels import DIAGNOSES
@@ -115,7 +116,8 @@ class TableWriter(Writer):
     def _lesion_row(self, marked: MarkedImage, outline: Outline, image: str) -> list[object]:
         header = marked.image.header
         mask = f"masks/{self.file_stem(outline)}.png"
-        write_png(self.folder / mask, fill(outline.contour, marked.image.pixels.shape))
+        turn = Turn() if marked.is_deidentified else header.turn  # A de-identified copy has no EXIF.
+        write_mask(self.folder / mask, fill(outline.contour, marked.image.pixels.shape), turn)
         cells = {
             "id": outline.id,
             "image": image,

@@ -6,10 +6,11 @@ import pydicom
 import pytest
 import SimpleITK
 import tifffile
-from PIL import Image
+from PIL import ExifTags, Image
 from pydicom import uid
 
 from mammoview.batch.rows import measure_record
+from mammoview.batch.tables import segment_table
 from mammoview.exchange.lesion_table import outline_text, read_lesion_table
 from mammoview.imaging.files import read_image
 from mammoview.imaging.masks import fill
@@ -359,3 +360,12 @@ def test_an_odd_file_is_measured_alike_after_an_export(phantom, tmp_path, name):
     assert after.image.identity == before.image.identity
     assert before.measures["contrast"] > 0.05
     assert after.measures["contrast"] == pytest.approx(before.measures["contrast"], rel=0.02)
+
+
+def test_a_mask_written_for_a_turned_picture_is_read_back_in_its_place(tmp_path):
+    exif = Image.Exif()
+    exif[ExifTags.Base.Orientation] = 3
+    Image.fromarray(np.full((64, 64), 99, "u1")).save(tmp_path / "a.jpg", exif=exif)
+    segment_table(write_rows(tmp_path / "t.csv", [ring_row("m", "a.jpg")]), tmp_path / "masks")
+    (row,) = read_lesion_table(write_rows(tmp_path / "u.csv", [{"id": "m", "image": "a.jpg", "mask": "masks/m.png"}]))
+    assert measure_record(row).contour.centroid == pytest.approx((20, 20), abs=0.2)

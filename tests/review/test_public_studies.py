@@ -9,7 +9,7 @@ from mammoview.model.errors import FileError
 from mammoview.review.hanging import hangings
 from mammoview.review.images import ImageCache, file_of
 from mammoview.review.worklist import View, Worklist, scan
-from mammoview.store.patient_key import patient_in_library
+from mammoview.store.pseudonyms import patient_in_library
 from tests.making import dicom, ramp, write_rows
 
 HER = "0123456789abcdef"

@@ -287,7 +287,7 @@ def test_a_publishers_mask_is_rescaled_and_its_largest_part_taken_with_a_remark(
     image = dicom(tmp_path / "image.dcm", np.ones((400, 320), "u2"))
     record = Record("", "", image=image, mask=saved(tmp_path / "m.png", MASS | OTHER), mask_may_be_scaled=True)
     assert contour_of(record, image_of(record)).area == pytest.approx(4 * MASS.sum(), rel=0.01)
-    remark = remark_of(record, image_of(record))
+    remark = remark_of(record, image_of(record), "", None)
     assert "2 parts" in remark
     assert "0.50 of its image's size" in remark
     assert "but its image is 320x400" in refusal(record.mask, image=image)
