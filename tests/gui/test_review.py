@@ -14,6 +14,7 @@ from mammoview.library.importing import add_source
 from mammoview.model.labels import Labels
 from mammoview.review.sharing import save_annotations
 from mammoview.store.library import Library
+from mammoview.store.pseudonyms import reader_pseudonym
 from tests import making
 from tests.headless import stored_outlines
 from tests.making import circle
@@ -233,7 +234,7 @@ def test_two_readers_blind_then_compared_and_one_approved(app, start, case, phan
     assert "second reader: Dice 0.40, Hausdorff distance 5.0 mm" in app.review.panel.readers.agreement.text()
     app.keys(".", "Shift+A", ".", "A")
     assert [entry.author for entry in Library(library).entries(Library(library).ids(image=theirs.image)).values()] == [
-        "second reader"
+        reader_pseudonym("second reader")
     ]
 
 

@@ -116,7 +116,7 @@ def test_a_hospitals_file_that_takes_a_listed_name_is_refused(tmp_path):
 
 def test_the_command_lists_studies_and_no_masks(tmp_path, command):
     pictures(tmp_path, "mdb001.png", "mdb001_mask.png", "mdb002.png", "mdb002-seg.png", "damask.png", "masks/a.png")
-    (tmp_path / "mdb001.seg.nrrd").write_text("NRRD0004")
+    (tmp_path / "mdb001.nrrd").write_text("NRRD0004")
     status, out, errors = command("worklist", tmp_path, "--json")
     other, study = json.loads(out)
     assert status == 0
