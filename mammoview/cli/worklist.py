@@ -55,7 +55,7 @@ def _study(case: "Case") -> dict[str, Any]:
 
 def _print_study(case: "Case") -> None:
     lines = [f"{case.title}  {case.date}".rstrip()]
-    lines += [f"  {view.header.position or '?':8}{view.header.kind:15}{view.header.path}" for view in case.views]
+    lines += [f"  {view.header.position or '?':8}{view.header.kind:18} {view.header.path}" for view in case.views]
     for line in lines:
         # A tag or a file's name may hold a terminal's control codes.
         print("".join(letter if letter.isprintable() else " " for letter in line))

@@ -23,6 +23,12 @@ def describes_lesions(path: Path) -> bool:
     return path.suffix.lower() in (*SUFFIXES, *TOOL_SUFFIXES) or is_slicer_segmentation(path)
 
 
+def is_a_seg(path: Path) -> bool:
+    from mammoview.exchange.dicom.segmentation import is_segmentation
+
+    return path.suffix.lower() == ".dcm" and is_segmentation(path)
+
+
 def is_lesion_table(path: Path) -> bool:
     """Other tools and the public sets write CSV too."""
     from mammoview.exchange.other_tools import reading

@@ -22,6 +22,14 @@ def blanked(image: Mammogram, lesions: Iterable[Contour] = ()) -> Mammogram:
     return replace(image, pixels=pixels)
 
 
+def blanking_remark(image: Mammogram) -> str:
+    return (
+        ""
+        if outside_of(image).mask.any()
+        else "no air was found round a breast, so nothing was blanked; look at it for text"
+    )
+
+
 def blanked_crop(crop: Tissue, image: Mammogram, lesion: Contour) -> Tissue:
     """A lesion's crop and its small image of the whole breast, both empty outside the breast."""
     outside = outside_of(image).sparing([lesion])

@@ -6,7 +6,7 @@ import zlib
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from mammoview.imaging.modifiers import Modifier
+from mammoview.imaging.modifiers import Modifier, without_modifiers
 from mammoview.imaging.turns import Turn
 from mammoview.model.errors import MammoviewError
 from mammoview.model.spacing import Spacing
@@ -101,7 +101,7 @@ class Header:
         if self.turned_back:
             remarks.append("Negative, turned back")
         if self.turn:
-            remarks.append("Shown turned, as its EXIF says; coordinates are in stored pixels")
+            remarks.append("Shown turned, by its EXIF")
         if self.frame_order:
             remarks.append("Slices sorted by position; frames keep their numbers in the file")
         return tuple(remarks)
@@ -171,4 +171,5 @@ def position_in_name(name: str) -> tuple[str, str]:
 
 
 def name_without_position(name: str) -> str:
-    return _SIDE_AND_VIEW.sub("", name).strip("-_. ")
+    rest, positions = _SIDE_AND_VIEW.subn("", name)
+    return (without_modifiers(rest) if positions else rest).strip("-_. ")

@@ -50,6 +50,12 @@ def modifiers_in_name(name: str) -> tuple[Modifier, ...]:
     )
 
 
+def without_modifiers(name: str) -> str:
+    for token in _IN_NAMES.values():
+        name = re.sub(rf"(?<![A-Z])({token})(?![A-Z])", "", name, flags=re.IGNORECASE)
+    return name
+
+
 def kind_of(modifiers: tuple[Modifier, ...]) -> str:
     """The kind of an image that is no slice of a volume."""
     return next((modifier.lower() for modifier in Modifier if modifier in modifiers), "mammogram")

@@ -27,6 +27,7 @@ _THICKEST_BORDER_MM = 26.0
 _THINNEST_FOLD_MM = 6.0
 _WIDEST_SKIN_MM = 15.0
 _LARGEST_HOLE_MM2 = 1200.0
+_SMALLEST_IMAGE_MM = 60.0
 _LESION_MARGIN_MM = 3.0
 # Shares of the span from air to the brightest tissue.
 _FAINTEST = 0.015
@@ -67,14 +68,20 @@ def outside_of(image: Mammogram) -> Outside:
 
     air, span = _air_and_span(levels)
     brightness = (levels.astype(np.float32) - air) / span
-    plates = _plates(brightness)
+    plates = _plates(brightness) | _bands(brightness)
     solid = (brightness > _PLAIN) & ~plates
     breast = _breast(solid, brightness)
-    if not breast.any() or not _is_air(brightness, ~_grown(breast, _RIM_MM)):
+    around = ~_grown(breast, _RIM_MM) & ~plates
+    is_tiny = max(levels.shape) * GRID_MM < _SMALLEST_IMAGE_MM
+    noise = _noise(brightness, around)
+    if not _is_air(brightness, around, noise) or (is_tiny and not breast.any()):
         return Outside(np.zeros(levels.shape, bool), step, air)  # A crop, with tissue from edge to edge.
+    if not breast.any():
+        return Outside(np.ones(levels.shape, bool), step, air)
 
-    haze = _haze(brightness, breast)
+    haze = _haze(brightness, breast, noise)
     brightness -= haze
+    brightness[cv2.medianBlur(brightness, 3) < 2 * noise] = 0  # Or grain would pass for the lace of dark fat.
     breast |= _breast(solid | _dark_fat(brightness, breast, plates), brightness)
     depth = _depth_from_chest_wall(breast)
     marks = plates | _marks(brightness, breast, depth)
@@ -142,23 +149,44 @@ def _is_rectangle(body: Mask) -> bool:
     outlines, _ = cv2.findContours(body.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
     outline = max(outlines, key=cv2.contourArea)
     _, (width, height), _ = cv2.minAreaRect(outline)
-    return bool(cv2.contourArea(outline) > 0.92 * width * height)
+    is_solid = body.sum() > 0.7 * width * height  # A frame has a rectangle's outline too.
+    return bool(is_solid and cv2.contourArea(outline) > 0.92 * width * height)
 
 
-def _is_air(brightness: Array, around: Mask) -> bool:
-    """Whether a good part of what lies round the breast is dark and flat. Dark fat has a texture."""
+def _bands(brightness: Array) -> Mask:
+    """Strips of one grey that run along a whole edge: a frame, or the header that a screenshot has."""
+    bands = np.zeros(brightness.shape, bool)
+    for turns in range(4):
+        rows = np.rot90(brightness, turns)[: round(_THICKEST_BORDER_MM / GRID_MM)]
+        grey = np.median(rows[0])
+        shares = (np.abs(rows - grey) < _FAINTEST / 2).mean(axis=1)
+        lettered_or_plain = np.logical_and.accumulate(shares > 0.4)
+        plain = np.flatnonzero(lettered_or_plain & (shares > 0.97))
+        if grey > _PLAIN and plain.size and not lettered_or_plain.all():
+            np.rot90(bands, turns)[: plain[-1] + 2] = True
+    return bands
+
+
+def _noise(brightness: Array, around: Mask) -> float:
+    """The standard deviation of a cell of air."""
+    steps = np.abs(np.diff(brightness, axis=1))[(around & (brightness < _PLAIN))[:, 1:]]
+    return float(np.median(steps)) / 0.95 if steps.size else 0.0
+
+
+def _is_air(brightness: Array, around: Mask, noise: float) -> bool:
+    """Whether a good part of what lies round the breast is dark, and flat but for noise. Dark fat has a texture."""
     if not around.any():
         return True
     smooth = cv2.blur(brightness, (3, 3))
     texture = np.abs(smooth - cv2.blur(smooth, (11, 11)))
-    is_dark = brightness[around] < _PLAIN
-    return bool(is_dark.mean() > 0.3 and np.percentile(texture[around][is_dark], 30) < _ROUGHEST_AIR)
+    is_dark = smooth[around] < _PLAIN
+    return bool(is_dark.mean() > 0.3 and np.percentile(texture[around][is_dark], 30) < _ROUGHEST_AIR + 0.15 * noise)
 
 
-def _haze(brightness: Array, breast: Mask) -> float:
+def _haze(brightness: Array, breast: Mask, noise: float) -> float:
     """How much brighter the air is near the breast than at its darkest, as on a film that was padded with black."""
     near = _grown(breast, 2 * _WIDEST_SKIN_MM) & ~_grown(breast, 0.7 * _WIDEST_SKIN_MM)
-    air = brightness[near & (brightness < _PLAIN) & (_roughness(brightness) < _FAINTEST / 4)]
+    air = brightness[near & (brightness < _PLAIN) & (_roughness(brightness) < _FAINTEST / 4 + noise)]
     return float(np.percentile(air, 70)) if air.size else 0.0
 
 

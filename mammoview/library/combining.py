@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from enum import Enum, auto
 
 from mammoview.exchange.lesion_table import Skipped
-from mammoview.imaging.polygons import overlap
+from mammoview.imaging.polygons import hausdorff, overlap
 from mammoview.library import fields
 from mammoview.library.additions import Additions, LibraryConflict
 from mammoview.library.admission import Admission
@@ -252,6 +252,10 @@ def _under_another_id(rows: Rows, entry: Entry) -> Entry | None:
 
 def _filled_in(entry: Entry, known: Entry) -> Entry:
     """A contour keeps its author. A row may name none, and each machine has its own pseudonym for a name."""
+    # A mask or a SEG that was exported from this very contour has lost its fractions of a pixel.
+    is_same_image = (known.image, known.spacing) == (entry.image, entry.spacing)
+    if is_same_image and known.source != entry.source and hausdorff(known.contour, entry.contour) < 1:
+        return fields.with_fields(entry, known, [OUTLINE])
     if known.author and entry.contour == known.contour:
         return replace(entry, author=known.author)
     return entry

@@ -3,8 +3,7 @@
 import itertools
 import time
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
@@ -87,10 +86,10 @@ def add_source(
             to_do.append(row)
 
     made = batch.run(partial(_make, prompt=prompt, method=method, setting=setting), to_do, len(to_do))
-    identifiers = _identifiers_by_patient(rows) if to_do else {}
+    tags = _tags_by_patient(rows) if to_do else {}
     deleted = [_withdrawal(row, writer.author) for row in corrections.deleted_rows]
     combiner = Combiner(report, is_merge=False, take_incoming=take_incoming)
-    writer.take_in("Import", itertools.chain(deleted, _without_identity(made, identifiers)), combiner)
+    writer.take_in("Import", itertools.chain(deleted, _without_identity(made, tags)), combiner)
     return report
 
 
@@ -99,27 +98,43 @@ def _withdrawal(row: TableRow, author: str) -> Withdrawal:
     return Withdrawal(row.name, row.image, change, "its row was deleted in the window", row)
 
 
-def _identifiers_by_patient(rows: Iterable[Record | Skipped]) -> dict[str, set[str]]:
-    """What the tags of any of a patient's images hold. Her rows on a PNG, or on no image, must not give that away."""
-    one_for_each_image = {(row.patient, row.image): row for row in rows if isinstance(row, Record) and row.image}
-    identifiers: dict[str, set[str]] = {}
+@dataclass
+class _Tags:
+    """What the tags of all of one patient's images hold. Her rows on a PNG, or on no image, must not give that away."""
+
+    identifiers: set[str] = field(default_factory=set)
+    has_untagged_images: bool = False
+
+
+def _tags_by_patient(rows: Iterable[Record | Skipped]) -> dict[str, _Tags]:
+    one_for_each_image = {(row.patient, row.image): row for row in rows if isinstance(row, Record) and row.patient}
+    by_patient: dict[str, _Tags] = {}
     for row in one_for_each_image.values():
-        with suppress(MammoviewError):  # The row fails again in its turn, and is reported then.
-            if row.patient:
-                identifiers.setdefault(row.patient, set()).update(row.open().header.identifiers)
-    return identifiers
+        tags = by_patient.setdefault(row.patient, _Tags())
+        try:
+            header = row.open().header
+        except MammoviewError:  # It has no image, or it fails again in its turn and is reported then.
+            tags.has_untagged_images = True
+            continue
+        tags.identifiers.update(header.identifiers)
+        tags.has_untagged_images |= not header.tagged_patient
+    return by_patient
 
 
-def _without_identity(made: Iterable[_Made | Skipped], by_patient: dict[str, set[str]]) -> Iterator[Incoming | Skipped]:
+def _without_identity(made: Iterable[_Made | Skipped], by_patient: dict[str, _Tags]) -> Iterator[Incoming | Skipped]:
     """Here, and not in a worker, which may have another key to hash with."""
     for one in made:
         if isinstance(one, Skipped):
             yield one
             continue
-        entry = one.incoming.entry
-        identifiers = {*by_patient.get(one.patient.id, ()), *(one.header.identifiers if one.header else ())}
-        patient = patient_in_library(one.header, identifiers) if one.header else table_patient(one.patient, identifiers)
-        yield replace(one.incoming, entry=deidentified(replace(entry, patient=patient), identifiers))
+        tags = by_patient.get(one.patient.id, _Tags())
+        identifiers = set(tags.identifiers)
+        if one.header:
+            identifiers.update(one.header.identifiers)
+            patient = patient_in_library(one.header, identifiers, has_untagged_images=tags.has_untagged_images)
+        else:
+            patient = table_patient(one.patient, identifiers)
+        yield replace(one.incoming, entry=deidentified(replace(one.incoming.entry, patient=patient), identifiers))
 
 
 def _make(record: Record, prompt: str, method: str, setting: str) -> _Made:

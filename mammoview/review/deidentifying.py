@@ -28,9 +28,12 @@ class Deidentifier:
     def __init__(self, cases: Iterable[Case]) -> None:
         self._identifiers: dict[str, set[str]] = {}
         """By patient."""
+        self._with_untagged_images: set[str] = set()
         for header in (view.header for case in cases for view in case.views):
             if header.patient:
                 self._identifiers.setdefault(header.patient, set()).update(header.identifiers)
+            if not header.tagged_patient:
+                self._with_untagged_images.add(header.patient)
         self._key: dict[tuple[str, str, str], None] = {}
         """What kind of thing, its name in the export, and its real name."""
 
@@ -40,7 +43,9 @@ class Deidentifier:
         refuse_burnt_in_text(header)
         identifiers = {*header.identifiers, *self._identifiers.get(header.patient, ())}
 
-        patient = patient_in_library(header, identifiers)
+        patient = patient_in_library(
+            header, identifiers, has_untagged_images=header.patient in self._with_untagged_images
+        )
         name = self._noted("image", image.identity[:16], str(header.path))
         return replace(
             marked,

@@ -43,6 +43,7 @@ class Destination:
 
 class Writer:
     title = ""
+    writes_pictures = True
 
     def __init__(self, destination: Destination) -> None:
         self.folder = destination.folder
@@ -143,6 +144,7 @@ class TableWriter(Writer):
 
 class FeatureWriter(Writer):
     title = "Feature CSV"
+    writes_pictures = False
 
     def write(self, marked: MarkedImage) -> list[Any]:
         rows = []

@@ -11,6 +11,7 @@ from mammoview.batch.outcome import Outcome
 from mammoview.batch.progress import Progress, silent
 from mammoview.exchange.lesion_table import Skipped
 from mammoview.exchange.outputs import make_folder
+from mammoview.imaging.blanking import blanking_remark
 from mammoview.imaging.files import as_paths
 from mammoview.library.snapshot import LibrarySnapshot
 from mammoview.model.errors import FileError, MammoviewError
@@ -52,6 +53,8 @@ def export(
             elif writer.takes(marked):
                 try:
                     yield writer.write(deidentifier.cleaned(marked) if deidentifier else marked)
+                    if deidentifier and writer.writes_pictures and (remark := blanking_remark(marked.image)):
+                        outcome.flagged.append(Skipped(str(marked.file.path), remark))
                 except FileError as error:
                     yield Skipped(str(error.path), error.cause)
 
@@ -91,4 +94,4 @@ def export_paths(
         images = itertools.chain(worklist.skipped, gatherer.gather(worklist.cases, progress))
         deidentifier = Deidentifier(worklist.cases) if anonymous else None
         outcome = export(images, kind, folder, deidentifier=deidentifier, library=snapshot)
-    return replace(outcome, corrected=gatherer.corrected, flagged=gatherer.flagged)
+    return replace(outcome, corrected=gatherer.corrected, flagged=outcome.flagged + gatherer.flagged)

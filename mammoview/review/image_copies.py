@@ -9,6 +9,7 @@ import numpy as np
 from mammoview.exchange.outputs import replacing, write_commented_png, write_png
 from mammoview.imaging.files import pixel_hash
 from mammoview.imaging.mammogram import Mammogram
+from mammoview.imaging.outside import outside_of
 from mammoview.imaging.provenance import copy_note
 from mammoview.model.arrays import Array
 from mammoview.model.errors import blaming
@@ -39,6 +40,9 @@ def copy_image(marked: MarkedImage, folder: Path, stem: str, *, as_dicom: bool =
 
     slices = [marked.picture_at(frame).pixels for frame in range(header.frames)]
     copy = with_pixels(dicom_source(marked), marked.file, image, slices)
+    # A volume must say. A single image only does if there was air in which to look for text.
+    if marked.is_deidentified and (header.frames > 1 or outside_of(image).mask.any()):
+        copy.BurnedInAnnotation = "NO"
     copy.ImageComments = copy_note(image.identity, pixel_hash(slices[image.frame], header.frames))
     with replacing(folder / f"{stem}.dcm") as draft:
         copy.save_as(draft, enforce_file_format=True)

@@ -9,7 +9,8 @@ from mammoview.exchange.datasets import is_a_sets_table
 from mammoview.exchange.datasets.layout import SetImage, has_mask_name, is_in_mask_folder, is_mask_volume
 from mammoview.exchange.datasets.names import SetNames, header_fields
 from mammoview.exchange.lesion_table import Record, Skipped, read_lesion_table
-from mammoview.exchange.sources import describes_lesions, is_lesion_table, read_drawn, read_source
+from mammoview.exchange.sources import describes_lesions, is_a_seg, is_lesion_table, read_drawn, read_source
+from mammoview.exchange.tables import SUFFIXES
 from mammoview.imaging.files import ImageFile, files_under
 from mammoview.imaging.header import Header, NotAnImageError, name_without_position
 from mammoview.model.errors import FileError, MammoviewError
@@ -128,7 +129,7 @@ def scan(paths: Iterable[Path]) -> Iterator[View | Skipped]:
         try:
             if path.is_dir():
                 yield from _folder(path, names)
-            elif describes_lesions(path):
+            elif describes_lesions(path) or is_a_seg(path):
                 yield from _table(path, names)
             else:
                 file = ImageFile(path)
@@ -143,6 +144,8 @@ def _folder(folder: Path, names: SetNames) -> Iterator[View | Skipped]:
     for path in files_under(folder):
         if describes_lesions(path):
             drawings.append(path)
+            if path.suffix.lower() not in SUFFIXES:  # Then it is no table, which would have to be opened by itself.
+                continue
         item = _in_folder(path, folder, names)
         found = found or isinstance(item, View)
         yield item

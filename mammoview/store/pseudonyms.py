@@ -2,6 +2,7 @@
 
 import itertools
 import re
+import unicodedata
 from collections.abc import Collection
 from dataclasses import replace
 
@@ -14,6 +15,7 @@ from mammoview.store.patient_key import hashed, pseudonym
 
 _READER = re.compile(r"reader-[0-9a-f]{6}")
 _WORD = re.compile(r"[^\W\d_]+|\d+")
+_UMLAUTS = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue", "ø": "oe", "å": "aa"})
 _SHORTEST_NAME = 3
 _SHORTEST_NUMBER = 4
 
@@ -29,11 +31,14 @@ def is_pseudonym(author: str) -> bool:
     return bool(_READER.fullmatch(author))
 
 
-def patient_in_library(header: Header, identifiers: Collection[str] = ()) -> str:
+def patient_in_library(header: Header, identifiers: Collection[str] = (), *, has_untagged_images: bool = False) -> str:
     """A tag's id is hashed. `identifiers` are those of the patient's other images."""
     patient = Patient(header.patient, header.issuer)
     if header.patient and not header.patient_is_public:
         return str(hashed(patient))
+    is_tagged = header.tagged_patient in header.identifiers
+    if is_tagged and not has_untagged_images and identifies(patient.id, header.identifiers):
+        return str(hashed(Patient(header.tagged_patient)))  # The table has only another spelling of her.
     return table_patient(patient, {*header.identifiers, *identifiers})
 
 
@@ -65,8 +70,13 @@ def without_identity(labels: Labels, identifiers: Collection[str]) -> Labels:
 
 def identifies(text: str, identifiers: Collection[str]) -> bool:
     """Whatever its letter case and punctuation. An id as short as `1` says nothing, and would be found everywhere."""
+    written_out = [identifier.casefold().translate(_UMLAUTS) for identifier in identifiers]
+    return _holds_any(text, identifiers) or _holds_any(text.casefold().translate(_UMLAUTS), written_out)
+
+
+def _holds_any(text: str, identifiers: Collection[str]) -> bool:
     squeezed = _squeezed(text)
-    words = {word.casefold() for word in _WORD.findall(text)}
+    words = {_squeezed(word) for word in _WORD.findall(text)}
     numbers = {word.lstrip("0") for word in words}
     names = [_squeezed(identifier) for identifier in identifiers if _squeezed(identifier).isalpha()]
     if any(first + second in words for first, second in itertools.permutations(names, 2)):
@@ -93,4 +103,5 @@ def refuse_burnt_in_text(header: Header) -> None:
 
 
 def _squeezed(text: str) -> str:
-    return "".join(filter(str.isalnum, text.casefold()))
+    """Without case, punctuation and accents."""
+    return "".join(filter(str.isalnum, unicodedata.normalize("NFKD", text.casefold())))

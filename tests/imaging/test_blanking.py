@@ -92,3 +92,30 @@ def test_real_films_lose_their_labels_and_real_masses_keep_their_pixels(data):
         image = read_image(data / "cdd" / row["image"], spacing=Spacing(float(row["row_mm"]), float(row["column_mm"])))
         plain = image.pixels > 25
         assert (blanked(image).pixels != image.pixels)[plain].mean() < 0.002
+
+
+@pytest.mark.parametrize("width", [3, 7, 33])
+def test_a_white_frame_goes_and_takes_no_tissue(tmp_path, width):
+    pixels, breast = film(4)
+    out = result(tmp_path, np.pad(pixels, width, constant_values=4095))[width:-width, width:-width]
+    breast[:, :4] = False
+    assert np.array_equal(out[breast], pixels[breast])
+
+
+def test_a_name_in_a_header_that_touches_the_breast_goes(tmp_path):
+    pixels, _ = film(5)
+    pixels = pixels[70:].copy()
+    pixels[:60] = 1200
+    name = lettering((4, 40))[:-70]
+    pixels[name] = 4095
+    assert result(tmp_path, pixels)[name].max() < 200
+
+
+@pytest.mark.parametrize("grain", [40, 80])
+def test_noise_in_the_air_hides_no_name(tmp_path, grain):
+    pixels, breast = film(6, 300, grain)
+    name = lettering((380, 60))
+    pixels[name] = 4095
+    out = result(tmp_path, pixels)
+    assert np.ptp(out[name]) == 0
+    assert (out != pixels)[breast].mean() < 0.001

@@ -225,3 +225,26 @@ def test_an_exported_image_is_valid_dicom(tmp_path, frames, kind):
 )
 def test_which_texts_give_a_patient_away(text, is_telling):
     assert identifies(text, ["MRN-0004711234", "Jane", "Doe", "1"]) == is_telling
+
+
+@pytest.mark.parametrize("cell", ["Vandermolen", "ottersby left", "Grunwaldt", "Gruenwaeldt 2", "QZ 12/03/1957"])
+def test_other_spellings_of_a_name_or_a_birth_date_are_hashed(tmp_path, cell):
+    tags = {"PatientName": "Ottersby-Vandermolen^Grünwäldt", "PatientBirthDate": "19570312"}
+    small_image(tmp_path / "a.dcm", 0, SpecificCharacterSet="ISO_IR 192", **tags)
+    add_source(tmp_path / "l.mvlib", write_rows(tmp_path / "t.csv", [ring_row("m", "a.dcm", lesion=cell)]))
+    assert next(iter(Library(tmp_path / "l.mvlib"))).mass.startswith("h-")
+
+
+def test_a_shortened_id_is_the_same_patient_as_her_tag(tmp_path):
+    for seed in range(2):
+        small_image(tmp_path / f"{seed}.dcm", seed, "M0077123")
+    rows = [ring_row("a", "0.dcm"), ring_row("b", "1.dcm", patient="77123")]
+    add_source(tmp_path / "l.mvlib", write_rows(tmp_path / "t.csv", rows))
+    assert len({entry.patient for entry in Library(tmp_path / "l.mvlib")}) == 1
+
+
+def test_an_image_that_cannot_be_blanked_is_named_and_not_said_to_be_free_of_text(tmp_path):
+    small_image(tmp_path / "a.dcm", 0)
+    outcome = export_paths(write_rows(tmp_path / "t.csv", [ring_row("m", "a.dcm")]), "table", tmp_path / "out")
+    assert "nothing was blanked" in outcome.flagged[0].cause
+    assert "BurnedInAnnotation" not in pydicom.dcmread(next((tmp_path / "out" / "images").iterdir()))

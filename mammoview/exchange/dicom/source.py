@@ -52,7 +52,6 @@ def source_dataset(
         setattr(dataset, keyword, own if own and not anonymous else f"2.25.{int(pseudonym(keyword + seed), 16)}")
     if anonymous:
         dataset.PatientIdentityRemoved = "YES"
-        dataset.BurnedInAnnotation = "NO"
         dataset.DeidentificationMethod = deidentification_of(patient)
 
     own_class = "" if anonymous else text(original, "SOPClassUID")

@@ -14,6 +14,8 @@ from mammoview.model.errors import MammoviewError
 
 PAINTED = 1 << 24
 """Added to a colour's 0xRRGGBB, so that black paint is not the background."""
+_VOC_CLASSES = 20
+_VOC_VOID = (224, 224, 192)
 _JPEG_NOISE = 24
 
 
@@ -66,6 +68,8 @@ def _numbers(pixels: Array, is_whole: bool) -> Array:
         return (pixels.view(np.uint8) != 0).view(np.uint8) * np.uint8(255)
     if pixels.dtype.kind == "f":
         pixels = np.nan_to_num(pixels.astype(np.float32), copy=False, posinf=0, neginf=0)
+        if is_whole and np.median(_edge(pixels)) < 0 < pixels.max() and (pixels % 1).any():
+            return (pixels > 0).view(np.uint8)  # A network's logits.
     pixels = pixels.astype(pixels.dtype.newbyteorder("="), copy=False)
     # Some masks are 1 and 2, or -1 and 1.
     lowest = pixels.min()
@@ -78,6 +82,9 @@ def _without_palette(pixels: Array, palette: Array) -> tuple[Array, dict[int, in
     """The indices are the labels where 0 is the background. Paint programs order a palette in any way."""
     pixels = pixels.astype(np.uint8, copy=False) if len(palette) <= 256 else pixels
     used = np.flatnonzero(np.bincount(pixels.ravel()))
+    if len(used) > 2 and used[-1] == 255 and used[-2] <= _VOC_CLASSES and tuple(palette[255][:3]) == _VOC_VOID:
+        pixels = np.where(pixels == 255, np.uint8(0), pixels)  # Pascal VOC draws a border that belongs to no object.
+        used = used[:-1]
     colours = palette[used]
     if len(np.unique(colours, axis=0)) < len(used) or not used.any():
         return pixels, {}

@@ -54,7 +54,8 @@ def lay(volume: Volume, image: Header | None) -> Laid:
     laid, placement = turned
     offset = _offset(placement, target)
     is_on_image = laid.size[:2] == size[:2] and (np.abs(offset[:2]) < _ON_A_PIXEL).all()
-    if is_as_large and not is_on_image and _is_placeholder(volume.placement):
+    has_no_size = (volume.placement.steps[:2] == 1).all() and (target.steps[:2] != 1).any()
+    if is_as_large and (has_no_size or not is_on_image) and _is_placeholder(volume.placement):
         return as_stored
     if laid.size == size or (laid.size[:2] == size[:2] and image.frames == 1):
         return laid

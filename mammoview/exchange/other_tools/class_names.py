@@ -15,7 +15,10 @@ _ANATOMY = re.compile(
 )
 _BENIGN = re.compile(r"\bbenign[aeo]?\b")
 _MALIGNANT = re.compile(r"\b(malignant|malignancy|malign[aeo]?|cancer|cancerous|carcinoma)\b")
-_DOUBT = re.compile(r"\b(no|non|not|probabl[ey]|possibl[ey]|(un)?likely|suspect\w*|suspicio\w+|suggestive)\b|\?")
+_DOUBT = re.compile(
+    r"\b(no|non|not|free|neg(ative)?|pre|previous\w*|prior|former|history|rul(e|ed)|exclud\w+|risk|"
+    r"probabl[ey]|possibl[ey]|(un)?likely|suspect\w*|suspicio\w+|suggestive)\b|\?"
+)
 
 
 def is_no_mass(name: str) -> bool:

@@ -34,7 +34,10 @@ _SHAPES_OF_3 = dict(
     )
 )
 # Attributes that may hold such words as "nipple" or "cancer" without saying what the region is.
-_NO_CLASS = re.compile(r"note|comment|remark|descr|history|locat|posit|quadrant|side|lateral|dens|assoc|patient|author")
+_NO_CLASS = re.compile(
+    r"note|comment|remark|descr|history|previous|prior|locat|posit|quadrant|side|lateral|breast|tissue|dens|assoc|"
+    r"patient|author"
+)
 _NO = ("", "false", "no", "n", "0", "none", "absent")
 
 

@@ -107,6 +107,8 @@ def _geometry(words: list[str]) -> Geometry:
     numbers = [float(word) for word in words]
     if len(numbers) < 4:
         raise MammoviewError("it has too few numbers for a box")
+    if len(numbers) == 6 and words[-1].isdigit() and "." in words[-2] and numbers[-1] >= 1:
+        numbers.pop()  # A tracked box ends in its track's number.
     if len(numbers) % 2:  # A prediction ends in its confidence.
         numbers.pop()
     if not all(-_OVERHANG <= number <= 1 + _OVERHANG for number in numbers):

@@ -112,15 +112,16 @@ class ReviewFiles:
             return exports.export(images, kind, folder, deidentifier=deidentifier, library=library)
 
         def done(outcome: Outcome) -> None:
+            flagged = outcome.flagged + gatherer.flagged
             text = f"{outcome.done} images exported to {folder}."
             if gatherer.corrected:
                 text += f" {gatherer.corrected} rows of tables have your corrections."
-            if gatherer.flagged:
-                text += f" {len(gatherer.flagged)} lesions need a look."
+            if flagged:
+                text += f" {len(flagged)} need a look."
             if outcome.skipped:
                 text += f" {len(outcome.skipped)} left out."
-            if gatherer.flagged or outcome.skipped:
-                self._session.warn(text, [*gatherer.flagged, *outcome.skipped])
+            if flagged or outcome.skipped:
+                self._session.warn(text, [*flagged, *outcome.skipped])
             else:
                 self._session.tell(text)
 

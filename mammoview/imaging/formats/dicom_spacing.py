@@ -10,9 +10,19 @@ MAGNIFIED_FROM = 1.3
 _MOST_MAGNIFICATION = 3.0
 _USUAL_MAGNIFICATION = 1.8
 _ROUNDING = 1.01
+_LONGEST_MM = 1000
 
 
 def spacing_of(dataset: Dataset, rows: int, columns: int, *, is_magnified: bool) -> Spacing:
+    stated = _stated(dataset, rows, columns, is_magnified)
+    # Converters write 1 mm where they know of no size.
+    longest_mm = max(stated.xy * (columns, rows))
+    if longest_mm > _LONGEST_MM or (longest_mm > _LONGEST_MM / 2 and stated.row_mm == 1):
+        return _estimated(dataset, rows, columns)
+    return stated
+
+
+def _stated(dataset: Dataset, rows: int, columns: int, is_magnified: bool) -> Spacing:
     measures = functional_group(dataset, "PixelMeasuresSequence")
     if measures is not dataset and (of_slices := _pair(measures, "PixelSpacing", "Pixel Spacing of the slices")):
         return of_slices
