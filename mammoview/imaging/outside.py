@@ -121,8 +121,10 @@ def _breast(solid: Mask, brightness: Array) -> Mask:
     areas[0] = 0
     is_breast = np.zeros(count, bool)
     for part in np.flatnonzero(areas >= 0.3 * areas.max()):
-        is_clear_film = np.median(brightness[parts == part]) > 0.9
-        is_breast[part] = not (is_clear_film or _is_rectangle(parts == part))
+        grey = np.median(brightness[parts == part])
+        is_clear_film = grey > 0.9
+        is_fog = grey < 2 * _PLAIN and part != areas.argmax()
+        is_breast[part] = not (is_clear_film or is_fog or _is_rectangle(parts == part))
     if not is_breast.any():
         is_breast[areas.argmax()] = True
     return _filled(is_breast[parts])
