@@ -70,8 +70,12 @@ class Mammogram:
     @property
     def apparent_side(self) -> str:
         """L or R, by the edge on which the breast stands in the upright picture. Empty if that is unclear."""
-        chest_wall = Breast(self.header.turn.upright(self.breast.overview)).chest_wall
-        return {"left": "L", "right": "R"}.get(chest_wall, "")
+        return {"left": "L", "right": "R"}.get(self.chest_wall, "")
+
+    @cached_property
+    def chest_wall(self) -> str:
+        """In the upright picture: left, right, or empty."""
+        return Breast(self.header.turn.upright(self.breast.overview)).chest_wall
 
     @cached_property
     def looks_negative(self) -> bool:

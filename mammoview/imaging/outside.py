@@ -12,11 +12,11 @@ import cv2
 import numpy as np
 
 from mammoview.imaging import affine
+from mammoview.imaging.grid_shapes import GRID_MM, filled, grown, is_rectangle, joined, opened
 from mammoview.imaging.mammogram import Mammogram
 from mammoview.model.arrays import Array, Mask
 from mammoview.model.contour import Contour
 
-GRID_MM = 0.4
 _LONGEST_GRID = 2048
 _RIM_MM = 5.0
 """Kept beyond the faintest tissue that is found, unless something foreign lies there."""
@@ -26,7 +26,6 @@ _THINNEST_BREAST_MM = 10.0
 _THICKEST_BORDER_MM = 26.0
 _THINNEST_FOLD_MM = 6.0
 _WIDEST_SKIN_MM = 15.0
-_LARGEST_HOLE_MM2 = 1200.0
 _SMALLEST_IMAGE_MM = 60.0
 _LESION_MARGIN_MM = 3.0
 # Shares of the span from air to the brightest tissue.
@@ -56,7 +55,7 @@ class Outside:
         outlined = np.zeros(self.mask.shape, np.uint8)
         for lesion in lesions:
             cv2.fillPoly(outlined, [np.round((lesion.points + 0.5) / self.step - 0.5).astype(np.int32)], 1)
-        return replace(self, mask=self.mask & ~_grown(outlined > 0, _LESION_MARGIN_MM))
+        return replace(self, mask=self.mask & ~grown(outlined > 0, _LESION_MARGIN_MM))
 
 
 @lru_cache(maxsize=1)  # The lesions of one image come one after another.
@@ -71,7 +70,7 @@ def outside_of(image: Mammogram) -> Outside:
     plates = _plates(brightness) | _bands(brightness)
     solid = (brightness > _PLAIN) & ~plates
     breast = _breast(solid, brightness)
-    around = ~_grown(breast, _RIM_MM) & ~plates
+    around = ~grown(breast, _RIM_MM) & ~plates
     is_tiny = max(levels.shape) * GRID_MM < _SMALLEST_IMAGE_MM
     noise = _noise(brightness, around)
     if not _is_air(brightness, around, noise) or (is_tiny and not breast.any()):
@@ -81,14 +80,16 @@ def outside_of(image: Mammogram) -> Outside:
 
     haze = _haze(brightness, breast, noise)
     brightness -= haze
-    brightness[cv2.medianBlur(brightness, 3) < 2 * noise] = 0  # Or grain would pass for the lace of dark fat.
-    breast |= _breast(solid | _dark_fat(brightness, breast, plates), brightness)
+    brightness[cv2.medianBlur(brightness, 3) < 2 * noise] = 0  # Or grain would pass for faint skin.
+    is_air_clean = noise < _FAINTEST / 4
+    if is_air_clean:
+        breast |= _breast(solid | _dark_fat(brightness, breast, plates), brightness)
     depth = _depth_from_chest_wall(breast)
     marks = plates | _marks(brightness, breast, depth)
     tissue = _with_skin(brightness, breast | _folds(brightness, breast, depth, marks), marks)
-    if haze < _FAINTEST / 4:
+    if is_air_clean and haze < _FAINTEST / 4:
         tissue = _with_loose_ends(brightness, tissue, depth, plates)
-    kept = _grown(tissue, _RIM_MM) & ~plates & ~_foreign(tissue, brightness)
+    kept = grown(tissue, _RIM_MM) & ~plates & ~_foreign(tissue, brightness)
     return Outside(~(kept | tissue), step, air)
 
 
@@ -107,12 +108,12 @@ def _air_and_span(levels: Array) -> tuple[int, float]:
 
 def _breast(solid: Mask, brightness: Array) -> Mask:
     """The largest thick body, and any other that is as much like a breast, as in a view of both."""
-    body = _opened(solid, _THINNEST_BREAST_MM)
+    body = opened(solid, _THINNEST_BREAST_MM)
     # A film's clear border may be as thick as that, and may carry the label from the breast's side to the far corner.
-    framed = np.pad(_filled(body), 1)
-    bulk = _opened(framed, _THICKEST_BORDER_MM)[1:-1, 1:-1]
+    framed = np.pad(filled(body), 1)
+    bulk = opened(framed, _THICKEST_BORDER_MM)[1:-1, 1:-1]
     if bulk.sum() > 0.3 * body.sum():
-        body &= _grown(bulk, _THICKEST_BORDER_MM / 2)
+        body &= grown(bulk, _THICKEST_BORDER_MM / 2)
 
     count, parts, stats, _ = cv2.connectedComponentsWithStats(body.view(np.uint8), connectivity=4)
     if count < 2:
@@ -124,15 +125,15 @@ def _breast(solid: Mask, brightness: Array) -> Mask:
         grey = np.median(brightness[parts == part])
         is_clear_film = grey > 0.9
         is_fog = grey < 2 * _PLAIN and part != areas.argmax()
-        is_breast[part] = not (is_clear_film or is_fog or _is_rectangle(parts == part))
+        is_breast[part] = not (is_clear_film or is_fog or is_rectangle(parts == part))
     if not is_breast.any():
         is_breast[areas.argmax()] = True
-    return _filled(is_breast[parts])
+    return filled(is_breast[parts])
 
 
 def _plates(brightness: Array) -> Mask:
     """Bright rectangles that lie mostly in air. A label may touch the skin, and is then one body with the breast."""
-    bright = _opened(_filled(brightness > 0.7), _THINNEST_TISSUE_MM)
+    bright = opened(filled(brightness > 0.7), _THINNEST_TISSUE_MM)
     count, parts, stats, _ = cv2.connectedComponentsWithStats(bright.view(np.uint8))
     plates = np.zeros(bright.shape, bool)
     for part in range(1, count):
@@ -140,19 +141,11 @@ def _plates(brightness: Array) -> Mask:
             continue
         body = parts == part
         width, height = stats[part, [cv2.CC_STAT_WIDTH, cv2.CC_STAT_HEIGHT]]
-        if height < 4 * width and _is_rectangle(body):  # A tall sliver may be muscle.
-            ring = brightness[_grown(body, 4.0) & ~_grown(body, 2.0)]
+        if height < 4 * width and is_rectangle(body):  # A tall sliver may be muscle.
+            ring = brightness[grown(body, 4.0) & ~grown(body, 2.0)]
             if ring.size and (ring < _PLAIN).mean() > 0.4:
-                plates |= _grown(body, 0.8)
+                plates |= grown(body, 0.8)
     return plates
-
-
-def _is_rectangle(body: Mask) -> bool:
-    outlines, _ = cv2.findContours(body.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
-    outline = max(outlines, key=cv2.contourArea)
-    _, (width, height), _ = cv2.minAreaRect(outline)
-    is_solid = body.sum() > 0.7 * width * height  # A frame has a rectangle's outline too.
-    return bool(is_solid and cv2.contourArea(outline) > 0.92 * width * height)
 
 
 def _bands(brightness: Array) -> Mask:
@@ -187,7 +180,7 @@ def _is_air(brightness: Array, around: Mask, noise: float) -> bool:
 
 def _haze(brightness: Array, breast: Mask, noise: float) -> float:
     """How much brighter the air is near the breast than at its darkest, as on a film that was padded with black."""
-    near = _grown(breast, 2 * _WIDEST_SKIN_MM) & ~_grown(breast, 0.7 * _WIDEST_SKIN_MM)
+    near = grown(breast, 2 * _WIDEST_SKIN_MM) & ~grown(breast, 0.7 * _WIDEST_SKIN_MM)
     air = brightness[near & (brightness < _PLAIN) & (_roughness(brightness) < _FAINTEST / 4 + noise)]
     return float(np.percentile(air, 70)) if air.size else 0.0
 
@@ -204,23 +197,23 @@ def _depth_from_chest_wall(breast: Mask) -> Array:
 
 def _marks(brightness: Array, breast: Mask, depth: Array) -> Mask:
     """Print, markers and a film's clear border, with their glow: bright, and neither in the breast nor at the wall."""
-    beyond_the_skin = ~_grown(breast, 1.0)
-    apart = ~_joined((brightness > _PLAIN) | breast, breast)
+    beyond_the_skin = ~grown(breast, 1.0)
+    apart = ~joined((brightness > _PLAIN) | breast, breast)
     bright = ((brightness > _PRINT) & beyond_the_skin) | ((brightness > _PRINT / 3) & apart)
-    nipples_and_folds = _opened(brightness > _PLAIN, _THINNEST_FOLD_MM) & (
-        (depth < 0.2) | _grown(breast, 8.0) & (depth > 0.95)
+    nipples_and_folds = opened(brightness > _PLAIN, _THINNEST_FOLD_MM) & (
+        (depth < 0.2) | grown(breast, 8.0) & (depth > 0.95)
     )
-    return _grown(bright & ~nipples_and_folds, 2.0) & beyond_the_skin & ~nipples_and_folds
+    return grown(bright & ~nipples_and_folds, 2.0) & beyond_the_skin & ~nipples_and_folds
 
 
 def _folds(brightness: Array, breast: Mask, depth: Array, marks: Mask) -> Mask:
     """The axilla and folds of skin, which dark fat or air may part from the breast. They reach the chest wall."""
-    thick = _opened((brightness > _PLAIN) & ~marks, _THINNEST_FOLD_MM) & (depth < 0.6) & (depth > -0.04) & ~breast
+    thick = opened((brightness > _PLAIN) & ~marks, _THINNEST_FOLD_MM) & (depth < 0.6) & (depth > -0.04) & ~breast
     _, parts = cv2.connectedComponents(thick.view(np.uint8), connectivity=4)
     folds = np.zeros(breast.shape, bool)
     for part in np.unique(parts[thick & (depth < 0.05)]):
         body = parts == part
-        is_label = _is_rectangle(body) and not (_grown(body, 2.0) & breast).any()
+        is_label = is_rectangle(body) and not (grown(body, 2.0) & breast).any()
         if not is_label:
             folds |= body
     return folds
@@ -228,9 +221,9 @@ def _folds(brightness: Array, breast: Mask, depth: Array, marks: Mask) -> Mask:
 
 def _dark_fat(brightness: Array, breast: Mask, plates: Mask) -> Mask:
     """Fat may be as black as air, so that only a lace of vessels shows it. The glow on a film is smooth instead."""
-    dim = (brightness > _FAINTEST / 2) & ~_grown((brightness > _PRINT / 2) | plates, 1.6)
-    lace = _opened(dim & (_roughness(brightness) > _FAINTEST / 4), 0.8)
-    return _filled(~_opened(~(lace | breast), 2 * _THINNEST_TISSUE_MM))
+    dim = (brightness > _FAINTEST / 2) & ~grown((brightness > _PRINT / 2) | plates, 1.6)
+    lace = opened(dim & (_roughness(brightness) > _FAINTEST / 4), 0.8)
+    return filled(~opened(~(lace | breast), 2 * _THINNEST_TISSUE_MM))
 
 
 def _roughness(brightness: Array) -> Array:
@@ -242,19 +235,19 @@ def _with_skin(brightness: Array, body: Mask, marks: Mask) -> Mask:
     faint = (cv2.medianBlur(brightness, 3) > _FAINTEST) & ~marks
     # Something plain beyond the skin, which only a glow joins to the breast, is not part of it.
     plain = brightness > _PLAIN
-    apart = plain & ~_joined(_opened(plain, _THINNEST_TISSUE_MM) | body, body)
-    joinable = _opened(faint & _grown(body, _WIDEST_SKIN_MM) & ~_grown(apart, 1.0), _THINNEST_TISSUE_MM)
-    return _filled(_joined(joinable | body, body))
+    apart = plain & ~joined(opened(plain, _THINNEST_TISSUE_MM) | body, body)
+    joinable = opened(faint & grown(body, _WIDEST_SKIN_MM) & ~grown(apart, 1.0), _THINNEST_TISSUE_MM)
+    return filled(joined(joinable | body, body))
 
 
 def _with_loose_ends(brightness: Array, tissue: Mask, depth: Array, plates: Mask) -> Mask:
     """Where air is pure black, whatever hangs on the tissue at all is tissue, unless it is print or a film's border."""
-    shows = _grown((brightness > _FAINTEST / 2) & ~plates, 0.8)
-    slivers = _joined(shows, np.abs(depth) < 0.02) & ~_joined(shows, (depth > 0.15) | (depth < -0.04))  # Of the chest.
-    ends = (_joined(shows | tissue, tissue) | slivers) & ~tissue
+    shows = grown((brightness > _FAINTEST / 2) & ~plates, 0.8)
+    slivers = joined(shows, np.abs(depth) < 0.02) & ~joined(shows, (depth > 0.15) | (depth < -0.04))  # Of the chest.
+    ends = (joined(shows | tissue, tissue) | slivers) & ~tissue
     far_edge = np.pad(np.zeros(np.subtract(ends.shape, 2), bool), 1, constant_values=True) & (depth > 0.8)
 
-    count, parts = cv2.connectedComponents((ends & ~_grown(tissue, 1.2)).view(np.uint8))
+    count, parts = cv2.connectedComponents((ends & ~grown(tissue, 1.2)).view(np.uint8))
     cells = np.bincount(parts.ravel(), minlength=count)
     is_foreign = np.bincount(parts[_print(brightness, tissue)], minlength=count) > 0.12 * cells
     # A border is mostly bright, or a smooth glow. Vessels in black fat may reach the edge too.
@@ -263,53 +256,22 @@ def _with_loose_ends(brightness: Array, tissue: Mask, depth: Array, plates: Mask
     is_lace &= cells * GRID_MM**2 > 1000
     is_foreign[parts[far_edge]] |= ~is_lace[parts[far_edge]]
     is_foreign[0] = False
-    return _filled(tissue | (ends & ~_grown(is_foreign[parts], 1.6)))
+    return filled(tissue | (ends & ~grown(is_foreign[parts], 1.6)))
 
 
 def _foreign(tissue: Mask, brightness: Array) -> Mask:
     """Whatever shows beyond the tissue and stands apart from it, or is print."""
     shows = brightness > 2 * _FAINTEST
-    skin = _grown(tissue, 1.2)
-    apart = shows & ~_joined(shows | tissue, tissue)
-    return _grown(apart | _print(brightness, tissue), 1.2) & ~skin
+    skin = grown(tissue, 1.2)
+    apart = shows & ~joined(shows | tissue, tissue)
+    return grown(apart | _print(brightness, tissue), 1.2) & ~skin
 
 
 def _print(brightness: Array, tissue: Mask) -> Mask:
     """Thin strokes beyond the tissue that are white, or that nothing as plain as they are joins to it."""
-    strokes = (brightness > 2 * _PLAIN) & ~_opened(brightness > 2 * _PLAIN, _THINNEST_TISSUE_MM)
-    stands_apart = ~_joined((brightness > 2 * _PLAIN) | tissue, tissue)
+    strokes = (brightness > 2 * _PLAIN) & ~opened(brightness > 2 * _PLAIN, _THINNEST_TISSUE_MM)
+    stands_apart = ~joined((brightness > 2 * _PLAIN) | tissue, tissue)
     return strokes & (stands_apart | (brightness > 0.8)) & ~tissue
-
-
-def _joined(mask: Mask, seed: Mask) -> Mask:
-    """The parts of `mask` that reach `seed`."""
-    count, parts = cv2.connectedComponents(mask.view(np.uint8), connectivity=4)
-    reaches = np.zeros(count, bool)
-    reaches[parts[seed]] = True
-    reaches[0] = False
-    return reaches[parts]
-
-
-def _filled(mask: Mask) -> Mask:
-    """Without its holes, but for large ones. Those are air that a film's border has closed in."""
-    _, parts, stats, _ = cv2.connectedComponentsWithStats((~mask).view(np.uint8), connectivity=4)
-    is_hole = stats[:, cv2.CC_STAT_AREA] * GRID_MM**2 < _LARGEST_HOLE_MM2
-    for edge in (parts[0], parts[-1], parts[:, 0], parts[:, -1]):
-        is_hole[edge] = False
-    return mask | is_hole[parts]
-
-
-def _grown(mask: Mask, by_mm: float) -> Mask:
-    cells = round(by_mm / GRID_MM)
-    if cells > 8:  # Then a map of distances is quicker than a disc.
-        return cv2.distanceTransform((~mask).view(np.uint8), cv2.DIST_L2, 5) <= cells
-    disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * cells + 1, 2 * cells + 1))
-    return cv2.dilate(mask.view(np.uint8), disc) > 0
-
-
-def _opened(mask: Mask, thinnest_mm: float) -> Mask:
-    """Without whatever is thinner than that."""
-    return _grown(~_grown(~mask, thinnest_mm / 2), thinnest_mm / 2) & mask
 
 
 def _opened_levels(levels: Array, thinnest_mm: float) -> Array:

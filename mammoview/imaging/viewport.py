@@ -32,17 +32,20 @@ class Orientation:
 
     @classmethod
     def hung(cls, header: Header, chest_wall: str) -> "Orientation":
-        """With the chest wall of a right breast on the right, and the head or the lateral side up."""
+        """With the chest wall of a right breast on the right, and the head or the lateral side up.
+
+        `chest_wall` is the edge of the upright picture on which the breast stands.
+        """
         turn = header.turn
         as_exif_says = cls(turn.transposed, turn.flip_x, turn.flip_y)
-        if not header.side or turn.transposed:
+        if not header.side:
             return as_exif_says
         is_right = header.side == "R"
         # DICOM's directions: anterior or posterior, left or right, head or foot.
         directions = [direction[0] for direction in header.orientation]
         if "A" not in directions and "P" not in directions:
             wrong_wall = "left" if is_right else "right"
-            return replace(as_exif_says, flip_x=chest_wall == wrong_wall) if chest_wall else as_exif_says
+            return replace(as_exif_says, flip_x=turn.flip_x != (chest_wall == wrong_wall))
 
         transposed = directions[1] in "AP"
         across, downwards = header.orientation[::-1] if transposed else header.orientation

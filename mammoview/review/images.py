@@ -73,7 +73,7 @@ class ImageCache:
         file = file_of(view)
         image = self.ready(view, frame) or file.read_reduced(frame) or file.read(frame)
         box = image.breast_box
-        hung = Viewport(side, side, image.spacing, Orientation.hung(image.header, image.breast.chest_wall), 1, (0, 0))
+        hung = Viewport(side, side, image.spacing, Orientation.hung(image.header, image.chest_wall), 1, (0, 0))
         hung = hung.placed(box.centre, np.full(2, side / 2), hung.fitting_scale(box))
         return cv2.LUT(hung.levels(image.pyramid), image.grey.screen_table(image.windows[0]))
 

@@ -10,7 +10,6 @@ from mammoview.exchange.datasets.layout import SetImage, has_mask_name, is_in_ma
 from mammoview.exchange.datasets.names import SetNames, header_fields
 from mammoview.exchange.lesion_table import Record, Skipped, read_lesion_table
 from mammoview.exchange.sources import describes_lesions, is_a_seg, is_lesion_table, read_drawn, read_source
-from mammoview.exchange.tables import SUFFIXES
 from mammoview.imaging.files import ImageFile, files_under
 from mammoview.imaging.header import Header, NotAnImageError, name_without_position
 from mammoview.model.errors import FileError, MammoviewError
@@ -144,15 +143,17 @@ def _folder(folder: Path, names: SetNames) -> Iterator[View | Skipped]:
     for path in files_under(folder):
         if describes_lesions(path):
             drawings.append(path)
-            if path.suffix.lower() not in SUFFIXES:  # Then it is no table, which would have to be opened by itself.
-                continue
+            continue
         item = _in_folder(path, folder, names)
         found = found or isinstance(item, View)
         yield item
     if not found:
         raise FileError(folder, "holds no DICOM, TIFF, PNG, PGM, BMP or JPEG images")
     if drawings:
-        yield from _rows(read_drawn(folder, [path for path in drawings if not is_a_sets_table(path)]), names)
+        rows = read_drawn(folder, [path for path in drawings if not is_a_sets_table(path)])
+        yield from _rows(rows, names)
+        were_read = {row.where.partition(", ")[0] for row in rows}
+        yield from (_in_folder(path, folder, names) for path in drawings if str(path) not in were_read)
 
 
 def _in_folder(path: Path, folder: Path, names: SetNames) -> View | Skipped:

@@ -51,7 +51,7 @@ def test_a_real_mass_against_the_real_library(data, launch, tmp_path):
     app = launch(record.image, library=tmp_path / "cbis.mvlib")
     app.click(record.click)
     assert overlap(app.lesion.contour, trace(read_image(record.mask).pixels > 0)) > 0.85
-    assert app.review.panel.size_text.text().endswith(" px")
+    assert app.review.panel.size_text.text().endswith(" mm")  # MIAS is known by its names.
     assert [card.key[:2] for card in app.cards] == ["P_"] * 15
 
 

@@ -3,6 +3,7 @@
 import struct
 import tracemalloc
 import zlib
+from dataclasses import replace
 
 import imagecodecs
 import numpy as np
@@ -180,6 +181,7 @@ def test_exif_turns_the_view_and_not_the_pixels(tmp_path, name, orientation):
     x, y = turn.stored_points(np.array([5, 9]), *image.pixels.shape)
     assert image.pixels[y, x] == upright[9, 5]
     assert Orientation.hung(image.header, "") == Orientation(turn.transposed, turn.flip_x, turn.flip_y)
+    assert Orientation.hung(replace(image.header, side="L"), "right").flip_x != turn.flip_x
     assert turn.exif == orientation
     assert bool(image.header.remarks) == (orientation != 1)
 

@@ -162,7 +162,7 @@ def _table(first_mapped: int, brightness: Array) -> Dataset:
 
 def _set_hanging(state: Dataset, image: Mammogram) -> None:
     """As the image hangs here. DICOM turns first, and then mirrors."""
-    matrix = Orientation.hung(image.header, image.breast.chest_wall).matrix
+    matrix = Orientation.hung(image.header, image.chest_wall).matrix
     is_mirrored = np.linalg.det(matrix) < 0
     turn = _MIRROR @ matrix if is_mirrored else matrix
     quarters = next(n for n in range(4) if np.array_equal(np.linalg.matrix_power(_QUARTER_TURN, n), turn))

@@ -93,7 +93,7 @@ class PairView(QWidget):
         shown = partial(
             Shown,
             focus=pair.ffdm.breast_box,
-            orientation=Orientation.hung(pair.ffdm.header, pair.ffdm.breast.chest_wall),
+            orientation=Orientation.hung(pair.ffdm.header, pair.ffdm.chest_wall),
         )
         film = shown(pair.overlaid, "Film", lines=(pair.film.header.path.name,), flags=(*flags, "Tone matched"))
         ffdm = shown(pair.ffdm, CAPTIONS.get(mode, "FFDM"), lines=(pair.ffdm.header.path.name,), flags=flags)

@@ -117,7 +117,7 @@ class Pane(QWidget):
         assert self.image
         ratio = self.devicePixelRatioF()
         image = self.image
-        orientation = self.shown.orientation or Orientation.hung(image.header, image.breast.chest_wall)
+        orientation = self.shown.orientation or Orientation.hung(image.header, image.chest_wall)
         width = round(self.width() * ratio)
         height = round(self.height() * ratio)
         return Viewport(width, height, image.spacing, orientation, scale=1, centre=(0, 0))
