@@ -11,7 +11,7 @@ from mammoview.exchange.masks.outlines import region_of
 from mammoview.exchange.masks.reading import traced
 from mammoview.imaging.files import ImageFile, file_state
 from mammoview.imaging.mammogram import Mammogram
-from mammoview.model.contour import Box, Contour, Prompt
+from mammoview.model.contour import Contour, Prompt
 from mammoview.model.errors import MammoviewError
 from mammoview.model.findings import TABLE_AUTHOR, TableRow
 from mammoview.model.spacing import Spacing
@@ -79,16 +79,11 @@ def source_of(record: Record, prompt: str = "") -> str:
 def contour_of(record: Record, image: Mammogram | None, prompt: str = "", method: str = "network") -> Contour:
     source = source_of(record, prompt)
     if source == "outline" and record.outline:
-        return region_of(record.outline, _bounds(image) if image else None)
+        return region_of(record.outline, image.bounds if image else None)
     if source == "mask":
         return traced(record, image).contour
     given: Prompt = getattr(record, source)
     return segment((image or image_of(record)).tissue, given, method)
-
-
-def _bounds(image: Mammogram) -> Box:
-    """The outer edges of its pixels."""
-    return Box(-0.5, -0.5, image.header.columns - 0.5, image.header.rows - 0.5)
 
 
 def remark_of(record: Record, image: Mammogram | None, prompt: str, mass_likeness: float | None) -> str:

@@ -23,11 +23,9 @@ def blanked(image: Mammogram, lesions: Iterable[Contour] = ()) -> Mammogram:
 
 
 def blanking_remark(image: Mammogram) -> str:
-    return (
-        ""
-        if outside_of(image).mask.any()
-        else "no air was found round a breast, so nothing was blanked; look at it for text"
-    )
+    if outside_of(image).is_empty:
+        return "no air was found round a breast, so nothing was blanked; look at it for text"
+    return ""
 
 
 def blanked_crop(crop: Tissue, image: Mammogram, lesion: Contour) -> Tissue:

@@ -59,10 +59,15 @@ class Mammogram:
     def breast(self) -> Breast:
         return Breast.find(self.pyramid, self.spacing)
 
+    @property
+    def bounds(self) -> Box:
+        """The outer edges of its pixels."""
+        return Box(-0.5, -0.5, self.header.columns - 0.5, self.header.rows - 0.5)
+
     @cached_property
     def breast_box(self) -> Box:
         """What is worth fitting to a pane: the breast and a rim, in stored pixels."""
-        whole = Box(-0.5, -0.5, self.header.columns - 0.5, self.header.rows - 0.5)
+        whole = self.bounds
         left, top, width, height = cv2.boundingRect(self.breast.surroundings.view(np.uint8))
         corners = np.array([[left, top], [left + width, top + height]]) * OVERVIEW_MM / self.spacing.xy - 0.5
         return Box.around(np.clip(corners, whole.low, whole.high)) if min(width, height) > 25 else whole

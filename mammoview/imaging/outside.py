@@ -43,6 +43,11 @@ class Outside:
     step: Array
     air_level: int
 
+    @property
+    def is_empty(self) -> bool:
+        """No air was found, so nothing would be blanked."""
+        return not self.mask.any()
+
     def on(self, x: Array, y: Array) -> Mask:
         """For the stored columns `x` and rows `y`."""
         rows, columns = self.mask.shape
@@ -200,9 +205,9 @@ def _marks(brightness: Array, breast: Mask, depth: Array) -> Mask:
     beyond_the_skin = ~grown(breast, 1.0)
     apart = ~joined((brightness > _PLAIN) | breast, breast)
     bright = ((brightness > _PRINT) & beyond_the_skin) | ((brightness > _PRINT / 3) & apart)
-    nipples_and_folds = opened(brightness > _PLAIN, _THINNEST_FOLD_MM) & (
-        (depth < 0.2) | grown(breast, 8.0) & (depth > 0.95)
-    )
+    at_the_wall = depth < 0.2
+    at_the_tip = grown(breast, 8.0) & (depth > 0.95)
+    nipples_and_folds = opened(brightness > _PLAIN, _THINNEST_FOLD_MM) & (at_the_wall | at_the_tip)
     return grown(bright & ~nipples_and_folds, 2.0) & beyond_the_skin & ~nipples_and_folds
 
 
@@ -245,7 +250,8 @@ def _with_loose_ends(brightness: Array, tissue: Mask, depth: Array, plates: Mask
     shows = grown((brightness > _FAINTEST / 2) & ~plates, 0.8)
     slivers = joined(shows, np.abs(depth) < 0.02) & ~joined(shows, (depth > 0.15) | (depth < -0.04))  # Of the chest.
     ends = (joined(shows | tissue, tissue) | slivers) & ~tissue
-    far_edge = np.pad(np.zeros(np.subtract(ends.shape, 2), bool), 1, constant_values=True) & (depth > 0.8)
+    far_edge = depth > 0.8
+    far_edge[1:-1, 1:-1] = False
 
     count, parts = cv2.connectedComponents((ends & ~grown(tissue, 1.2)).view(np.uint8))
     cells = np.bincount(parts.ravel(), minlength=count)

@@ -3,7 +3,7 @@
 import itertools
 import time
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
@@ -27,7 +27,7 @@ from mammoview.retrieval.measured import Measured
 from mammoview.store.entry import Cause, Change
 from mammoview.store.home import reader_name
 from mammoview.store.library import Library
-from mammoview.store.pseudonyms import patient_in_library, reader_pseudonym, table_patient
+from mammoview.store.pseudonyms import PatientTags, patient_in_library, reader_pseudonym, table_patient
 
 _FROM_THE_ROW = ("labels", "mass", "side", "view", "modality", "collection", "synthetic")
 
@@ -98,43 +98,30 @@ def _withdrawal(row: TableRow, author: str) -> Withdrawal:
     return Withdrawal(row.name, row.image, change, "its row was deleted in the window", row)
 
 
-@dataclass
-class _Tags:
-    """What the tags of all of one patient's images hold. Her rows on a PNG, or on no image, must not give that away."""
-
-    identifiers: set[str] = field(default_factory=set)
-    has_untagged_images: bool = False
-
-
-def _tags_by_patient(rows: Iterable[Record | Skipped]) -> dict[str, _Tags]:
+def _tags_by_patient(rows: Iterable[Record | Skipped]) -> dict[str, PatientTags]:
     one_for_each_image = {(row.patient, row.image): row for row in rows if isinstance(row, Record) and row.patient}
-    by_patient: dict[str, _Tags] = {}
+    by_patient: dict[str, PatientTags] = {}
     for row in one_for_each_image.values():
-        tags = by_patient.setdefault(row.patient, _Tags())
+        tags = by_patient.setdefault(row.patient, PatientTags())
         try:
-            header = row.open().header
+            tags.add(row.open().header)
         except MammoviewError:  # It has no image, or it fails again in its turn and is reported then.
             tags.has_untagged_images = True
-            continue
-        tags.identifiers.update(header.identifiers)
-        tags.has_untagged_images |= not header.tagged_patient
     return by_patient
 
 
-def _without_identity(made: Iterable[_Made | Skipped], by_patient: dict[str, _Tags]) -> Iterator[Incoming | Skipped]:
+def _without_identity(
+    made: Iterable[_Made | Skipped], by_patient: dict[str, PatientTags]
+) -> Iterator[Incoming | Skipped]:
     """Here, and not in a worker, which may have another key to hash with."""
     for one in made:
         if isinstance(one, Skipped):
             yield one
             continue
-        tags = by_patient.get(one.patient.id, _Tags())
-        identifiers = set(tags.identifiers)
-        if one.header:
-            identifiers.update(one.header.identifiers)
-            patient = patient_in_library(one.header, identifiers, has_untagged_images=tags.has_untagged_images)
-        else:
-            patient = table_patient(one.patient, identifiers)
-        yield replace(one.incoming, entry=deidentified(replace(one.incoming.entry, patient=patient), identifiers))
+        tags = by_patient.get(one.patient.id, PatientTags())
+        patient = patient_in_library(one.header, tags) if one.header else table_patient(one.patient, tags.identifiers)
+        entry = replace(one.incoming.entry, patient=patient)
+        yield replace(one.incoming, entry=deidentified(entry, tags.identifiers_with(one.header)))
 
 
 def _make(record: Record, prompt: str, method: str, setting: str) -> _Made:
@@ -155,11 +142,11 @@ def _make(record: Record, prompt: str, method: str, setting: str) -> _Made:
     incoming = Incoming(
         record.where,
         entry,
-        _remark(record, lesion, prompt),
-        record.approved,
-        record.id,
-        record.corrected,
-        record.edited,
+        remark=_remark(record, lesion, prompt),
+        approved=record.approved,
+        given_id=record.id,
+        corrected=record.corrected,
+        edited=record.edited,
     )
     return _Made(incoming, lesion.image.header if lesion.image else None, Patient(record.patient, record.issuer))
 

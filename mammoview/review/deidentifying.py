@@ -14,6 +14,7 @@ from mammoview.review.marked_images import MarkedImage
 from mammoview.review.worklist import Case
 from mammoview.store.home import home
 from mammoview.store.pseudonyms import (
+    PatientTags,
     hidden,
     patient_in_library,
     reader_pseudonym,
@@ -26,14 +27,10 @@ class Deidentifier:
     """For one export of these cases. An id that one image's tags hold is hidden on the patient's other images too."""
 
     def __init__(self, cases: Iterable[Case]) -> None:
-        self._identifiers: dict[str, set[str]] = {}
-        """By patient."""
-        self._with_untagged_images: set[str] = set()
+        self._tags_by_patient: dict[str, PatientTags] = {}
         for header in (view.header for case in cases for view in case.views):
             if header.patient:
-                self._identifiers.setdefault(header.patient, set()).update(header.identifiers)
-            if not header.tagged_patient:
-                self._with_untagged_images.add(header.patient)
+                self._tags_by_patient.setdefault(header.patient, PatientTags()).add(header)
         self._key: dict[tuple[str, str, str], None] = {}
         """What kind of thing, its name in the export, and its real name."""
 
@@ -41,11 +38,10 @@ class Deidentifier:
         image = marked.image
         header = image.header
         refuse_burnt_in_text(header)
-        identifiers = {*header.identifiers, *self._identifiers.get(header.patient, ())}
+        tags = self._tags_by_patient.get(header.patient, PatientTags())
+        identifiers = tags.identifiers_with(header)
 
-        patient = patient_in_library(
-            header, identifiers, has_untagged_images=header.patient in self._with_untagged_images
-        )
+        patient = patient_in_library(header, tags)
         name = self._noted("image", image.identity[:16], str(header.path))
         return replace(
             marked,

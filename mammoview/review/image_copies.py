@@ -41,7 +41,7 @@ def copy_image(marked: MarkedImage, folder: Path, stem: str, *, as_dicom: bool =
     slices = [marked.picture_at(frame).pixels for frame in range(header.frames)]
     copy = with_pixels(dicom_source(marked), marked.file, image, slices)
     # A volume must say. A single image only does if there was air in which to look for text.
-    if marked.is_deidentified and (header.frames > 1 or outside_of(image).mask.any()):
+    if marked.is_deidentified and (header.frames > 1 or not outside_of(image).is_empty):
         copy.BurnedInAnnotation = "NO"
     copy.ImageComments = copy_note(image.identity, pixel_hash(slices[image.frame], header.frames))
     with replacing(folder / f"{stem}.dcm") as draft:

@@ -4,7 +4,7 @@ import itertools
 import re
 import unicodedata
 from collections.abc import Collection
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 
 from mammoview.imaging.header import Header
 from mammoview.model.errors import FileError
@@ -31,15 +31,32 @@ def is_pseudonym(author: str) -> bool:
     return bool(_READER.fullmatch(author))
 
 
-def patient_in_library(header: Header, identifiers: Collection[str] = (), *, has_untagged_images: bool = False) -> str:
-    """A tag's id is hashed. `identifiers` are those of the patient's other images."""
+@dataclass
+class PatientTags:
+    """What the tags of all of one patient's images hold. Her rows on a PNG, or on no image, must not give that away."""
+
+    identifiers: set[str] = field(default_factory=set)
+    has_untagged_images: bool = False
+
+    def add(self, header: Header) -> None:
+        self.identifiers.update(header.identifiers)
+        if not header.tagged_patient:
+            self.has_untagged_images = True
+
+    def identifiers_with(self, header: Header | None) -> set[str]:
+        return self.identifiers.union(header.identifiers if header else ())
+
+
+def patient_in_library(header: Header, tags: PatientTags | None = None) -> str:
+    """A tag's id is hashed. `tags` are those of the patient's other images."""
+    tags = tags or PatientTags()
     patient = Patient(header.patient, header.issuer)
     if header.patient and not header.patient_is_public:
         return str(hashed(patient))
     is_tagged = header.tagged_patient in header.identifiers
-    if is_tagged and not has_untagged_images and identifies(patient.id, header.identifiers):
+    if is_tagged and not tags.has_untagged_images and identifies(patient.id, header.identifiers):
         return str(hashed(Patient(header.tagged_patient)))  # The table has only another spelling of her.
-    return table_patient(patient, {*header.identifiers, *identifiers})
+    return table_patient(patient, tags.identifiers_with(header))
 
 
 def table_patient(patient: Patient, identifiers: Collection[str]) -> str:
