@@ -1,8 +1,10 @@
 """A study's results as plain data, which the window draws and `write` turns into files."""
 
+import hashlib
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from datetime import datetime
 from enum import Enum, auto
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -88,6 +90,21 @@ class Section:
     charts: Sequence[Chart] = ()
 
 
+@dataclass(frozen=True)
+class Input:
+    """What a study was made from. Its checksum lets a reviewer see that a rerun used the same."""
+
+    name: str
+    """A file's name without its folder, which may name a person."""
+    holds: str
+    sha256: str
+
+    @classmethod
+    def of_file(cls, path: Path | str, holds: str) -> "Input":
+        with Path(path).open("rb") as file:
+            return cls(Path(path).name, holds, hashlib.file_digest(file, "sha256").hexdigest())
+
+
 @dataclass
 class Report:
     title: str
@@ -96,6 +113,10 @@ class Report:
     summary: dict[str, Any] = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
     """The notes that the window repeats above every section."""
+    inputs: list[Input] = field(default_factory=list)
+    settings: dict[str, Any] = field(default_factory=dict)
+    """Every choice that could change a figure, by the name of its option."""
+    made: datetime = field(default_factory=lambda: datetime.now().astimezone())
 
     def warn(self, note: str) -> None:
         self.notes.append(note)
@@ -106,7 +127,7 @@ class Report:
         self.summary.setdefault("left_out", []).append(what)
 
     def write(self, folder: Path | str) -> None:
-        """summary.json, a CSV for each table, a PNG for each figure, and report.html with all of them in it."""
+        """summary.json, a CSV for each table, a PNG and an SVG for each figure, and report.html with them all."""
         from mammoview.exchange.report_files import write_report
 
         write_report(self, Path(folder))
