@@ -28,17 +28,6 @@ class By(StrEnum):
     lesion = "lesion"
 
 
-class Format(StrEnum):
-    table = "table"
-    features = "features"
-    coco = "coco"
-    seg = "seg"
-    sr = "sr"
-    nrrd = "nrrd"
-    nifti = "nifti"
-    pdf = "pdf"
-
-
 @commands.command()
 def segment(
     table: Table,
@@ -83,7 +72,9 @@ def query(
     by: Annotated[By, typer.Option(help="With 'lesion', the views of a mass are one query.")] = By.row,
     prompt: Prompt = None,
     method: MethodOption = Method.network,
-    metric: support.MetricOption = support.Metric.learned,
+    metric: Annotated[
+        str, typer.Option(help="learned, paper, shape, or your own: model.onnx or file.py:function.")
+    ] = "learned",
     k: support.Neighbours = 15,
     jobs: Jobs = 0,
     scheduler: Scheduler = "",
@@ -93,7 +84,7 @@ def query(
     from mammoview.library.querying import query_table
     from mammoview.retrieval.answer import Options
 
-    options = Options(str(metric), k)
+    options = Options(metric, k)
     with running("Searching", jobs, scheduler) as batch:
         outcome = query_table(
             library,
@@ -113,7 +104,7 @@ def query(
 def export(
     paths: Annotated[list[Path], typer.Argument(help="Lesion tables, or images and folders that you have marked.")],
     out: OutFolder,
-    kind: Annotated[Format, typer.Option("--format", help="What to write.")] = Format.table,
+    kind: support.FormatOption = support.Format.table,
     library: Annotated[Path | None, typer.Option(help="Where a PDF's references come from.")] = None,
     keep_identity: Annotated[bool, typer.Option("--keep-identity", help="Keep names, ids, notes and labels.")] = False,
     every_reader: Annotated[

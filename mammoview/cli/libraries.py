@@ -9,6 +9,7 @@ from mammoview.cli import support
 from mammoview.cli.support import Jobs, LibraryFile, Method, MethodOption, OutFolder, Prompt, Scheduler, finish, running
 
 if TYPE_CHECKING:
+    from mammoview.exchange.lesion_table import Skipped
     from mammoview.library.additions import Additions
 
 commands = typer.Typer()
@@ -120,14 +121,45 @@ def info(library: LibraryFile) -> None:
         print(credit)
 
 
+@library_commands.command()
+def export(library: LibraryFile, out: OutFolder, kind: support.FormatOption = support.Format.table) -> None:
+    """Write a library's lesions, each on its own crop, into a new folder."""
+    from mammoview.review.library_export import export_library
+
+    with running("Exporting") as batch:
+        outcome = export_library(library, str(kind), out, batch.progress)
+    finish(f"{outcome.done} lesions exported to {out}", outcome.skipped)
+
+
 @commands.command()
-def evaluate(library: LibraryFile, out: OutFolder, k: support.Neighbours = 15) -> None:
-    """Measure a library on its own held-out patients: summary.json, tables, figures and a report."""
+def evaluate(
+    library: LibraryFile,
+    out: OutFolder,
+    k: support.Neighbours = 15,
+    table: Annotated[Path | None, typer.Option(help="Answer these proven masses, not the library's own.")] = None,
+    metric: Annotated[
+        list[str] | None, typer.Option(help="Add your own: model.onnx or file.py:function. May be repeated.")
+    ] = None,
+    prompt: Prompt = None,
+    jobs: Jobs = 0,
+    as_written: support.AsWritten = False,
+) -> None:
+    """Measure a library on its own held-out patients, or on a table: summary.json, tables, figures and a report."""
+    from mammoview.studies.evaluation.external import evaluate_on_table
     from mammoview.studies.evaluation.library import evaluate_library
 
-    with running("Evaluating") as batch:
-        evaluate_library(library, k, batch.progress).write(out)
-    print(f"The report is {out / 'report.html'}")
+    if not table and (prompt or as_written):
+        raise typer.BadParameter("--prompt and --as-written are for --table")
+    skipped: list[Skipped] = []
+    with running("Evaluating", jobs) as batch:
+        if table:
+            report, skipped = evaluate_on_table(
+                library, table, k, batch, metrics=metric or [], prompt=str(prompt or ""), as_written=as_written
+            )
+        else:
+            report = evaluate_library(library, k, batch.progress, metrics=metric or [])
+        report.write(out)
+    finish("\n".join([*report.warnings, f"The report is {out / 'report.html'}"]), skipped)
 
 
 def _finish(additions: "Additions") -> None:

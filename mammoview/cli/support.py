@@ -28,10 +28,15 @@ class Method(StrEnum):
     paper = "paper"
 
 
-class Metric(StrEnum):
-    learned = "learned"
-    paper = "paper"
-    shape = "shape"
+class Format(StrEnum):
+    table = "table"
+    features = "features"
+    coco = "coco"
+    seg = "seg"
+    sr = "sr"
+    nrrd = "nrrd"
+    nifti = "nifti"
+    pdf = "pdf"
 
 
 Image = Annotated[Path, typer.Argument(help="A DICOM, TIFF, PNG, PGM or JPEG file.", metavar="IMAGE")]
@@ -41,7 +46,7 @@ OutFile = Annotated[Path, typer.Option("-o", "--out", help="The file to write.")
 OutFolder = Annotated[Path, typer.Option("-o", "--out", help="The folder to write into.")]
 Prompt = Annotated[Source | None, typer.Option(help="Where contours come from; by default the first a row has.")]
 MethodOption = Annotated[Method, typer.Option(help="How a click or a box becomes a contour.")]
-MetricOption = Annotated[Metric, typer.Option(help="What makes two lesions similar.")]
+FormatOption = Annotated[Format, typer.Option("--format", help="What to write.")]
 Neighbours = Annotated[int, typer.Option("-k", min=1, max=100, help="How many references are found and vote.")]
 Frame = Annotated[int, typer.Option(help="The slice, from 0.")]
 Jobs = Annotated[int, typer.Option(min=0, help="Processes to use; by default one a core.", show_default=False)]

@@ -7,16 +7,16 @@ from pathlib import Path
 
 import matplotlib
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from mammoview.exchange.answer_figure import draw_reference, draw_tile
 from mammoview.exchange.outputs import replacing
 from mammoview.features.catalogue import BY_KEY, keys_of
 from mammoview.features.measure import Measures
-from mammoview.imaging.tiles import Tile, round_length
-from mammoview.model.labels import descriptor_words
-from mammoview.retrieval.answer import CAUTION, Answer, Neighbour
+from mammoview.imaging.tiles import Tile
+from mammoview.retrieval.answer import CAUTION, Answer
 
-_COLOURS = {"benign": "#0072B2", "malignant": "#C25400"}
 _ASPECT = 210 / 297
 _SHOWN = 15
 _COLUMNS = 5
@@ -38,7 +38,7 @@ def write_sheet(
 ) -> None:
     """`title` is a heading and lines under it."""
     with _page(path, title, credit_lines, f"{CAUTION}\n") as page:
-        _picture(page, query, _LEFT, 0.675, 0.33)
+        draw_tile(_square(page, _LEFT, 0.675, 0.33), query)
         _measures(page, measures)
         _plots(page, measures)
 
@@ -46,7 +46,8 @@ def write_sheet(
         page.text(_LEFT, 0.625, "\n".join((answer.headline, answer.sentence, *answer.notes)), va="top", size=7.5)
         for index, neighbour in enumerate(answer.neighbours[:_SHOWN]):
             row, column = divmod(index, _COLUMNS)
-            _reference(page, neighbour, tiles[neighbour.id], _LEFT + 0.1775 * column, 0.437 - 0.152 * row)
+            axes = _square(page, _LEFT + 0.1775 * column, 0.437 - 0.152 * row, _TILE_SIDE)
+            draw_reference(axes, neighbour, tiles[neighbour.id])
 
 
 def write_finding_sheet(
@@ -54,7 +55,7 @@ def write_finding_sheet(
 ) -> None:
     """For a finding that is no mass, and so has no references."""
     with _page(path, title, credit_lines, "") as page:
-        _picture(page, picture, _LEFT, 0.675, 0.33)
+        draw_tile(_square(page, _LEFT, 0.675, 0.33), picture)
         _measures(page, measures)
 
 
@@ -92,29 +93,8 @@ def _measures(page: Figure, measures: Measures) -> None:
         page.text(0.72, y, value, ha="right")
 
 
-def _reference(page: Figure, neighbour: Neighbour, tile: Tile, x: float, y: float) -> None:
-    """Its picture, and under it a bar of its similarity, its diagnosis, its margin and its id."""
-    _picture(page, tile, x, y, _TILE_SIDE)
-    colour = _COLOURS.get(neighbour.diagnosis, "0.4")
-    bar = page.add_axes((x, y - 0.009, _TILE_SIDE, 0.006), xlim=(0, 1), xticks=[], yticks=[], facecolor="0.88")
-    bar.axvspan(0, neighbour.similarity, color=colour, lw=0)
-    bar.spines[:].set_visible(False)
-    page.text(x, y - 0.021, neighbour.diagnosis or "unlabelled", color=colour, weight="bold")
-    page.text(x + _TILE_SIDE, y - 0.021, f"{neighbour.similarity:.2f}", ha="right")
-    margins = descriptor_words(neighbour.margin)
-    margin = margins[0] if margins else ""
-    page.text(x, y - 0.026, f"{margin[:26]}\n{neighbour.id[:26]}".strip(), size=6, va="top", color="0.35")
-
-
-def _picture(page: Figure, tile: Tile, x: float, y: float, side: float) -> None:
-    axes = page.add_axes((x, y, side, side * _ASPECT), xlim=(0, 1), ylim=(1, 0))
-    axes.set_axis_off()
-    axes.imshow(tile.pixels, cmap="gray", vmin=0, vmax=255, extent=(0, 1, 1, 0), aspect="auto")
-    axes.fill(*tile.outline.T, fill=False, color="#FFD95A", lw=0.5)
-    if tile.sized:
-        length = round_length(tile.field_mm / 3)
-        axes.plot([0.05, 0.05 + length / tile.field_mm], [0.95, 0.95], color="white", lw=1)
-        axes.text(0.05, 0.92, f"{length:g} mm", color="white", size=6)
+def _square(page: Figure, x: float, y: float, side: float) -> Axes:
+    return page.add_axes((x, y, side, side * _ASPECT))
 
 
 def _plots(page: Figure, measures: Measures) -> None:

@@ -2,15 +2,17 @@
 
 import hashlib
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import astuple, dataclass, field
 from datetime import datetime
 from enum import Enum, auto
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from numpy.typing import ArrayLike
 
+from mammoview.model.arrays import Array
 from mammoview.stats.intervals import Estimate
 
 # Okabe and Ito's colours, readable on white and on black. The first two are also benign and malignant.
@@ -42,6 +44,25 @@ class Sheet:
     columns: Sequence[str]
     rows: Sequence[Sequence[Any]]
     keys: Sequence[str] = ()
+
+    @classmethod
+    def of_columns(cls, name: str, title: str, columns: Mapping[str, Array], keys: str = "") -> "Sheet":
+        """`keys` names the column that holds them."""
+        rows = list(zip(*(column.tolist() for column in columns.values())))
+        return cls(name, title, list(columns), rows, columns[keys].tolist() if keys else ())
+
+    def as_columns(self) -> dict[str, list[Any]]:
+        """An interval takes three, so that every cell is a number."""
+        columns = {}
+        for index, name in enumerate(self.columns):
+            cells = [row[index] for row in self.rows]
+            while name in columns:
+                name += " "
+            columns[name] = [cell.value if isinstance(cell, Estimate) else cell for cell in cells]
+            if any(isinstance(cell, Estimate) for cell in cells):
+                for end in ("low", "high"):
+                    columns[f"{name} {end}"] = [getattr(cell, end, None) for cell in cells]
+        return columns
 
     @property
     def texts(self) -> list[list[str]]:
@@ -105,7 +126,7 @@ class Input:
             return cls(Path(path).name, holds, hashlib.file_digest(file, "sha256").hexdigest())
 
 
-@dataclass
+@dataclass(repr=False)
 class Report:
     title: str
     notes: list[str] = field(default_factory=list)
@@ -118,9 +139,35 @@ class Report:
     """Every choice that could change a figure, by the name of its option."""
     made: datetime = field(default_factory=lambda: datetime.now().astimezone())
 
-    def warn(self, note: str) -> None:
-        self.notes.append(note)
-        self.warnings.append(note)
+    def __repr__(self) -> str:
+        return f"<Report: {self.title}>"
+
+    def _repr_html_(self) -> str:
+        """For a notebook."""
+        from mammoview.exchange.report_page import embedded_page
+
+        return embedded_page(self)
+
+    @property
+    def tables(self) -> dict[str, dict[str, list[Any]]]:
+        """By name, each as columns."""
+        return {sheet.name: sheet.as_columns() for section in self.sections for sheet in section.sheets}
+
+    @property
+    def provenance(self) -> Section:
+        """What a reviewer needs in order to make it again."""
+        text = f"Made by mammoview {version('mammoview')} on {self.made:%Y-%m-%d at %H:%M %z}."
+        sheets = [
+            Sheet("inputs", "Inputs", ("Name", "Holds", "SHA-256"), [astuple(one) for one in self.inputs]),
+            Sheet(
+                "settings", "Settings", ("Setting", "Value"), [(name, str(one)) for name, one in self.settings.items()]
+            ),
+        ]
+        return Section("How this was made", text, [sheet for sheet in sheets if sheet.rows])
+
+    def warn(self, note: str, *, first: bool = False) -> None:
+        for notes in (self.notes, self.warnings):
+            notes.insert(0 if first else len(notes), note)
 
     def leave_out(self, what: str, why: str) -> None:
         self.notes.append(f"Left out: {what}, since {why}.")

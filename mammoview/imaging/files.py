@@ -30,13 +30,16 @@ _DIGITS = re.compile(r"\d+")
 class ImageFile:
     """An image whose header has been read. `known` overrides fields of the header, as a lesion table does.
 
-    `content` is a DICOM file that is held in memory, of which `path` is then only the name.
+    `content` is held in memory, and `path` is then only its name: the bytes of a DICOM file, or a reader of its own.
     """
 
-    def __init__(self, path: Path | str, content: bytes | None = None, **known: Any) -> None:
+    def __init__(self, path: Path | str, content: bytes | Reader | None = None, **known: Any) -> None:
         self.path = Path(path)
         with self._blamed():
-            self.reader = _reader_for(self.path) if content is None else _dicom_reader(self.path, content)
+            if content is None:
+                self.reader = _reader_for(self.path)
+            else:
+                self.reader = content if isinstance(content, Reader) else _dicom_reader(self.path, content)
         self.header = replace(self.reader.header, **known) if known else self.reader.header
         self._identity = ""
 

@@ -4,11 +4,13 @@ import contourpy
 import cv2
 import numpy as np
 
+from mammoview.imaging.header import check_size
 from mammoview.model.arrays import Array, Mask
 from mammoview.model.contour import Contour
 from mammoview.model.errors import MammoviewError
 
 _NUDGE = 1e-6
+_SILHOUETTE_LEVEL = np.uint16(1000)
 
 
 def fill(contour: Contour, shape: tuple[int, ...]) -> Mask:
@@ -36,6 +38,16 @@ def fill(contour: Contour, shape: tuple[int, ...]) -> Mask:
     np.add.at(winding, (y, x), np.sign(dy).astype(np.int16))
     mask[top:bottom, left:right] = np.cumsum(winding[:, :-1], axis=1, dtype=np.int16) != 0
     return mask
+
+
+def silhouette(contour: Contour) -> tuple[Array, Array]:
+    """The levels that stand in for a shape with no image, and where their first pixel lies."""
+    box = contour.box.grown(0.3 * contour.box.size.max() + 2)
+    origin = np.floor(box.low)
+    columns, rows = box.size.astype(int)
+    check_size(rows, columns)
+    inside = fill(Contour(contour.points - origin), (rows, columns))
+    return inside * _SILHOUETTE_LEVEL + _SILHOUETTE_LEVEL, origin
 
 
 def trace(mask: Array) -> Contour:

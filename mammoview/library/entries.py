@@ -5,8 +5,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from mammoview.exchange.datasets.provenance import dataset_of
 from mammoview.features.catalogue import VERSION, stored_features
 from mammoview.features.core import core_of
@@ -14,9 +12,9 @@ from mammoview.features.likeness import likeness
 from mammoview.features.measure import measure
 from mammoview.imaging.blanking import blanked_crop
 from mammoview.imaging.grey import Grey
-from mammoview.imaging.header import Header, check_size
+from mammoview.imaging.header import Header
 from mammoview.imaging.mammogram import Mammogram
-from mammoview.imaging.masks import fill
+from mammoview.imaging.masks import silhouette
 from mammoview.imaging.polygons import clipped
 from mammoview.imaging.tiles import preview_of
 from mammoview.model.arrays import Array
@@ -25,8 +23,6 @@ from mammoview.model.datasets import DATASETS, dataset_of_patient
 from mammoview.retrieval.measured import Measured
 from mammoview.store.entry import Crop, Entry
 from mammoview.store.pseudonyms import hidden, identifies, reader_pseudonym, refuse_burnt_in_text, without_identity
-
-_SILHOUETTE_LEVEL = np.uint16(1000)
 
 
 def entry_of(lesion: Measured, key: str, **fields: Any) -> Entry:
@@ -87,16 +83,7 @@ def remeasured(entry: Entry, contour: Contour | None = None) -> Entry:
 def crop_image(entry: Entry) -> tuple[Mammogram, Array]:
     """An entry's crop as an image of its own, and where its first pixel lay."""
     tissue = entry.tissue()
-    if tissue:
-        pixels = tissue.pyramid.pixels
-        origin = tissue.pyramid.origin
-    else:  # A shape is shown as its silhouette.
-        box = entry.contour.box.grown(0.3 * entry.contour.box.size.max() + 2)
-        origin = np.floor(box.low)
-        columns, rows = box.size.astype(int)
-        check_size(rows, columns)
-        inside = fill(Contour(entry.contour.points - origin), (rows, columns))
-        pixels = inside * _SILHOUETTE_LEVEL + _SILHOUETTE_LEVEL
+    pixels, origin = (tissue.pyramid.pixels, tissue.pyramid.origin) if tissue else silhouette(entry.contour)
     rows, columns = pixels.shape
     header = Header(Path(entry.id), rows, columns, entry.spacing, view=entry.view, synthetic=entry.synthetic)
     return Mammogram(header, 0, pixels, Grey.of_levels(), lambda: entry.id), origin

@@ -19,10 +19,10 @@ from mammoview.library.combining import Combiner, Incoming, Withdrawal
 from mammoview.library.entries import deidentified, entry_of
 from mammoview.library.false_marks import false_marks, is_normal_film
 from mammoview.library.writer import LibraryWriter
-from mammoview.model.errors import MammoviewError
+from mammoview.model.errors import FileError, MammoviewError
 from mammoview.model.findings import TABLE_AUTHOR, TableRow
 from mammoview.model.ids import id_from, new_id
-from mammoview.model.labels import MASS
+from mammoview.model.labels import MASS, Labels
 from mammoview.model.patients import Patient
 from mammoview.retrieval.measured import Measured
 from mammoview.store.entry import Cause, Change
@@ -30,6 +30,8 @@ from mammoview.store.home import reader_name
 from mammoview.store.library import Library
 from mammoview.store.pseudonyms import PatientTags, patient_in_library, reader_pseudonym, table_patient
 
+_SCRIPTS = id_from("scripts")
+"""Stands for the table of the lesions that have none."""
 _FROM_THE_ROW = ("labels", "mass", "side", "view", "modality", "collection", "density", "dataset", "synthetic")
 
 
@@ -96,6 +98,18 @@ def add_source(
     combiner = Combiner(report, is_merge=False, take_incoming=take_incoming)
     writer.take_in("Import", itertools.chain(withdrawn, without_identity(made, tags)), combiner)
     return report
+
+
+def add_measured(library: Library, lesion: Measured, key: str, labels: Labels, mass: str) -> Additions:
+    """One lesion that a script has made, by the same rules as a table's row."""
+    patient = lesion.image.header.patient if lesion.image else ""
+    record = Record(key, key, outline=lesion.contour, patient=patient, mass=mass, labels=labels, table=_SCRIPTS)
+    made = made_of(record, lesion, "", "", _remark(record, lesion, ""))
+    combiner = Combiner(Additions(), is_merge=False, take_incoming=False)
+    LibraryWriter(library, reader_name()).take_in("Import", without_identity([made], {}), combiner)
+    for refused in combiner.report.skipped:
+        raise FileError(library.path, f"did not take {refused}")
+    return combiner.report
 
 
 def writer_of(library: Path | str | LibraryWriter) -> LibraryWriter:

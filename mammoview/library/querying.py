@@ -10,17 +10,21 @@ from typing import Any
 import numpy as np
 
 from mammoview.batch.outcome import Outcome
-from mammoview.batch.progress import silent
 from mammoview.batch.rows import measure_record
 from mammoview.batch.running import Batch
 from mammoview.batch.tables import TableJob
 from mammoview.exchange.lesion_table import Record, Skipped
 from mammoview.exchange.outputs import refuse_to_overwrite, replacing
 from mammoview.library.grouped_patients import GroupedPatients
+from mammoview.library.own_vectors import batch_for, own_vectors
 from mammoview.library.searching import answer_for, open_search
 from mammoview.model.errors import FileError
+from mammoview.model.ids import new_id
 from mammoview.retrieval.answer import Answer, Neighbour, Options
+from mammoview.retrieval.lesion_crop import LesionCrop
+from mammoview.retrieval.own_metric import OwnMetric
 from mammoview.retrieval.references import Query
+from mammoview.store.library import Library
 
 Views = tuple[str, list[Query]]
 """The id of a line, and what is asked about in it."""
@@ -40,17 +44,28 @@ def query_table(
 ) -> Outcome:
     """Write a line of JSON for each row, or `by_lesion` for each mass with its views joined."""
     refuse_to_overwrite(Path(out), Path(library))
-    search = open_search(library, batch.progress if batch else silent)
+    batch = batch or Batch()
+    options = options or Options()
+    store = Library(library)
+    search = open_search(store, batch.progress)
     if search.library.excluded.all():
         raise FileError(library, "the library is empty; add lesions with `mammoview library add`")
 
-    job = TableJob(table, batch, as_written=as_written, for_masses="get a verdict")
-    results = job.run(partial(_query, prompt=prompt, method=method), Path(out), f"query {prompt} {method}")
+    metric = options.metric if isinstance(options.metric, OwnMetric) else None
+    setting = f"query {prompt} {method}"
+    if metric:
+        setting += new_id()  # Rows of a stopped run are not taken over, since the metric may have changed.
+    job = TableJob(
+        table, batch_for([metric] if metric else [], batch), as_written=as_written, for_masses="get a verdict"
+    )
+    work = partial(_query, prompt=prompt, method=method, metric=metric, by_shape=search.is_mostly_shapes)
+    results = job.run(work, Path(out), setting)
+    own = own_vectors(store, search, metric, batch.progress) if metric else None
     questions = _by_mass(results, job.rows()) if by_lesion else _by_row(results)
     grouped = GroupedPatients({}) if as_written else GroupedPatients.stored()
     with replacing(Path(out)) as draft, draft.open("w", encoding="utf-8") as file:
         for key, views in questions:
-            answer = answer_for(search, list(map(grouped.widened, views)), options, by_mass=by_lesion)
+            answer = answer_for(search, list(map(grouped.widened, views)), options, by_mass=by_lesion, own=own)
             file.write(json.dumps(answer_line(key, answer, by_lesion)) + "\n")
     return job.outcome
 
@@ -92,12 +107,14 @@ def _neighbour_entry(neighbour: Neighbour, by_lesion: bool) -> dict[str, Any]:
     return entry
 
 
-def _query(record: Record, prompt: str, method: str) -> dict[str, Any]:
-    query = measure_record(record, prompt, method).query(record.patient, record.mass)
+def _query(record: Record, prompt: str, method: str, metric: OwnMetric | None, by_shape: bool) -> dict[str, Any]:
+    lesion = measure_record(record, prompt, method)
+    query = lesion.query(record.patient, record.mass)
+    own_vector = metric.vector_of(LesionCrop.of(lesion), "this row", by_shape=by_shape).tolist() if metric else None
     return {
         "id": record.id,
         "mass": _mass_key(record),
-        "query": vars(query) | {"features": query.features.tolist()},
+        "query": vars(query) | {"features": query.features.tolist(), "own_vector": own_vector},
     }
 
 

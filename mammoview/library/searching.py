@@ -13,6 +13,7 @@ from mammoview.model.arrays import Array
 from mammoview.model.errors import FileError
 from mammoview.model.patients import Patient
 from mammoview.retrieval.answer import Answer, Options
+from mammoview.retrieval.own_metric import OwnVectors
 from mammoview.retrieval.references import Query
 from mammoview.retrieval.search import Search
 from mammoview.store.library import Library
@@ -60,12 +61,19 @@ def open_search(library: Library | Path | str, progress: Progress = silent) -> S
 
 
 def answer_for(
-    search: Search, views: Sequence[Query], options: Options | None = None, *, by_mass: bool = False
+    search: Search,
+    views: Sequence[Query],
+    options: Options | None = None,
+    *,
+    by_mass: bool = False,
+    own: OwnVectors | None = None,
 ) -> Answer:
+    return search.answer([as_known_to(search, view) for view in views], options, by_mass=by_mass, own=own)
+
+
+def as_known_to(search: Search, view: Query) -> Query:
     """A library knows a hospital's patients by a hash of their ids, so a query's ids are tried hashed as well."""
-    if search.library.has_hashed_patients:
-        views = [replace(view, patients=_with_hashes(view.patients)) for view in views]
-    return search.answer(views, options, by_mass=by_mass)
+    return replace(view, patients=_with_hashes(view.patients)) if search.library.has_hashed_patients else view
 
 
 def _with_hashes(names: Sequence[str]) -> tuple[str, ...]:

@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 from mammoview.model.datasets import credits_for
 from mammoview.model.errors import MammoviewError
 from mammoview.model.labels import Labels
 from mammoview.retrieval.doubts import Doubt
-from mammoview.retrieval.metrics import METRICS
+from mammoview.retrieval.own_metric import as_metric
 from mammoview.retrieval.votes import K
 
 MOST_NEIGHBOURS = 100
@@ -18,7 +19,8 @@ NO_MASS_CAUTION = "That does not clear the place: a faint mass, a distortion or 
 
 @dataclass(frozen=True)
 class Options:
-    metric: str = "learned"
+    metric: Any = "learned"
+    """The name of a built-in one, or an `OwnMetric`. Whatever else can be made one is."""
     k: int = K
     margin: str = ""
     modality: str = ""
@@ -28,8 +30,7 @@ class Options:
     """By id, whether the reader finds a reference similar."""
 
     def __post_init__(self) -> None:
-        if self.metric not in METRICS:
-            raise MammoviewError(f"there is no metric {self.metric!r}; use {', '.join(METRICS)}")
+        object.__setattr__(self, "metric", as_metric(self.metric))
         if not 1 <= self.k <= MOST_NEIGHBOURS:
             raise MammoviewError(f"K is {self.k}; it runs from 1 to {MOST_NEIGHBOURS}")
 

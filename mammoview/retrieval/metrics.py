@@ -13,6 +13,8 @@ METRICS = {
     "paper": "The paper's 14 features",
     "shape": "Shape and fractal dimension",
 }
+OWN = "own:"
+"""What the name of a user's own metric starts with."""
 SHAPE_KEYS = (*keys_of("shape"), "fd_ruler_1d", "fd_ruler_2d", "fd_box_1d", "fd_box_2d", "radial_sd")
 _SIZE = columns_of(["area_mm2"])[0]
 _USUAL_LOG_AREA = 5.2
@@ -62,6 +64,10 @@ class Metric:
 
     def __call__(self, features: Array) -> Array:
         return self.scaling(features) * self.weights
+
+
+def title_of(metric: str) -> str:
+    return METRICS.get(metric, metric.removeprefix(OWN))
 
 
 def likeness_metric(*, sized: bool) -> Metric:

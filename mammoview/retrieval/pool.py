@@ -1,5 +1,6 @@
 """The rows of a library that can answer one question, placed by one metric, with all fitting done fold by fold."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,7 +10,8 @@ from mammoview.model.cached import cached_property
 from mammoview.model.maths import logistic
 from mammoview.retrieval import votes
 from mammoview.retrieval.learning import Evidence, learn_evidence
-from mammoview.retrieval.metrics import Metric, as_described, likeness_metric, paper_metric, shape_metric
+from mammoview.retrieval.metrics import as_described, likeness_metric, paper_metric, shape_metric
+from mammoview.retrieval.own_metric import OwnVectors
 from mammoview.retrieval.ranking import rank_groups
 from mammoview.retrieval.references import FOLDS, References, rows_by
 from mammoview.retrieval.reliability import Calibration, HeldOutAnswers
@@ -31,7 +33,7 @@ Folds = frozenset[int]
 class FeatureSpace:
     """A metric, and where it places each row of the library."""
 
-    metric: Metric
+    metric: Callable[[Array], Array]
     points: Array
     """(row, dimension)."""
 
@@ -51,13 +53,18 @@ class ReferencePool:
     `voters` have a proven answer and `positive` says which. The others are only placed, and change nothing.
     """
 
-    def __init__(self, library: References, voters: Mask, positive: Mask, metric: str, *, sized: bool = True) -> None:
+    def __init__(
+        self, library: References, voters: Mask, positive: Mask, metric: str | OwnVectors, *, sized: bool = True
+    ) -> None:
         self.library = library
-        self.metric = metric
+        self.own = metric if isinstance(metric, OwnVectors) else None
+        self.metric = metric.metric.key if isinstance(metric, OwnVectors) else metric
         self.sized = sized
         self.positive = positive
         self.usable = ~library.excluded
-        if metric != "shape":
+        if self.own:
+            self.usable &= np.isfinite(self.own.vectors[:, 0])
+        elif metric != "shape":
             self.usable &= library.has_pixels
         self.voters = voters & self.usable
         self._spaces: dict[Folds, FeatureSpace] = {}
@@ -71,15 +78,23 @@ class ReferencePool:
             without = frozenset()
         if without not in self._spaces:
             metric = self._fit_metric(without)
-            points = np.empty((len(self.library), len(metric.weights)), np.float32)
-            for start in range(0, len(self.library), _BLOCK_ROWS):  # In blocks that stay in the processor's cache.
-                block = slice(start, start + _BLOCK_ROWS)
-                points[block] = metric(as_described(self.library.features[block], self.library.margin[block]))
+            points = metric(self.own.vectors) if self.own else self._placed(metric)
             self._spaces[without] = FeatureSpace(metric, points)
         return self._spaces[without]
 
+    def _placed(self, metric: Callable[[Array], Array]) -> Array:
+        library = self.library
+        points = np.empty((len(library), metric(library.features[:0]).shape[1]), np.float32)
+        for start in range(0, len(library), _BLOCK_ROWS):  # In blocks that stay in the processor's cache.
+            block = slice(start, start + _BLOCK_ROWS)
+            points[block] = metric(as_described(library.features[block], library.margin[block]))
+        return points
+
+    def with_voters(self, voters: Mask) -> "ReferencePool":
+        return ReferencePool(self.library, voters, self.positive, self.own or self.metric, sized=self.sized)
+
     def evidence(self, without: Folds = frozenset()) -> Evidence | None:
-        """What the voters outside those folds teach. The papers' metrics have none: their score is the plain vote."""
+        """What the voters outside those folds teach. The other metrics have none: their score is the plain vote."""
         if self.metric != "learned":
             return None
         if without not in self._evidence:
@@ -143,7 +158,8 @@ class ReferencePool:
             allowed = self.voters.copy()
             allowed[own_rows] = False
 
-            found, found_distances = self.find(space, space.metric(features), allowed, k, by_mass=by_mass)
+            points = space.metric(self.own.vectors[views] if self.own else features)
+            found, found_distances = self.find(space, points, allowed, k, by_mass=by_mass)
             neighbours[index, : len(found)] = found
             distances[index, : len(found)] = found_distances
             scores[index] = self.score(features, found, found_distances, folds)
@@ -206,10 +222,12 @@ class ReferencePool:
     def _rows_outside(self, kept: Mask, folds: Folds) -> Array:
         return np.flatnonzero(kept & ~np.isin(self.library.fold, list(folds)))
 
-    def _fit_metric(self, without: Folds) -> Metric:
+    def _fit_metric(self, without: Folds) -> Callable[[Array], Array]:
         if self.metric == "learned":
             return likeness_metric(sized=self.sized)
         basis = self.voters if self.voters.any() else self.usable
         rows = thinned(self._rows_outside(basis, without), _MOST_SCALING_ROWS)
+        if self.own:
+            return self.own.fit(rows, self.positive)
         features = self.library.features[rows]
         return paper_metric(features) if self.metric == "paper" else shape_metric(features)

@@ -43,6 +43,8 @@ class Query:
     """What its table calls the mass."""
     image_in_part: str = ""
     """The identity of its image in a library that fetched only some rows of it."""
+    own_vector: Array | None = None
+    """What a user's own metric makes of it."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -86,9 +86,9 @@ class Calibration:
             return Doubt.SMALL_LIBRARY
         if best_distance >= self._coverage.limit:
             return Doubt.NO_MATCH
-        benign_to, malignant_from = self.thresholds
-        if benign_to < 0 and malignant_from > 1:
+        if not self.gives_verdicts:
             return Doubt.UNRELIABLE_LIBRARY
+        benign_to, malignant_from = self.thresholds
         if benign_to < score < malignant_from:
             leans_benign = score < 1 - _FOR_MALIGNANT.least_score
             return Doubt.NOT_BENIGN_ENOUGH if leans_benign else Doubt.LIKE_BOTH
@@ -122,14 +122,22 @@ class Calibration:
         near = by_nearness[np.sort(firsts)[:count]]
         return int(self.held_out.truth[near].sum()), len(near)
 
+    @property
+    def beats_chance(self) -> bool:
+        truth = self.held_out.truth
+        area = auc(truth, self.held_out.score)
+        return area - 2.5 * auc_error(area, truth.sum(), (~truth).sum()) > 0.5
+
+    @property
+    def gives_verdicts(self) -> bool:
+        return bool(np.isfinite(self.thresholds).any())
+
     @cached_property
     def thresholds(self) -> tuple[float, float]:
         """The greatest score that is a benign verdict and the least that is a malignant one; infinite if none is."""
         truth = self.held_out.truth
         score = self.held_out.score
-        area = auc(truth, score)
-        beats_chance = area - 2.5 * auc_error(area, truth.sum(), (~truth).sum()) > 0.5
-        if not beats_chance:
+        if not self.beats_chance:
             return -np.inf, np.inf
         benign_to = 1 - _threshold(1 - score, ~truth, _FOR_BENIGN)
         malignant_from = _threshold(score, truth, _FOR_MALIGNANT)

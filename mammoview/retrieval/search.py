@@ -15,6 +15,7 @@ from mammoview.retrieval import votes
 from mammoview.retrieval.answer import Answer, Neighbour, Options, disagree
 from mammoview.retrieval.descriptors import suggested_labels
 from mammoview.retrieval.doubts import Doubt
+from mammoview.retrieval.own_metric import OwnVectors
 from mammoview.retrieval.pool import FeatureSpace, Folds, ReferencePool
 from mammoview.retrieval.references import Query, References
 from mammoview.retrieval.reliability import FEWEST_HELD_OUT
@@ -71,13 +72,17 @@ def _faded(answer: Answer, factor: float) -> Answer:
     )
 
 
-def _view_scores(pool: ReferencePool, features: Array, voters: Mask, k: int, folds: Folds) -> tuple[float, ...]:
+def _points_of(views: Sequence[Query], pool: ReferencePool, folds: Folds) -> Array:
+    read_by_the_metric = [view.own_vector if pool.own else view.features for view in views]
+    return pool.space(folds).metric(np.array(read_by_the_metric))
+
+
+def _view_scores(pool: ReferencePool, views: Sequence[Query], voters: Mask, k: int, folds: Folds) -> tuple[float, ...]:
     """What each view would score alone."""
-    space = pool.space(folds)
     scores = []
-    for view in np.split(features, len(features)):
-        rows, distances = pool.find(space, space.metric(view), voters, k)
-        scores.append(pool.score(view, rows, distances, folds))
+    for view in views:
+        rows, distances = pool.find(pool.space(folds), _points_of([view], pool, folds), voters, k)
+        scores.append(pool.score(view.features[None], rows, distances, folds))
     return tuple(scores)
 
 
@@ -138,7 +143,7 @@ class Search:
 
     def __init__(self, library: References) -> None:
         self.library = library
-        self._pools: dict[tuple[str, str, bool], ReferencePool] = {}
+        self._pools: dict[tuple[str, str | OwnVectors, bool], ReferencePool] = {}
         self._kinds = {kind: library.kind == kind for kind in set(library.kind)}
 
     @cached_property
@@ -160,12 +165,23 @@ class Search:
         cropped = self.library.feature(ROOM_KEY)[self.library.voters] < _LEAST_ROOM_MM
         return cropped.sum() > len(cropped) / 2
 
-    def pool(self, question: str = "malignancy", metric: str = "learned", *, sized: bool = True) -> ReferencePool:
-        """For "malignancy" (against benign) or "mass" (against normal tissue)."""
+    @cached_property
+    def is_mostly_shapes(self) -> bool:
         library = self.library
         basis = library.voters if library.voters.any() else ~library.excluded
-        mostly_shapes = (basis & library.has_pixels).sum() < max(basis.sum(), 1) / 2
-        if mostly_shapes:
+        return (basis & library.has_pixels).sum() < max(basis.sum(), 1) / 2
+
+    @property
+    def comparable(self) -> Mask:
+        """The rows that a user's own metric is given: those with pixels or, in a library of shapes, all."""
+        return self.library.has_pixels | self.is_mostly_shapes
+
+    def pool(
+        self, question: str = "malignancy", metric: str | OwnVectors = "learned", *, sized: bool = True
+    ) -> ReferencePool:
+        """For "malignancy" (against benign) or "mass" (against normal tissue)."""
+        library = self.library
+        if self.is_mostly_shapes and isinstance(metric, str):
             metric = "shape"
         if metric != "learned":  # Only the learned metric can leave size out, so the others need one pool each.
             sized = True
@@ -189,16 +205,24 @@ class Search:
         if pool.voters.any():
             pool.calibration(votes.K, by_mass=by_mass)
 
-    def answer(self, views: Sequence[Query], options: Options | None = None, *, by_mass: bool = False) -> Answer:
-        """For one view, or `by_mass` for all the views of one mass at once."""
-        answer = self._answer(views, options or Options(), by_mass or len(views) > 1)
+    def answer(
+        self,
+        views: Sequence[Query],
+        options: Options | None = None,
+        *,
+        by_mass: bool = False,
+        own: OwnVectors | None = None,
+    ) -> Answer:
+        """For one view, or `by_mass` for all the views of one mass at once. A user's metric needs its `own` vectors."""
+        answer = self._answer(views, options or Options(), by_mass or len(views) > 1, own)
         return _checked_for_a_mass(views, answer)
 
-    def _answer(self, views: Sequence[Query], options: Options, by_mass: bool) -> Answer:
+    def _answer(self, views: Sequence[Query], options: Options, by_mass: bool, own: OwnVectors | None) -> Answer:
         features = np.stack([view.features for view in views])
         sized = bool(np.isfinite(features[:, COLUMN["area_mm2"]]).all())
         has_pixels = bool(np.isfinite(features[:, COLUMN["contrast"]]).all())
-        pool = self.pool("malignancy", options.metric if has_pixels else "shape", sized=sized)
+        is_comparable = has_pixels or self.is_mostly_shapes
+        pool = self.pool("malignancy", (own or options.metric) if is_comparable else "shape", sized=sized)
         if not len(self.library):
             return Answer(doubt=Doubt.EMPTY_LIBRARY, metric=pool.metric)
 
@@ -211,17 +235,18 @@ class Search:
             return Answer(doubt=Doubt.FILTERED_OUT if options.steered else Doubt.NO_OTHER_PATIENT, metric=pool.metric)
 
         space = pool.space(folds)
-        points = self._steered(space, space.metric(features), options.feedback)
+        points = self._steered(space, _points_of(views, pool, folds), options.feedback)
         finder = _Finder(pool, space, points, by_mass)
         voters = allowed & pool.voters
         rows, distances = finder.find(voters, options.k)
         neighbours = finder.shown(rows, distances, allowed, options.k)
-        notes = tuple(self._notes(views, own_rows, sized=sized, by_shape=pool.metric != options.metric))
+        by_shape = pool.metric == "shape" and options.metric != "shape"
+        notes = tuple(self._notes(views, own_rows, sized=sized, by_shape=by_shape))
         if not len(rows):
             return Answer(neighbours=neighbours, doubt=Doubt.NONE_PROVEN, notes=notes, metric=pool.metric)
 
         score = pool.score(features, rows, distances, folds)
-        view_scores = _view_scores(pool, features, voters, options.k, folds) if len(views) > 1 else ()
+        view_scores = _view_scores(pool, views, voters, options.k, folds) if len(views) > 1 else ()
         best_distance = np.inf if self._is_outlier(pool, features, folds) else distances[0]
         calibration = pool.calibration(options.k, folds, by_mass=by_mass)
         doubt = self._doubt_of_the_question(views, options, pool)

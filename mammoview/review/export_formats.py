@@ -111,7 +111,7 @@ class TableWriter(Writer):
         return True
 
     def write(self, marked: MarkedImage) -> list[Any]:
-        image = self.copy_image(marked)
+        image = self.copy_image(marked) if marked.has_pixels else ""
         rows = [self._lesion_row(marked, outline, image) for outline in marked.outlines]
         spacing = marked.image.spacing
         for ruler in marked.rulers:

@@ -40,9 +40,7 @@ def export(
     if kind not in WRITERS:
         raise MammoviewError(f"there is no format {kind!r}; use {', '.join(WRITERS)}")
     folder = Path(folder)
-    if folder.is_dir() and any(folder.iterdir()):
-        raise FileError(folder, "is not empty; choose a new folder, so that nothing is overwritten or sent by mistake")
-    make_folder(folder)
+    make_export_folder(folder)
 
     writer = WRITERS[kind](Destination(folder, library))
     outcome = Outcome()
@@ -69,6 +67,12 @@ def export(
     if deidentifier and outcome.done:
         outcome.key = deidentifier.write_key(folder)
     return outcome
+
+
+def make_export_folder(folder: Path) -> None:
+    if folder.is_dir() and any(folder.iterdir()):
+        raise FileError(folder, "is not empty; choose a new folder, so that nothing is overwritten or sent by mistake")
+    make_folder(folder)
 
 
 def export_paths(

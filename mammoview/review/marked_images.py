@@ -48,6 +48,8 @@ class MarkedImage:
     density: str = ""
     dataset: str = ""
     """The data set that the image is from."""
+    has_pixels: bool = True
+    """False for a library's shape, whose `image` is only its silhouette."""
 
     def slice_at(self, frame: int) -> Mammogram:
         if frame == self.image.frame:

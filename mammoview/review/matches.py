@@ -117,7 +117,7 @@ def find_matches(
     grouped: GroupedPatients | None = None,
 ) -> Matches:
     """For the views of one mass. Its `tiles` will be `side` pixels wide. `grouped` is by default as stored."""
-    query = [_query_view(view) for view in views]
+    query = [query_view(view) for view in views]
     queries = [replace(view.query(), her_images=tuple(her_images)) for view in views]
     if not snapshot:
         return Matches(without_library(queries), query, side)
@@ -136,10 +136,12 @@ def picture_of_query(view: Measured) -> LesionPicture:
     return LesionPicture.of(view.image.tissue if view.image else None, view.contour, view.spacing)
 
 
-def _query_view(view: Measured) -> QueryView:
+def query_view(view: Measured, *, cropped: bool = False) -> QueryView:
+    """`cropped`, it does not keep the whole image alive."""
+    picture = LesionPicture.of(view.crop, view.contour, view.spacing) if cropped else picture_of_query(view)
     if not view.image:
-        return QueryView(picture_of_query(view), "", "")
-    return QueryView(picture_of_query(view), view.image.header.side, view.image.header.view)
+        return QueryView(picture, "", "")
+    return QueryView(picture, view.image.header.side, view.image.header.view)
 
 
 def _view_rank(view: str) -> tuple[int, str]:

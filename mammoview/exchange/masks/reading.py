@@ -59,6 +59,13 @@ def traced_in(mask: ImageFile, record: Record, image: Mammogram) -> Traced:
     return _traced(found, mask.path, record, image)
 
 
+def traced_array(pixels: Array, image: Header, label: str) -> Contour:
+    """For a mask that a script holds, by the same rules as for a file."""
+    size = pixels.shape[1::-1]
+    _scale(size, image, may_be_scaled=False)
+    return _picture_slice(lambda _: Picture(pixels), 0, image).lesions.chosen(label).contour()
+
+
 def _traced(found: _Slice, path: Path, record: Record, image: Mammogram | None) -> Traced:
     header = image.header if image else None
     remarks = []

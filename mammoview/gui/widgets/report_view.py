@@ -1,13 +1,14 @@
 """A study's report in the window. A point or a row that stands for a lesion or a pair opens it."""
 
 import time
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtWidgets import QBoxLayout, QGridLayout, QListWidget, QWidget
 
-from mammoview.exchange.report import Chart, Report, Sheet
+from mammoview.exchange.report import Chart, Report, Section, Sheet
 from mammoview.gui.session import Session
 from mammoview.gui.widgets import dialogs
 from mammoview.gui.widgets.basic import button, column, label, panel, row, scrolling
@@ -25,6 +26,7 @@ class ReportView(QWidget):
         super().__init__()
         self._session = session
         self.report: Report | None = None
+        self._sections: list[Section] = []
         self.notes = label(role="small", wrap=True)
         self.contents = QListWidget()
         self.contents.setProperty("role", "flat")
@@ -43,8 +45,9 @@ class ReportView(QWidget):
 
     def show_report(self, report: Report) -> None:
         self.report = report
+        self._sections = [*report.sections, report.provenance]
         self.contents.clear()
-        self.contents.addItems([section.title for section in report.sections])
+        self.contents.addItems([section.title for section in self._sections])
         self.notes.setText("\n\n".join(report.notes))
         self.contents.setCurrentRow(0)
 
@@ -60,7 +63,7 @@ class ReportView(QWidget):
     def _show_section(self, index: int) -> None:
         if not self.report or index < 0:
             return
-        section = self.report.sections[index]
+        section = self._sections[index]
         self._grid = QGridLayout()
         self._waiting_charts = list(section.charts)
         title = label(section.title, "title")
@@ -78,7 +81,7 @@ class ReportView(QWidget):
 
     def _add_sheet(self, page: QBoxLayout, sheet: Sheet) -> None:
         table = Table()
-        table.fill(sheet.columns, sheet.texts[:_MOST_ROWS])
+        table.fill(sheet.columns, replace(sheet, rows=sheet.rows[:_MOST_ROWS]).texts)
         table.fit_height(14)
         hint = ""
         if sheet.keys:

@@ -1,5 +1,6 @@
 """How well each metric's score separates two classes."""
 
+import itertools
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -7,19 +8,22 @@ from typing import Any
 import numpy as np
 
 from mammoview.exchange.report import Chart, Series, Sheet, Style, diagonal
-from mammoview.model.arrays import Array
-from mammoview.retrieval.metrics import METRICS
+from mammoview.model.arrays import Array, Mask
+from mammoview.retrieval.metrics import title_of
 from mammoview.retrieval.pool import ReferencePool
-from mammoview.retrieval.references import References
 from mammoview.retrieval.reliability import HeldOutAnswers
 from mammoview.stats.binormal import binormal
+from mammoview.stats.delong import delong_test
 from mammoview.stats.intervals import auc_interval
 from mammoview.stats.roc import auc, roc_curve
 from mammoview.stats.sampling import thinned
 
 VIEWS_JOINED = "by_lesion"
 """Stands beside the metrics' names, for the default metric given all the views of a mass at once."""
-_TITLES = METRICS | {VIEWS_JOINED: "Default, views joined"}
+ABOUT_DELONG = (
+    "DeLong's test takes the patient as the unit and the scores as given. Its p is two-sided, and is not corrected "
+    "for the number of comparisons."
+)
 _SHARES_OF_PATIENTS = (1 / 16, 1 / 8, 1 / 4, 1 / 2)
 _FEWEST_REFERENCES = 20
 _MOST_QUERIES = 1500
@@ -38,30 +42,58 @@ class Question:
         return f"{self.positives.capitalize()} against {self.negatives}"
 
 
+MALIGNANCY = Question("malignancy", negatives="benign", positives="malignant")
+
+
+@dataclass(frozen=True, eq=False)
+class Scores:
+    """One metric's, with one value a lesion."""
+
+    truth: Mask
+    score: Array
+    patients: Array
+
+
 def roc_chart(name: str, title: str, curves: Mapping[str, tuple[Array, Array]]) -> Chart:
     """From each curve's truth and scores."""
     series = [Series(label, *roc_curve(truth, scores)) for label, (truth, scores) in curves.items()]
     return Chart(name, title, "False-positive fraction", "True-positive fraction", [*series, diagonal()])
 
 
-def separation(
-    name: str, library: References, answers: Mapping[str, HeldOutAnswers]
-) -> tuple[Sheet, Chart, dict[str, Any]]:
-    """The areas, the ROC curves and the summary. `answers` is by metric."""
+def separation(name: str, by_metric: Mapping[str, Scores]) -> tuple[list[Sheet], Chart, dict[str, Any]]:
+    """The areas and their differences, the ROC curves, and the summary."""
     rows = []
     curves = {}
-    summary = {}
-    for metric, held_out in answers.items():
-        area = auc_interval(held_out.truth, held_out.score, library.owner[held_out.rows])
-        fit = binormal(held_out.truth, held_out.score)
+    summary: dict[str, Any] = {}
+    for metric, scores in by_metric.items():
+        title = "Default, views joined" if metric == VIEWS_JOINED else title_of(metric)
+        area = auc_interval(scores.truth, scores.score, scores.patients)
+        fit = binormal(scores.truth, scores.score)
         az = fit.az if fit else None
         az_error = fit.error if fit else None
-        rows.append([_TITLES[metric], len(held_out), area, az, az_error])
-        curves[_TITLES[metric]] = (held_out.truth, held_out.score)
-        summary[metric] = {"queries": len(held_out), "auc": area, "az": az, "az_error": az_error}
+        rows.append([title, len(scores.truth), area, az, az_error])
+        curves[title] = (scores.truth, scores.score)
+        summary[metric] = {"queries": len(scores.truth), "auc": area, "az": az, "az_error": az_error}
     columns = ("Metric", "Queries", "Empirical AUC", "Binormal Az", "Its SE")
-    sheet = Sheet(f"{name}_auc", "Area under the ROC curve", columns, rows)
-    return sheet, roc_chart(f"{name}_roc", "ROC of the vote", curves), summary
+    sheets = [Sheet(f"{name}_auc", "Area under the ROC curve", columns, rows)]
+
+    differences, summary["delong"] = _differences(name, by_metric)
+    if differences.rows:
+        sheets.append(differences)
+    return sheets, roc_chart(f"{name}_roc", "ROC of the vote", curves), summary
+
+
+def _differences(name: str, by_metric: Mapping[str, Scores]) -> tuple[Sheet, list[dict[str, Any]]]:
+    """Joined views are left out: their queries are masses, so they cannot be paired with the others."""
+    rows = []
+    summary = []
+    for first, second in itertools.combinations([one for one in by_metric if one != VIEWS_JOINED], 2):
+        scores = by_metric[first]
+        test = delong_test(scores.truth, scores.score, by_metric[second].score, scores.patients)
+        rows.append([title_of(first), title_of(second), *test])
+        summary.append({"first": first, "second": second, **test._asdict()})
+    columns = ("First", "Second", "AUC, first less second", "z", "p")
+    return Sheet(f"{name}_delong", "DeLong's test between metrics", columns, rows), summary
 
 
 def by_library_size(name: str, pools: Sequence[ReferencePool], answers: Mapping[str, HeldOutAnswers], k: int) -> Chart:
@@ -81,10 +113,10 @@ def _size_curve(pool: ReferencePool, from_all: HeldOutAnswers, k: int) -> Series
         voters = pool.voters & (place < share)
         if voters.sum() < _FEWEST_REFERENCES:
             continue
-        smaller = ReferencePool(pool.library, voters, pool.positive, pool.metric)
+        smaller = pool.with_voters(voters)
         held_out = smaller.answer_held_out(queries, k)
         sizes.append(voters.sum())
         areas.append(auc(held_out.truth, held_out.score))
     sizes.append(pool.voters.sum())
     areas.append(auc(from_all.truth, from_all.score))
-    return Series(METRICS[pool.metric], sizes, areas, Style.LINE_AND_POINTS)
+    return Series(title_of(pool.metric), sizes, areas, Style.LINE_AND_POINTS)

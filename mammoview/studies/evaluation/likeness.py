@@ -8,7 +8,7 @@ import numpy as np
 
 from mammoview.exchange.report import Chart, Section, Series, Sheet, Style
 from mammoview.model.arrays import Array, Mask
-from mammoview.retrieval.metrics import METRICS
+from mammoview.retrieval.metrics import title_of
 from mammoview.retrieval.references import References
 from mammoview.retrieval.reliability import HeldOutAnswers
 from mammoview.stats.intervals import mean_of
@@ -41,14 +41,14 @@ def likeness(
             found = _at_each_rank(library, voters, words, labelled)
             last_rank = labelled.neighbours.shape[1]
             ranks = np.arange(1, last_rank + 1)
-            curves.append(Series(METRICS[metric], ranks, found.precision.mean(axis=0), Style.LINE_AND_POINTS))
+            curves.append(Series(title_of(metric), ranks, found.precision.mean(axis=0), Style.LINE_AND_POINTS))
 
             by_rank = {}
             for k in [*(rank for rank in _REPORTED_RANKS if rank < last_rank), last_rank]:
                 precision = mean_of(found.precision[:, k - 1], library.owner[labelled.rows])
                 recall = float(found.recall[:, k - 1].mean())
                 by_rank[k] = {"precision": precision, "recall": recall, "chance": found.chance}
-                rows.append([label, METRICS[metric], k, precision, recall, found.chance])
+                rows.append([label, title_of(metric), k, precision, recall, found.chance])
             summary.setdefault(label, {})[metric] = by_rank
         if curves:
             curves.append(Series("chance", [1, last_rank], [found.chance, found.chance], Style.GUIDE))

@@ -1,18 +1,41 @@
 """Whether the score and the reliability mean what they say."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from mammoview.exchange.report import Chart, Section, Series, Sheet, Style, diagonal
+from mammoview.exchange.report import Chart, Report, Section, Series, Sheet, Style, diagonal
 from mammoview.model.arrays import Array, Mask
 from mammoview.retrieval.pool import ReferencePool
-from mammoview.retrieval.references import References
-from mammoview.retrieval.reliability import Calibration, HeldOutAnswers
+from mammoview.retrieval.reliability import FEWEST_HELD_OUT, Calibration, HeldOutAnswers
+from mammoview.retrieval.votes import similarity
 from mammoview.stats.intervals import Estimate, mean_of
+from mammoview.stats.roc import auc
+from mammoview.studies.evaluation.accuracy import Scores
 
 _INNER_EDGES = np.linspace(0, 1, 6)[1:-1]
+
+
+@dataclass(frozen=True, eq=False)
+class Verdicts:
+    """The default metric's answers, with one value a lesion."""
+
+    ids: Array
+    scores: Scores
+    reliability: Array
+    decided: Mask
+    best_similarity: Array
+    are_in_library: bool
+    """Then the window can open them."""
+
+    @property
+    def right(self) -> Mask:
+        return (self.scores.score > 0.5) == self.scores.truth
+
+    def keys(self, members: Array) -> list[str]:
+        return self.ids[members].tolist() if self.are_in_library else []
 
 
 class _Band(NamedTuple):
@@ -37,14 +60,44 @@ def held_out_reliability(pool: ReferencePool, held_out: HeldOutAnswers) -> tuple
     return reliability, decided
 
 
-def trust(pool: ReferencePool, held_out: HeldOutAnswers) -> tuple[Section, dict[str, Any]]:
-    from sklearn.metrics import brier_score_loss
-
+def held_out_verdicts(pool: ReferencePool, held_out: HeldOutAnswers) -> Verdicts:
+    library = pool.library
     reliability, decided = held_out_reliability(pool, held_out)
-    patients = pool.library.owner[held_out.rows]
-    right = held_out.right
-    cancers = int(held_out.truth.sum())
-    missed_cancers = int((decided & held_out.truth & ~right).sum())
+    return Verdicts(
+        ids=library.id[held_out.rows],
+        scores=Scores(held_out.truth, held_out.score, library.owner[held_out.rows]),
+        reliability=reliability,
+        decided=decided,
+        best_similarity=similarity(held_out.best_distance),
+        are_in_library=True,
+    )
+
+
+def say_if_unusable(report: Report, held_out: HeldOutAnswers) -> None:
+    """Before all else, since a library that gives no verdict also gets none wrong."""
+    calibration = Calibration(held_out, by_paper=False)
+    area = auc(held_out.truth, held_out.score)
+    why = ""
+    if len(held_out) < FEWEST_HELD_OUT:
+        why = f"it has {len(held_out)} proven lesions, and needs at least {FEWEST_HELD_OUT}"
+    elif not calibration.beats_chance:
+        why = f"it does not tell its own held-out patients apart surely better than chance (AUC {area:.2f})"
+    elif not calibration.gives_verdicts:
+        why = f"at no score are its held-out answers right often enough for a verdict (AUC {area:.2f})"
+    report.summary["can_score"] = not why
+    if why:
+        report.warn(f"This library cannot be used to score: {why}. It still finds similar cases.", first=True)
+
+
+def trust(verdicts: Verdicts, thresholds: str) -> tuple[Section, dict[str, Any]]:
+    """`thresholds` is a sentence on where those of the verdicts came from."""
+    truth = verdicts.scores.truth
+    score = verdicts.scores.score
+    patients = verdicts.scores.patients
+    decided = verdicts.decided
+    right = verdicts.right
+    cancers = int(truth.sum())
+    missed_cancers = int((decided & truth & ~right).sum())
     figures = {
         "decided_share": mean_of(decided, patients),
         "accuracy_all": mean_of(right, patients),
@@ -52,10 +105,10 @@ def trust(pool: ReferencePool, held_out: HeldOutAnswers) -> tuple[Section, dict[
         "accuracy_undecided": mean_of(right[~decided], patients[~decided]),
         "cancers": cancers,
         "cancers_with_decided_benign_vote": missed_cancers,
-        "brier_score": float(brier_score_loss(held_out.truth, held_out.score.clip(0, 1))),  # A vote can round past 1.
+        "brier_score": float(np.mean((score - truth) ** 2)),
     }
-    by_reliability = _bands(reliability, right, patients)
-    by_score = _bands(held_out.score, held_out.truth, patients)
+    by_reliability = _bands(verdicts.reliability, right, patients)
+    by_score = _bands(score, truth, patients)
 
     figure_rows = [(name.replace("_", " ").capitalize(), value) for name, value in figures.items()]
     band_columns = ("Mean reliability", "Answers", "Right")
@@ -63,7 +116,7 @@ def trust(pool: ReferencePool, held_out: HeldOutAnswers) -> tuple[Section, dict[
         Sheet("decisions", "Decisions", ("Figure", "Value"), figure_rows),
         Sheet("accuracy_by_reliability", "Accuracy by reliability", band_columns, by_reliability),
         Sheet("calibration", "Calibration", ("Mean score", "Answers", "Malignant"), by_score),
-        _errors(pool.library, held_out, reliability, decided),
+        _errors(verdicts),
     ]
     charts = [
         Chart("calibration", "Calibration", "Score", "Share that was malignant", [_curve(by_score), diagonal()]),
@@ -74,12 +127,15 @@ def trust(pool: ReferencePool, held_out: HeldOutAnswers) -> tuple[Section, dict[
             "Share that was right",
             [_curve(by_reliability)],
         ),
-        _every_answer(pool.library, held_out),
+        _every_answer(verdicts),
     ]
-    text = (
-        f"{missed_cancers} of {cancers} cancers got a decided benign vote. An answer is right if its score is on the "
-        "proven side of one half. Each fold's thresholds for a verdict were set on the other folds."
-    )
+    outcome = "No lesion got a verdict."
+    if decided.any():
+        outcome = (
+            f"{decided.sum():,} of {len(decided):,} lesions got a verdict, and {right[decided].sum():,} of those were "
+            f"right. {missed_cancers} of {cancers} cancers got a decided benign vote."
+        )
+    text = f"{outcome} An answer is right if its score is on the proven side of one half. {thresholds}"
     summary = {
         **figures,
         "accuracy_by_reliability": [
@@ -105,20 +161,24 @@ def _curve(bands: Sequence[_Band]) -> Series:
     return Series("", [band.mean for band in bands], [band.share.value for band in bands], Style.LINE_AND_POINTS)
 
 
-def _errors(library: References, held_out: HeldOutAnswers, reliability: Array, decided: Mask) -> Sheet:
-    wrong = np.flatnonzero(decided & ~held_out.right)
-    order = np.lexsort((-reliability[wrong], ~held_out.truth[wrong]))  # Cancers first, and then the surest.
-    wrong = wrong[order]
-    ids = library.id[held_out.rows[wrong]].tolist()
-    diagnoses = library.diagnosis[held_out.rows[wrong]]
-    rows = list(zip(ids, diagnoses, held_out.score[wrong].tolist(), reliability[wrong].tolist()))
-    columns = ("Lesion", "Proven", "Score", "Reliability")
-    return Sheet("errors", "Decided and wrong, cancers first", columns, rows, keys=ids)
+def _errors(verdicts: Verdicts) -> Sheet:
+    truth = verdicts.scores.truth
+    wrong = np.flatnonzero(verdicts.decided & ~verdicts.right)
+    wrong = wrong[np.lexsort((-verdicts.reliability[wrong], ~truth[wrong]))]  # Cancers first, and then the surest.
+    columns = {
+        "Lesion": verdicts.ids[wrong],
+        "Proven": np.where(truth[wrong], "malignant", "benign"),
+        "Score": verdicts.scores.score[wrong],
+        "Reliability": verdicts.reliability[wrong],
+    }
+    keys = "Lesion" if verdicts.are_in_library else ""
+    return Sheet.of_columns("errors", "Decided and wrong, cancers first", columns, keys)
 
 
-def _every_answer(library: References, held_out: HeldOutAnswers) -> Chart:
+def _every_answer(verdicts: Verdicts) -> Chart:
+    scores = verdicts.scores
     series = []
-    for name, members in (("benign", ~held_out.truth), ("malignant", held_out.truth)):
-        side = held_out.where(members)
-        series.append(Series(name, side.score, side.best_distance, Style.POINTS, keys=library.id[side.rows].tolist()))
-    return Chart("answers", "Every answer", "Score", "Distance to the best match", series)
+    for name, members in (("benign", ~scores.truth), ("malignant", scores.truth)):
+        similarities = verdicts.best_similarity[members]
+        series.append(Series(name, scores.score[members], similarities, Style.POINTS, verdicts.keys(members)))
+    return Chart("answers", "Every answer", "Score", "Similarity of the best match", series)

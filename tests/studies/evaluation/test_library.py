@@ -1,7 +1,15 @@
 import json
+from datetime import date
+from importlib.metadata import version
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.metrics import roc_auc_score
 
 from mammoview.library.writer import LibraryWriter
 from mammoview.store.library import Library
+from mammoview.studies.evaluation.library import evaluate_library
 from tests.making import read_rows
 
 
@@ -22,7 +30,32 @@ def test_evaluate_writes_its_summary_tables_figures_and_report(library, tmp_path
     assert len(read_rows(tmp_path / "out" / "tables" / "fractal_table_2.csv")) == 31
     page = (tmp_path / "out" / "report.html").read_text("utf-8")
     assert "SYNTHETIC" in page
-    assert page.count("<img") == len(list((tmp_path / "out" / "figures").iterdir()))
+    for suffix in ("png", "svg"):
+        assert page.count("<img") == len(list((tmp_path / "out" / "figures").glob(f"*.{suffix}")))
+    assert f"mammoview {version('mammoview')} on {date.today()}" in page
+    assert summary["provenance"]["settings"]["k"] == 15
+    assert summary["provenance"]["inputs"][0]["name"] == library.name
+
+    scores = pd.read_csv(tmp_path / "out" / "tables" / "malignancy_scores.csv")
+    assert roc_auc_score(scores.truth, scores.learned) == pytest.approx(area["value"])
+    assert (scores.groupby("patient").fold.nunique() == 1).all()
+    difference = summary["malignancy"]["delong"][0]["difference"]["value"]
+    assert difference == pytest.approx(area["value"] - roc_auc_score(scores.truth, scores.paper))
+
+
+def test_a_library_at_chance_says_first_that_it_cannot_score(library, tmp_path, command):
+    store = Library(library)
+    before = evaluate_library(store)
+    assert before.summary["can_score"]
+    shuffled = np.random.default_rng(0).permutation(store.ids()).tolist()
+    LibraryWriter(store, "me").relabel(shuffled[::2], diagnosis="benign")
+    LibraryWriter(store, "me").relabel(shuffled[1::2], diagnosis="malignant")
+    _, said, _ = command("evaluate", library, "-o", tmp_path)
+    summary = json.loads((tmp_path / "summary.json").read_text())
+    assert said.startswith("This library cannot be used to score")
+    assert summary["notes"][0].startswith("This library cannot be used to score")
+    assert "decided benign vote." not in (tmp_path / "report.html").read_text()
+    assert summary["provenance"]["inputs"][0]["sha256"] != before.inputs[0].sha256
 
 
 def test_a_shape_only_library_answers_and_evaluates(data, tmp_path, command):

@@ -1,0 +1,1 @@
+"""The Python API: what a script or a notebook calls."""
