@@ -4,6 +4,7 @@ import csv
 import shutil
 from dataclasses import fields
 from functools import cache
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -19,6 +20,9 @@ from mammoview.model.contour import Contour
 from mammoview.phantoms.breast import Anatomy
 from mammoview.phantoms.cases import PlantedMass, make_view
 from mammoview.retrieval.references import TEXT_COLUMNS, References
+
+MODEL = Path(__file__).parents[1] / "resources" / "likeness-0.onnx"
+"""An ONNX model that takes a picture and gives a vector."""
 
 
 def needs(program):

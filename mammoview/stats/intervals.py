@@ -49,7 +49,12 @@ def bootstrap(statistic: Callable[[Array], float], groups: Array, draws: int = D
 
 
 def mean_of(values: Array, groups: Array) -> Estimate:
-    return bootstrap(lambda rows: values[rows].mean(), groups)
+    mean = bootstrap(lambda rows: values[rows].mean(), groups)
+    if values.dtype == bool and mean.value in (0, 1):  # Resampling finds no doubt in three out of three.
+        count = len(np.unique(groups))
+        low, high = wilson(int(mean.value) * count, count)
+        return Estimate(mean.value, max(float(low), 0), min(float(high), 1))
+    return mean
 
 
 def auc_interval(truth: Array, scores: Array, groups: Array) -> Estimate:

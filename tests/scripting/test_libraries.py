@@ -3,7 +3,6 @@
 import json
 import pickle
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -14,8 +13,7 @@ from sklearn.neighbors import NearestNeighbors
 import mammoview
 from mammoview.library.writer import LibraryWriter
 from mammoview.store.library import Library
-
-MODEL = Path(mammoview.__file__).parents[1] / "resources" / "likeness-0.onnx"
+from tests.making import MODEL
 
 
 def outline_and_grey(crop):

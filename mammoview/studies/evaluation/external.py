@@ -183,7 +183,7 @@ def _add_results(
     joined = _views_joined(search, lesions, k)
     sheets, chart, areas = separation(MALIGNANCY.name, scores | ({VIEWS_JOINED: joined} if joined else {}))
     sheets.append(Sheet.of_columns("malignancy_scores", "Every lesion's score", columns))
-    text = f"Each row is answered as `query` answers it, and counts whether or not it is decided. {ABOUT_DELONG}"
+    text = f"Each row is answered as a query is, and counts whether or not it is decided. {ABOUT_DELONG}"
     report.sections.append(Section(MALIGNANCY.title, text, sheets, [chart]))
 
     verdicts = Verdicts(
