@@ -27,12 +27,13 @@ from mammoview.review.links import Links
 from mammoview.review.location import Locations
 from mammoview.review.outlining import NO_PROMPT, Outlined, Outliner
 from mammoview.review.scanning import WorklistScanner
+from mammoview.review.teaching import Teaching
 from mammoview.review.visibility import Mode, Visibility
 from mammoview.review.worklist import Case
 from mammoview.store.annotations import AnnotationStore, Facts
 from mammoview.store.pixel_sizes import pixel_sizes_in, spacing_facts, supplied_spacing
 
-COMMIT_FIRST = "Commit to an answer first: benign or malignant."
+COMMIT_FIRST = "Commit to an answer first: rate it from 0 to 100."
 _STILL_OUTLINING = "The last click is still being outlined. Try again in a moment."
 
 
@@ -72,7 +73,8 @@ class Review:
         self.background = background
         self.messages = background.messages
         self.annotations = Annotations(background, store)
-        self.visibility = Visibility(lambda: self.reader)
+        self.teaching = Teaching(self)
+        self.visibility = Visibility(lambda: self.reader, self.teaching.ratings_of)
         self.scanner = WorklistScanner(background, self.annotations)
         self.cache = ImageCache(lambda image: supplied_spacing(self.annotations.facts, image.header, image.identity))
         self.images = CaseImages(background, self.cache)

@@ -6,6 +6,7 @@ from enum import StrEnum
 from psygnal import Signal
 
 from mammoview.model.findings import Outline
+from mammoview.review.rating_steps import Ratings, RatingStep
 
 
 class Mode(StrEnum):
@@ -14,14 +15,18 @@ class Mode(StrEnum):
     HIDDEN_IDENTITY = "hide_identity"
 
 
+def _unrated(outline: Outline) -> Ratings:
+    return Ratings()
+
+
 class Visibility:
     changed = Signal()
 
-    def __init__(self, reader: Callable[[], str]) -> None:
+    def __init__(self, reader: Callable[[], str], ratings_of: Callable[[Outline], Ratings] = _unrated) -> None:
+        """`ratings_of` gives what the reader has said of a finding in teaching mode."""
         self._reader = reader
+        self._ratings_of = ratings_of
         self._modes: set[Mode] = set()
-        self._calls: dict[str, str] = {}
-        """In teaching mode, the diagnosis that the reader has committed to, by finding."""
 
     def is_on(self, mode: Mode) -> bool:
         return mode in self._modes
@@ -30,14 +35,6 @@ class Visibility:
         if on != self.is_on(mode):
             self._modes ^= {mode}
             self.changed.emit()
-
-    def commit_to(self, outline: Outline, diagnosis: str) -> None:
-        self._calls[outline.finding] = diagnosis
-        self.changed.emit()
-
-    def call_on(self, outline: Outline) -> str:
-        """What the reader said of it in teaching mode."""
-        return self._calls.get(outline.finding, "") if self.is_on(Mode.TEACHING) else ""
 
     @property
     def shows_identity(self) -> bool:
@@ -77,9 +74,16 @@ class Visibility:
     def shows(self, outline: Outline) -> bool:
         return not outline.deleted and self.only_author in ("", outline.author)
 
+    def shows_aid(self, outline: Outline) -> bool:
+        """Its references, the verdict and the library's ranges. In teaching mode they follow the first rating."""
+        return self.shows_library and self._step_of(outline) is not RatingStep.UNAIDED
+
     def shows_diagnoses(self, outline: Outline) -> bool:
-        """Its own labels, its references' diagnoses, and the verdict."""
-        return not self.is_on(Mode.TEACHING) or outline.finding in self._calls
+        """Its own labels. In teaching mode they follow the last rating."""
+        return self._step_of(outline) is RatingStep.DONE
 
     def shows_suggestions(self, outline: Outline) -> bool:
         return self.shows_library and self.shows_diagnoses(outline)
+
+    def _step_of(self, outline: Outline) -> RatingStep:
+        return self._ratings_of(outline).step if self.is_on(Mode.TEACHING) else RatingStep.DONE

@@ -47,8 +47,7 @@ def test_a_reference_opens_with_its_context_and_its_other_view_swaps_in(app):
     assert app.session.answers.options.feedback == {found.id: False}
 
 
-def test_teaching_and_hidden_identity_hold_in_both_views(app):
-    app.keys("Ctrl+T")
+def test_hidden_identity_holds_in_both_views(app):
     app.session.mode_handlers["hide_identity"]()
     app.settle()
     app.pick(app.review.strip.references, 0)
@@ -56,7 +55,7 @@ def test_teaching_and_hidden_identity_hold_in_both_views(app):
     for _ in ("as found", "swapped"):
         shown = " ".join([*texts_in(beside), *(pane.shown.title for pane in beside.viewer.panes)]).lower()
         assert "cmmd" in shown
-        assert not any(word in shown for word in ("benign", "malignant", "4b", "biopsy", "-cc", "-mlo"))
+        assert not any(word in shown for word in ("-cc", "-mlo"))
         beside.context.other_view.click()
         app.settle()
 

@@ -88,7 +88,7 @@ def test_its_own_window_follows_the_selection_and_hides_what_the_modes_hide(clic
     assert window.isWindow()
     assert app.review.viewer.isVisible()
     app.keys("Down", "Ctrl+T", window=window)
-    assert {card.word for card in window.wall.cards[1:]} == {"?"}
+    assert window.wall.cards == []
     assert window.verdict.headline.text() == "Your call?"
     assert not window.details.isVisible()
     app.keys("Ctrl+T", "J", window=window)

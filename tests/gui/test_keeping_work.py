@@ -103,7 +103,7 @@ def test_teaching_mode_gives_no_suggestion_before_the_call(app, phantom):
     app.click(phantom.masses[1][0].centroid)
     app.keys("Shift+L")
     assert app.lesion.labels.margin == ""
-    app.press("Malignant")
+    app.keys("9", "Return", "9", "Return")
     app.keys("Shift+L")
     assert app.lesion.labels.margin == "spiculated"
 
@@ -272,7 +272,8 @@ def test_the_undo_of_the_notes_field_holds_no_other_lesions_note(app, phantom):
 @pytest.mark.parametrize("mode", ["J", "Ctrl+T"])
 def test_a_note_typed_while_notes_are_hidden_is_a_note(app, phantom, mode):
     app.click(phantom.masses[0][0].centroid)
-    app.keys("2", mode, "8")
+    app.keys("2", mode)
+    app.session.commands["label.notes"].trigger()  # In teaching mode its digit would begin a rating.
     type_on("13 mm, by eye")
     assert app.lesion.labels == Labels("malignant", notes="13 mm, by eye")
     assert "13" not in app.review.panel.notes.displayText()

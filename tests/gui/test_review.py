@@ -202,19 +202,6 @@ def test_search_options_feedback_and_the_nearest_of_each(app, phantom):
     assert [card.caption.split(", ")[-1] for card in app.cards] == ["obscured"] * 5
 
 
-def test_teaching_hides_diagnoses_until_the_reader_commits(launch, table, library):
-    app = launch(table, library=library)
-    app.keys("Ctrl+T")
-    diagnosis = app.review.panel.labels.boxes["diagnosis"]
-    assert {card.word for card in app.cards} == {"?"}
-    assert diagnosis.currentText() == ""
-    assert app.review.strip.headline.text() == "Your call?"
-    assert not any(word in card.tip for card in app.cards for word in ("benign", "malignant"))
-    app.press("Malignant")
-    assert "You said malignant. It is labelled benign" in app.review.strip.explanation.text()
-    assert diagnosis.currentText() == "benign"
-
-
 def test_two_readers_blind_then_compared_and_one_approved(app, start, case, phantom, library, tmp_path):
     centre = phantom.masses[0][0].centroid
     colleague = start("second reader", tmp_path / "theirs.sqlite").open(case)

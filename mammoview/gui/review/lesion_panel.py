@@ -218,7 +218,7 @@ class LesionPanel(QStackedWidget):
         if not outline:
             return
         found = self._answers.measurements
-        snapshot = self._answers.snapshot
+        snapshot = self._answers.snapshot if self._visibility.shows_aid(outline) else None
         own = found.views[0] if found else None
         self._measured_kind = outline.kind
         self.summary.show_measures(outline, own)

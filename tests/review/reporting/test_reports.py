@@ -198,7 +198,7 @@ def test_teaching_mode_withholds_the_report_and_the_lists_categories(read, cases
     program.review.visibility.switch(Mode.TEACHING, True)
     assert program.reporter.report is None
     assert summary(program) == Summary("draft")
-    program.review.visibility.commit_to(outline, "benign")
+    program.review.teaching.rate(outline, 10, has_library=False)
     assert program.reporter.report
 
 
