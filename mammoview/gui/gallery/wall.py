@@ -7,7 +7,7 @@ from PySide6.QtGui import QColor, QHelpEvent, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QToolTip, QWidget
 
 from mammoview.gui import theme
-from mammoview.gui.review.reference_cards import ReferenceCards
+from mammoview.gui.widgets.answer_cards import AnswerCards
 from mammoview.gui.widgets.basic import tooltip
 from mammoview.gui.widgets.card_grid import PAD, TEXT_HEIGHT, CardGrid, page_grid
 from mammoview.gui.widgets.cards import Card, draw_card, tick_area
@@ -31,7 +31,7 @@ class Wall(QWidget):
     paged = Signal()
     """Other references are on the page."""
 
-    def __init__(self, cards: ReferenceCards) -> None:
+    def __init__(self, cards: AnswerCards) -> None:
         super().__init__()
         self._cards = cards
         self._drag: _Drag | None = None

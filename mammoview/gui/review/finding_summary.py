@@ -46,7 +46,7 @@ class FindingSummary(QWidget):
         self.dimension = LeadingDimension()
         self._verdict = Verdict(session, " ")
         self.headline = having(self._verdict.headline, wordWrap=True)
-        parts = (self.headline, self._verdict.explanation, self._verdict.notes, row(*self._verdict.calls, None))
+        parts = (self.headline, self._verdict.explanation, self._verdict.notes, *self._verdict.calls)
         self._verdict_panel = panel(column(*parts, spacing=2))
         self.picker.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
 
@@ -88,7 +88,7 @@ class FindingSummary(QWidget):
         self._show_answer()
 
     def show_measures(self, outline: Outline, own: Measured | None) -> None:
-        snapshot = self._answers.snapshot
+        snapshot = self._answers.snapshot if self._visibility.shows_aid(outline) else None
         self.dimension.setVisible(outline.is_mass)
         self.dimension.show_measures(own.measures if own else None, snapshot.ranges if snapshot else {})
         if not has_a_size(outline.kind, outline.contour):

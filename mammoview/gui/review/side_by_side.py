@@ -40,7 +40,7 @@ class SideBySide(Dialog):
         self._query = query
         self._matches = matches
         selected = session.review.selected
-        self._is_revealed = selected is not None and session.visibility.shows_diagnoses(selected)
+        self._is_revealed = selected is not None and session.visibility.shows_aid(selected)
         self._keys: Sequence[str] = ()
         """The references as they were found. Another view of one may be shown in its place."""
         self._contexts: list[ReferenceContext] = []

@@ -104,7 +104,7 @@ class Strip(QWidget):
         self.headline = self._verdict.headline
         self.explanation = self._verdict.explanation
         self.notes = self._verdict.notes
-        parts = (row(self.headline, None), self.explanation, self.notes, row(*self._verdict.calls, None), None)
+        parts = (row(self.headline, None), self.explanation, self.notes, *self._verdict.calls, None)
         self._verdict_panel = scrolling(panel(column(*parts, margin=2, spacing=5)))
         self._verdict_panel.setFixedWidth(_VERDICT_WIDTH)
         return self._verdict_panel
@@ -141,8 +141,8 @@ class Strip(QWidget):
             control.setVisible(bool(snapshot))
         has_both = bool(answer and answer.nearest_benign and answer.nearest_malignant)
         self._nearest.setEnabled(has_both and self.cards.is_revealed)
-        self._verdict_panel.setVisible(bool(neighbours) and self._holds_verdict)
         self._verdict.show_answer(answer)
+        self._verdict_panel.setVisible(bool(self.headline.text()) and self._holds_verdict)
         self._fit_cards()
         self._repaint()
 
