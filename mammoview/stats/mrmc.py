@@ -105,7 +105,7 @@ def compare_conditions(truth: Mask, ratings: Array, patients: Array | None = Non
     """
     truth = np.asarray(truth, bool)
     patients = np.arange(len(truth)) if patients is None else np.asarray(patients)
-    is_finished = np.isfinite(ratings).all(axis=0)
+    is_finished = np.isfinite(ratings[0]) & np.isfinite(ratings[1])
     if not len(is_finished) or not all(has_enough(truth[own], patients[own]) for own in is_finished):
         raise MammoviewError(f"each reader needs {FEWEST_PATIENTS} patients or more of each truth")
     is_used = is_finished.any(axis=0)

@@ -1,0 +1,1 @@
+"""Reader studies: whether the references help people to tell cancers from benign masses."""
