@@ -22,6 +22,10 @@ _HOMES = {
     "evaluate_library": "studies.evaluation.library",
     "compare_pairs": "studies.film.study",
     "simulate_pairs": "studies.film.simulation",
+    "plan_reader_study": "studies.readers.planning",
+    "open_reader_session": "studies.readers.session",
+    "collect_ratings": "studies.readers.collecting",
+    "analyse_ratings": "studies.readers.analysis",
     "get_samples": "review.samples",
     "make_demo": "review.demo",
 }

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QEvent, Qt
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
@@ -27,6 +28,9 @@ from mammoview.gui.workspace import Workspace
 from mammoview.model.wording import counted
 from mammoview.review.visibility import Mode
 
+if TYPE_CHECKING:
+    from mammoview.gui.readers.window import ReaderStudyWindow
+
 WORKSPACES = ("Review", "Compare", "Library", "Evaluate")
 _MODE_WORDS = {Mode.BLIND: "Blind reading", Mode.TEACHING: "Teaching mode", Mode.HIDDEN_IDENTITY: "Identity hidden"}
 
@@ -42,6 +46,7 @@ class MainWindow(QMainWindow):
         self.libraries = LibraryFiles(session)
         self.samples = Samples(session, self.open)
         self.slides: QWidget | None = None
+        self.reader_studies: ReaderStudyWindow | None = None
         self._workspaces: dict[str, Workspace] = {}
         self._may_lose_work = False
         self.restart_arguments: list[str] | None = None
@@ -87,6 +92,8 @@ class MainWindow(QMainWindow):
         for path in paths:
             if path.suffix.lower() == ".mvlib":
                 self.session.library.choose(path)
+            elif path.suffix.lower() == ".mvread":
+                self.open_reader_studies().open_session(path)
             else:
                 images.append(path)
         if images:
@@ -108,6 +115,14 @@ class MainWindow(QMainWindow):
 
         self.session.tell("Generating the demo's cases and library. This takes a few seconds, and only the first time.")
         self.session.jobs.start("Making the demo", make, show)
+
+    def open_reader_studies(self) -> "ReaderStudyWindow":
+        from mammoview.gui.readers.window import ReaderStudyWindow
+
+        self.reader_studies = self.reader_studies or ReaderStudyWindow(self.session)
+        self.reader_studies.show()
+        self.reader_studies.raise_()
+        return self.reader_studies
 
     def go(self, name: str) -> Workspace:
         if name not in self._workspaces:
@@ -152,6 +167,8 @@ class MainWindow(QMainWindow):
         self.room.close()
         if self.slides:
             self.slides.close()
+        if self.reader_studies:
+            self.reader_studies.close()
         self.hide()  # Work that is being stopped may need a moment to store what it has.
         self.session.settings.setValue("folder", self.property("folder"))
         self.session.close()
@@ -171,6 +188,7 @@ class MainWindow(QMainWindow):
             "samples": self.samples.offer,
             "demo": self.open_demo,
             "slides": self._open_slides,
+            "reader_studies": self.open_reader_studies,
             "preferences": self._open_preferences,
             "monitors": self.room.choose,
             "full_screen": lambda: self.setWindowState(self.windowState() ^ Qt.WindowState.WindowFullScreen),

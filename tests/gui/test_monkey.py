@@ -22,6 +22,7 @@ LEFT_OUT = {
     "quit",
     "demo",
     "slides",
+    "reader_studies",
     "full_screen",
     "go.Evaluate",
     "open",
