@@ -14,7 +14,7 @@ from mammoview.model.errors import FileError
 from mammoview.model.patients import Patient
 from mammoview.retrieval.answer import Answer, Options
 from mammoview.retrieval.own_metric import OwnVectors
-from mammoview.retrieval.references import Query
+from mammoview.retrieval.references import Query, References
 from mammoview.retrieval.search import Search
 from mammoview.store.library import Library
 from mammoview.store.patient_key import hashed, key_path
@@ -68,12 +68,12 @@ def answer_for(
     by_mass: bool = False,
     own: OwnVectors | None = None,
 ) -> Answer:
-    return search.answer([as_known_to(search, view) for view in views], options, by_mass=by_mass, own=own)
+    return search.answer([as_known_to(search.library, view) for view in views], options, by_mass=by_mass, own=own)
 
 
-def as_known_to(search: Search, view: Query) -> Query:
+def as_known_to(references: References, view: Query) -> Query:
     """A library knows a hospital's patients by a hash of their ids, so a query's ids are tried hashed as well."""
-    return replace(view, patients=_with_hashes(view.patients)) if search.library.has_hashed_patients else view
+    return replace(view, patients=_with_hashes(view.patients)) if references.has_hashed_patients else view
 
 
 def _with_hashes(names: Sequence[str]) -> tuple[str, ...]:

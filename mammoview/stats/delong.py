@@ -11,6 +11,7 @@ import numpy as np
 
 from mammoview.model.arrays import Array, Mask
 from mammoview.stats.intervals import Estimate
+from mammoview.stats.roc import outscored
 
 _NORMAL = NormalDist()
 
@@ -41,15 +42,11 @@ def delong_test(truth: Mask, first: Array, second: Array, patients: Array) -> Ar
 
 def _placements(truth: Mask, scores: Array) -> Array:
     """For each lesion, the share of the other class with which it is in the right order. Ties count half."""
-
-    def share_below(values: Array, others: Array) -> Array:
-        ordered = np.sort(others)
-        below = np.searchsorted(ordered, values, "left") + np.searchsorted(ordered, values, "right")
-        return below / (2 * len(ordered))
-
+    positives = scores[truth]
+    negatives = scores[~truth]
     placements = np.empty(len(scores))
-    placements[truth] = share_below(scores[truth], scores[~truth])
-    placements[~truth] = 1 - share_below(scores[~truth], scores[truth])
+    placements[truth] = outscored(positives, negatives) / len(negatives)
+    placements[~truth] = 1 - outscored(negatives, positives) / len(positives)
     return placements
 
 

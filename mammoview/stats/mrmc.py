@@ -13,6 +13,7 @@ import numpy as np
 from mammoview.model.arrays import Array, Mask
 from mammoview.model.errors import MammoviewError
 from mammoview.stats.intervals import Estimate
+from mammoview.stats.roc import outscored
 
 FEWEST_PATIENTS = 2
 """Of each truth, for each reader. With fewer, leaving one out leaves no AUC."""
@@ -148,19 +149,13 @@ def _jackknife(truth: Mask, ratings: Array, patient: Array, count: int) -> tuple
     negatives = ratings[~truth]
     of_positives = patient[truth]
     of_negatives = patient[~truth]
-    wins = _outscored(positives, negatives)
-    losses = len(positives) - _outscored(negatives, positives)
+    wins = outscored(positives, negatives)
+    losses = len(positives) - outscored(negatives, positives)
     hers = np.bincount(of_positives, wins, count) + np.bincount(of_negatives, losses, count)
     for both in np.intersect1d(of_positives, of_negatives):  # Pairs within one patient were counted twice.
-        hers[both] -= _outscored(positives[of_positives == both], negatives[of_negatives == both]).sum()
+        hers[both] -= outscored(positives[of_positives == both], negatives[of_negatives == both]).sum()
 
     positives_left = len(positives) - np.bincount(of_positives, minlength=count)
     negatives_left = len(negatives) - np.bincount(of_negatives, minlength=count)
     area = wins.sum() / (len(positives) * len(negatives))
     return float(area), (wins.sum() - hers) / (positives_left * negatives_left)
-
-
-def _outscored(ratings: Array, others: Array) -> Array:
-    """How many of `others` lie under each rating, ties counting half."""
-    ordered = np.sort(others)
-    return (np.searchsorted(ordered, ratings, "left") + np.searchsorted(ordered, ratings, "right")) / 2

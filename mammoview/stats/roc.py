@@ -25,6 +25,12 @@ def auc(truth: Mask, scores: Array) -> float:
     return float(positives @ negatives_outscored / pairs)
 
 
+def outscored(scores: Array, others: Array) -> Array:
+    """How many of `others` lie under each score, ties counting half."""
+    ordered = np.sort(others)
+    return (np.searchsorted(ordered, scores, "left") + np.searchsorted(ordered, scores, "right")) / 2
+
+
 def auc_error(area: float, positives: int, negatives: int) -> float:
     """Hanley and McNeil's standard error."""
     q1 = area / (2 - area)

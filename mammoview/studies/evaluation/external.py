@@ -135,7 +135,7 @@ def _as_input(table: Path, lesions: Sequence[_Lesion]) -> Input:
 
 
 def _add_notes(report: Report, search: Search, lesions: Sequence[_Lesion], outcome: Outcome) -> None:
-    shared = {one.owner for one in lesions if search.library.own_rows(as_known_to(search, one.query))}
+    shared = {one.owner for one in lesions if search.library.own_rows(as_known_to(search.library, one.query))}
     report.summary |= {"lesions": len(lesions), "patients": len({one.owner for one in lesions})}
     report.summary |= {"patients_in_library": len(shared), "rows_left_out": len(outcome.skipped)}
     if shared:

@@ -3,7 +3,7 @@
 import shutil
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from importlib.metadata import version
 from pathlib import Path
 
@@ -16,7 +16,7 @@ from mammoview.exchange.lesion_table import Record, Skipped
 from mammoview.exchange.outputs import make_folder
 from mammoview.exchange.report import Input
 from mammoview.library.grouped_patients import GroupedPatients
-from mammoview.library.searching import _with_hashes, answer_for, open_search
+from mammoview.library.searching import answer_for, as_known_to, open_search
 from mammoview.model.datasets import DATASETS
 from mammoview.model.errors import FileError, MammoviewError, blaming
 from mammoview.model.ids import id_from, new_id
@@ -183,7 +183,7 @@ def _without_their_patients(references: References, cases: Sequence[_Case], libr
     """No patient of the study is a reference for any case: her tile would give away the truth of her own."""
     is_other = ~references.excluded
     for query in (query for case in cases for query in case.queries):
-        is_other[references.own_rows(replace(query, patients=_with_hashes(query.patients)))] = False
+        is_other[references.own_rows(as_known_to(references, query))] = False
     if not is_other.any():
         raise FileError(library, "holds no patients but the study's own; draw fewer cases, or use another library")
     return references.take((is_other | references.excluded).nonzero()[0])
