@@ -5,10 +5,10 @@ from enum import Enum, auto
 
 from mammoview.exchange.lesion_table import Skipped
 from mammoview.imaging.polygons import hausdorff, overlap
-from mammoview.library import fields
+from mammoview.library import checking, fields
 from mammoview.library.additions import Additions, LibraryConflict
 from mammoview.library.admission import Admission
-from mammoview.library.fields import OUTLINE
+from mammoview.library.fields import CHECKED, OUTLINE
 from mammoview.library.films import on_known_film, was_removed
 from mammoview.library.history import Step
 from mammoview.library.voting import SAME_LESION_DICE, give_the_vote, rivals_in_use
@@ -136,8 +136,11 @@ class Combiner:
         for name in choices.keys() & {*incoming.corrected, *incoming.edited}:
             if is_its_row and fields.is_corrected_by(known, name, step.author):  # They have changed or undone it.
                 choices[name] = Choice.TAKE
-        taken = [name for name, choice in choices.items() if choice is Choice.TAKE]
-        disputed = [name for name, choice in choices.items() if choice is Choice.CONFLICT]
+        if CHECKED in choices and entry.checked:
+            combined = fields.with_fields(known, entry, _chosen(choices, Choice.TAKE))
+            choices[CHECKED] = _choice_of_check(known, entry, combined, choices[CHECKED])
+        taken = _chosen(choices, Choice.TAKE)
+        disputed = _chosen(choices, Choice.CONFLICT)
 
         new = fields.with_fields(known, entry, taken)
         # Their record of a field comes along, unless this library's own value stays.
@@ -145,6 +148,11 @@ class Combiner:
         for name in [] if self._is_merge else taken:
             cause = Cause.CORRECTION if name in incoming.corrected else Cause.IMPORT
             new = fields.noted(known, new, [name], step.author, cause)
+        is_checkers_own = checking.is_checked_by(known, step.author) and set(taken) <= set(incoming.corrected)
+        is_vouched_for = checking.vouches_for(known, new) or checking.vouches_for(entry, new)
+        lapses = new.checked and not (is_vouched_for or is_checkers_own)
+        if lapses:
+            new = fields.noted(known, checking.unchecked(new), [CHECKED], step.author, Cause.IMPORT)
         if is_its_row and not disputed:  # A conflict is listed until it is settled.
             new = replace(new, recipe=entry.recipe, source=entry.source)
         elif taken:  # It is no longer what its own row made it, so the next import must look at that row.
@@ -153,7 +161,8 @@ class Combiner:
 
         self.report.conflicts += [LibraryConflict(name, known, entry) for name in disputed]
         if taken:
-            self.report.updated[known.id] = [fields.difference(known, entry, name) for name in taken]
+            changed = [*taken, CHECKED] if lapses else taken
+            self.report.updated[known.id] = [fields.difference(known, new, name) for name in changed]
         elif not disputed:
             self.report.unchanged += 1
         return bool(taken)
@@ -179,6 +188,21 @@ class Combiner:
         if is_its_row and not _may_be_somebodys_work(known, entry, name):
             return Choice.TAKE
         return Choice.TAKE if self._take_incoming else Choice.CONFLICT
+
+
+def _chosen(choices: dict[str, Choice], wanted: Choice) -> list[str]:
+    return [name for name, choice in choices.items() if choice is wanted]
+
+
+def _choice_of_check(known: Entry, entry: Entry, combined: Entry, by_history: Choice) -> Choice:
+    """For an `entry` that comes in checked. Its check only counts if the lesion ends up as its curator saw it."""
+    if not checking.vouches_for(entry, combined):
+        return Choice.KEEP
+    if not known.checked:
+        return by_history
+    # Two checks agree, so they are no conflict.
+    is_superseded = entry.checked_at > known.checked_at or not checking.vouches_for(known, combined)
+    return Choice.TAKE if is_superseded else Choice.KEEP
 
 
 def _withdrawn(rows: Rows, withdrawal: Withdrawal) -> Entry | None:

@@ -12,16 +12,21 @@ from mammoview.store.record_fields import fingerprint
 
 OUTLINE = "outline"
 """The contour with its author, its pixel size, and all that is worked out from them."""
+CHECKED = "checked"
+"""The flag, with who set it and when."""
 FIELDS = (
     *(OUTLINE, *LIBRARY_LABELS, "excluded", "patient", "mass", "side", "view"),
-    *("modality", "collection", "density", "dataset"),
+    *("modality", "collection", "density", "dataset", CHECKED),
 )
 _OUTLINE_PARTS = ("contour", "spacing", "author", "origin", "image", "kind", "crop", "preview", "features", "version")
+_CHECK_PARTS = ("checked", "checked_by", "checked_at")
 
 
 def value_of(entry: Entry, field: str) -> object:
     if field == OUTLINE:
         return entry.contour, entry.spacing, entry.author, entry.image
+    if field == CHECKED:
+        return (entry.checked_by, entry.checked_at) if entry.checked else None
     return getattr(entry.labels if field in LIBRARY_LABELS else entry, field)
 
 
@@ -34,6 +39,8 @@ def with_fields(entry: Entry, source: Entry, fields: Iterable[str]) -> Entry:
     for field in fields:
         if field == OUTLINE:
             entry = replace(entry, **{name: getattr(source, name) for name in _OUTLINE_PARTS})
+        elif field == CHECKED:
+            entry = replace(entry, **{name: getattr(source, name) for name in _CHECK_PARTS})
         elif field in LIBRARY_LABELS:
             entry = replace(entry, labels=replace(entry.labels, **{field: getattr(source.labels, field)}))
         else:
@@ -84,12 +91,16 @@ def wording(entry: Entry, field: str) -> str:
         return f"{entry.contour.area:,.0f} px by {entry.author or 'nobody named'}, pixel size {_pixel_size(entry)}"
     if field == "excluded":
         return "yes" if entry.excluded else "no"
+    if field == CHECKED:
+        return f"yes, by {entry.checked_by or 'nobody named'}" if entry.checked else "no"
     return str(value_of(entry, field) or "none")
 
 
 def difference(old: Entry, new: Entry, field: str) -> str:
     if field == "mass":
         return f"link between views (lesion {wording(old, field)} becomes {wording(new, field)})"
+    if field == CHECKED:
+        return f"checked by {new.checked_by or 'nobody named'}" if new.checked else "no longer checked"
     if field != OUTLINE:
         return f"{field} from {wording(old, field)} to {wording(new, field)}"
     if old.contour != new.contour:

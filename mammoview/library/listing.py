@@ -14,6 +14,8 @@ LISTS = {
     "all": "All lesions",
     **{word: word.title() for word in DIAGNOSES},
     "unlabelled": "Unlabelled",
+    "unchecked": "Not checked",
+    "checked": "Checked",
     "excluded": "Excluded",
     "duplicates": "Duplicates",
     "atypical": "Atypical",
@@ -53,6 +55,10 @@ def listing(snapshot: LibrarySnapshot, which: str, text: str, order: str) -> Lis
         rows = np.array([row_of[key] for key in remarks], int)
     elif which == "all":
         rows = np.arange(len(references))
+    elif which == "checked":
+        rows = np.flatnonzero(snapshot.checked)
+    elif which == "unchecked":
+        rows = np.flatnonzero(~snapshot.checked)
     elif which == "excluded":
         rows = np.flatnonzero(references.excluded)
     else:

@@ -140,20 +140,29 @@ class OpenLibrary:
         if writer := self.writer:
             self._editing.submit(partial(work, writer), done)
 
-    def edit(self, change: Callable[[LibraryWriter], T], done: Callable[[T], object] = ignore) -> None:
-        """Edits are made in the order in which they are asked for."""
+    def edit(
+        self,
+        change: Callable[[LibraryWriter], T],
+        done: Callable[[T], object] = ignore,
+        failed: Callable[[BaseException], object] | None = None,
+    ) -> bool:
+        """Edits are made in the order in which they are asked for. Returns whether there is a library to edit.
+
+        A failure is reported to the user, unless `failed` takes it.
+        """
 
         def succeeded(result: T) -> None:
             self._wrote()
             done(result)
 
-        def failed(error: BaseException) -> None:
+        def did_not_succeed(error: BaseException) -> None:
             self._wrote()
-            self._messages.report(error)
+            (failed or self._messages.report)(error)
 
         if writer := self.writer:
             self._writes_under_way += 1
-            self._editing.submit(partial(change, writer), succeeded, failed)
+            self._editing.submit(partial(change, writer), succeeded, did_not_succeed)
+        return writer is not None
 
     def take_in(
         self,

@@ -9,7 +9,7 @@ from mammoview.batch.progress import Progress, silent
 from mammoview.features.catalogue import COLUMN, KEYS, STORED_KEYS, keys_of
 from mammoview.imaging.files import file_state
 from mammoview.library.searching import open_search
-from mammoview.model.arrays import Array
+from mammoview.model.arrays import Array, Mask
 from mammoview.model.errors import FileError
 from mammoview.retrieval.references import References
 from mammoview.retrieval.search import Search
@@ -35,6 +35,8 @@ class LibrarySnapshot:
     spread: Array = field(repr=False)
     """Each feature's SD."""
     file_state: tuple[int, ...] = field(repr=False)
+    checked: Mask = field(repr=False)
+    """For each of the references."""
 
     @classmethod
     def read(cls, library: Library, progress: Progress = silent) -> "LibrarySnapshot":
@@ -46,7 +48,9 @@ class LibrarySnapshot:
         search.prepare()
         references = search.library
         ranges = {diagnosis: _ranges(references, diagnosis) for diagnosis in ("benign", "malignant")}
-        return cls(library, search, ranges, _spread(references), state)
+        checked_ids = library.checked_ids()
+        checked = np.array([key in checked_ids for key in references.id], bool)
+        return cls(library, search, ranges, _spread(references), state, checked)
 
     @property
     def references(self) -> References:

@@ -2,18 +2,18 @@
 
 import threading
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
 from mammoview.batch.progress import Progress, silent
 from mammoview.exchange.lesion_table import Skipped
-from mammoview.library import fields
+from mammoview.library import checking, fields
 from mammoview.library.additions import Additions, LibraryConflict
 from mammoview.library.admission import Admission
 from mammoview.library.combining import Combiner, Incoming, Withdrawal, same_place, source_of_row
 from mammoview.library.entries import remeasured
-from mammoview.library.fields import OUTLINE
+from mammoview.library.fields import CHECKED, OUTLINE
 from mammoview.library.films import on_known_film
 from mammoview.library.history import Step
 from mammoview.library.voting import give_the_vote
@@ -37,6 +37,16 @@ class Proposal:
     fields: tuple[str, ...] = ()
     differences: tuple[str, ...] = ()
     approved: bool = False
+
+
+@dataclass(frozen=True)
+class Revision:
+    """What a curator has changed of one lesion. All else stays as the library has it."""
+
+    id: str
+    labels: Mapping[str, str]
+    contour: Contour | None = None
+    origin: str = ""
 
 
 class LibraryWriter:
@@ -69,14 +79,43 @@ class LibraryWriter:
     def toggle_excluded(self, ids: Sequence[str]) -> None:
         self.exclude(ids, not self.stored(ids[0], crop=False).excluded)
 
+    def check(self, ids: Iterable[str], checked: bool = True) -> None:
+        """Flag them as seen by this author just now, or take the flag away."""
+        if checked:
+            self._edit("Check", ids, lambda entry: checking.checked(entry, self.author))
+        else:
+            self._edit("Uncheck", ids, checking.unchecked)
+
+    def toggle_checked(self, ids: Sequence[str]) -> None:
+        """Check those that are not. If all are, uncheck them."""
+        checked = self.library.checked_ids()
+        if waiting := [key for key in ids if key not in checked]:
+            self.check(waiting)
+        else:
+            self.check(ids, checked=False)
+
     def remove(self, ids: Iterable[str]) -> None:
         with self._step("Remove") as (rows, step):
             for key in ids:
                 step.remove(rows, key, for_good=True)
 
     def recontour(self, key: str, contour: Contour, origin: str) -> None:
-        redrawn = replace(remeasured(self.stored(key), contour), author=reader_pseudonym(self.author), origin=origin)
-        self._edit("Re-contour", [key], lambda entry: fields.with_fields(entry, redrawn, [OUTLINE]))
+        self.revise(Revision(key, {}, contour, origin))
+
+    def revise(self, revision: Revision, *, check: bool = False) -> None:
+        """The contour, the labels and the flag are one step of undo."""
+        stored = self.stored(revision.id, crop=revision.contour is not None)
+        redrawn = None if revision.contour is None else remeasured(stored, revision.contour)
+
+        def revised(entry: Entry) -> Entry:
+            entry = replace(entry, labels=replace(entry.labels, **revision.labels))
+            if redrawn:
+                own = replace(redrawn, author=reader_pseudonym(self.author), origin=revision.origin)
+                entry = fields.with_fields(entry, own, [OUTLINE])
+            return checking.checked(entry, self.author) if check else entry
+
+        name = "Re-contour" if redrawn else "Relabel"
+        self._edit("Save and check" if check else name, [revision.id], revised)
 
     def propose(self, entry: Entry, *, approved: bool = False) -> Proposal:
         """What `entry` leaves empty would stay as the library has it."""
@@ -119,7 +158,11 @@ class LibraryWriter:
                 if known := rows.get(conflict.kept.id):
                     new = fields.with_fields(known, conflict.incoming, [conflict.field] if take_incoming else [])
                     new = fields.with_changes(new, fields.changes_of(conflict.incoming, conflict.field))
-                    step.update(rows, known, fields.noted(known, new, [conflict.field], self.author, Cause.HAND))
+                    changed = [conflict.field]
+                    if new.checked and not any(checking.vouches_for(one, new) for one in (known, conflict.incoming)):
+                        new = checking.unchecked(new)
+                        changed.append(CHECKED)
+                    step.update(rows, known, fields.noted(known, new, changed, self.author, Cause.HAND))
 
     def take_in(self, name: str, incoming: Iterable[Incoming | Withdrawal | Skipped], combiner: Combiner) -> None:
         """A few lesions are stored at a time, so that a stop loses little and edits can come in between."""
@@ -205,6 +248,8 @@ class LibraryWriter:
                     self._update(rows, step, known, change(known))
 
     def _update(self, rows: Rows, step: Step, known: Entry, new: Entry) -> None:
+        if not (checking.is_checked_by(new, self.author) or checking.vouches_for(known, new)):
+            new = checking.unchecked(new)  # A curator's check does not cover what somebody else makes of the lesion.
         step.update(rows, known, fields.noted(known, new, fields.differing(known, new), self.author, Cause.HAND))
 
     @contextmanager

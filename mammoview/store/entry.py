@@ -94,6 +94,12 @@ class Entry:
     """The public set that it comes from, which must be credited wherever it is shown."""
     synthetic: bool = False
     excluded: bool = False
+    checked: bool = False
+    """A curator has seen its contour and labels as they are now."""
+    checked_by: str = ""
+    """That curator's pseudonym."""
+    checked_at: float = 0.0
+    """In seconds since 1970."""
     version: int = catalogue.VERSION
     recipe: str = field(default="", compare=False)
     """A hash of the row that it was made from, by which an interrupted import knows what is done."""

@@ -74,10 +74,18 @@ FORMAT = Format(
         UPDATE lesions SET dataset = {_dataset_by_patient()};
         CREATE INDEX lesions_by_patient ON lesions (patient)
         """,
+        """
+        ALTER TABLE lesions ADD COLUMN checked INTEGER NOT NULL DEFAULT 0;
+        ALTER TABLE lesions ADD COLUMN checked_by TEXT NOT NULL DEFAULT '';
+        ALTER TABLE lesions ADD COLUMN checked_at REAL NOT NULL DEFAULT 0;
+        CREATE TABLE field_vectors (
+            id TEXT REFERENCES fields ON DELETE CASCADE, model TEXT, version TEXT, vector BLOB, PRIMARY KEY (id, model)
+        )
+        """,
     ),
 )
 _TEXTS = ("id", "patient", "mass", "image", "side", "view", "author", "origin", "modality", "kind", "recipe")
-_PLAIN = (*_TEXTS, "collection", "frame", "density", "dataset")
+_PLAIN = (*_TEXTS, "collection", "frame", "density", "dataset", "checked_by", "checked_at")
 _FLAGS = ("synthetic", "excluded")
 _ENTRIES_AT_ONCE = 64
 
@@ -132,6 +140,12 @@ class Library:
         """Those whose features are of another version."""
         query = "SELECT id FROM lesions JOIN vectors USING (number) WHERE version != ? ORDER BY number"
         return self._column(query, catalogue.VERSION)
+
+    def checked_ids(self) -> set[str]:
+        with self.connection() as database:
+            if version_of(database) < 4:
+                return set()
+        return set(self._column("SELECT id FROM lesions WHERE checked"))
 
     def recipes(self) -> set[str]:
         return set(self._column("SELECT recipe FROM lesions"))
@@ -208,7 +222,7 @@ class Rows:
         history = self._has_histories and self._one("SELECT * FROM histories WHERE number = ?", row["number"])
         columns = row.keys()  # A file that has not been migrated lacks the later ones.
         cells: dict[str, Any] = {name: row[name] for name in _PLAIN if name in columns}
-        cells |= {name: bool(row[name]) for name in _FLAGS}
+        cells |= {name: bool(row[name]) for name in (*_FLAGS, "checked") if name in columns}
         if "dataset" not in columns and not row["synthetic"]:
             cells["dataset"] = dataset_of_patient(row["patient"])
         if history:
@@ -259,7 +273,7 @@ class Rows:
 
     def put(self, entry: Entry, *, with_outline: bool = True) -> None:
         """Without `with_outline`, the contour, features and pixels stay as they are stored."""
-        cells = {name: getattr(entry, name) for name in (*_PLAIN, *_FLAGS)}
+        cells = {name: getattr(entry, name) for name in (*_PLAIN, *_FLAGS, "checked")}
         cells |= {name: getattr(entry.labels, name) for name in LIBRARY_LABELS}
         spacing = entry.spacing
         cells |= {"row_mm": spacing.row_mm, "column_mm": spacing.column_mm, "spacing_known": spacing.known}

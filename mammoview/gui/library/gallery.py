@@ -13,6 +13,7 @@ from mammoview.gui.widgets.basic import choice, column, label, row
 from mammoview.gui.widgets.cards import Card, CardList, Picture
 from mammoview.imaging.lesion_pictures import LesionPicture
 from mammoview.imaging.tiles import Tile
+from mammoview.library.checking import progress_words
 from mammoview.library.listing import LISTS, ORDERS, Listing, listing
 from mammoview.model.labels import descriptor_words
 from mammoview.review.reference_context import library_credits
@@ -45,23 +46,41 @@ class Gallery(QWidget):
         self.which = choice(LISTS, self.relist, "Which lesions to list")
         self.order = choice(ORDERS, self.relist, "Their order")
         self.count = label(role="dim")
+        self.progress = label()
         self.view = CardList(_SIDE)
         self.view.setSelectionMode(CardList.SelectionMode.ExtendedSelection)
         self.view.selectionModel().selectionChanged.connect(self.selection_changed)
         self.credits = label(role="small", wrap=True)
-        head = row((self.filter, 1), self.which, self.order, self.count)
+        head = row((self.filter, 1), self.which, self.order, self.count, self.progress, spacing=8)
         self.setLayout(column(head, (self.view, 1), self.credits, margin=6))
 
     @property
+    def listed(self) -> list[str]:
+        """In the order of the cards."""
+        return self.listing.ids.tolist() if self.listing and self._is_of_the_open_library else []
+
+    @property
     def selected(self) -> list[str]:
-        """Nothing while the cards are still those of another library, whose ids may mean other lesions here."""
-        snapshot = self._session.library.snapshot
-        if not (self.listing and snapshot and self.listing.snapshot.library.path == snapshot.library.path):
+        if not (self.listing and self._is_of_the_open_library):
             return []
         places: list[int] = []
         for span in self.view.selectionModel().selection().toList():
             places += range(span.top(), span.bottom() + 1)
         return self.listing.ids[places].tolist() if places else []
+
+    @property
+    def _is_of_the_open_library(self) -> bool:
+        """The cards may still be those of another library, whose ids may mean other lesions here."""
+        snapshot = self._session.library.snapshot
+        return bool(self.listing and snapshot and self.listing.snapshot.library.path == snapshot.library.path)
+
+    def select(self, key: str) -> None:
+        """That lesion alone, if it is listed."""
+        listed = self.listed
+        if key in listed:
+            card = self.view.cards.index(listed.index(key))
+            self.view.selectionModel().setCurrentIndex(card, QItemSelectionModel.SelectionFlag.ClearAndSelect)
+            self._scroll_to_current()
 
     def relist(self, reveal: Sequence[str] | None = None) -> None:
         """The selection is kept, unless other ids are to be selected and brought into view."""
@@ -88,6 +107,7 @@ class Gallery(QWidget):
         self.view.cards.reset(len(new.rows), self._card)
         QTimer.singleShot(0, self, scroll)
         self.count.setText(f"{len(new.rows):,} shown")
+        self.progress.setText(progress_words(int(new.snapshot.checked.sum()), len(new.snapshot.checked)))
         self._show_credits(new)
 
         selection = self.view.selectionModel()
@@ -126,7 +146,9 @@ class Gallery(QWidget):
             badge = "excluded"
         elif not remark and references.synthetic[number]:
             badge = "synthetic"
-        tip = (name, ", ".join(descriptor_words(references.margin[number])), remark)
+        is_checked = bool(self.listing.snapshot.checked[number])
+        margin = ", ".join(descriptor_words(references.margin[number]))
+        tip = (name, margin, remark, "checked" if is_checked else "not checked")
         diagnosis = references.diagnosis[number]
         return Card(
             key,
@@ -137,6 +159,7 @@ class Gallery(QWidget):
             badge=badge,
             tip="\n".join(line for line in tip if line),
             faded=is_excluded,
+            ticked=is_checked,
         )
 
     def _draw(self) -> None:

@@ -7,25 +7,25 @@ from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from mammoview.gui.commands import Handlers
+from mammoview.gui.library.curating import Curating
 from mammoview.gui.library.feature_map import FeatureMapView
 from mammoview.gui.library.fetching import WaysToALibrary
 from mammoview.gui.library.gallery import Gallery
-from mammoview.gui.library.recontour import Recontour
+from mammoview.gui.library.recontour import Recontour, check_words
 from mammoview.gui.session import Session
-from mammoview.gui.viewer.crops import CloseUp
 from mammoview.gui.widgets.basic import button, column, empty_state, label, panel, row, splitter
 from mammoview.gui.widgets.context_view import CLOSE_UP_PIXELS, ContextView
 from mammoview.gui.widgets.labels_form import LabelsForm
 from mammoview.gui.workspace import Workspace, hidden_by_mode
 from mammoview.library.history import Step
 from mammoview.library.writer import LibraryWriter
-from mammoview.model.contour import Contour
 from mammoview.model.labels import Labels
 from mammoview.review.reference_context import ReferenceContext, context_of
 from mammoview.store.entry import LIBRARY_LABELS, Entry
 
 _ABOUT = "A library holds the proven cases that a mass is compared with."
-_NOTHING_SELECTED = "Select lesions to relabel, exclude or remove them. Double-click one to re-contour it."
+_NOTHING_SELECTED = "Select lesions to relabel, check, exclude or remove them. Double-click one to re-contour it."
+_ABOUT_CHECKING = "See each unchecked lesion large, in the gallery's order"
 
 
 class LibraryWorkspace(Workspace):
@@ -38,6 +38,7 @@ class LibraryWorkspace(Workspace):
         """The first selected lesion, for showing. An edit never starts from it, since it may be behind."""
         self._to_reveal: list[str] = []
         self.gallery = Gallery(session)
+        self._curating = Curating(self, session, self.gallery)
         self.map = FeatureMapView(session)
         self.labels = LabelsForm(commands, LIBRARY_LABELS)
         self.summary = label(role="heading", wrap=True)
@@ -58,6 +59,7 @@ class LibraryWorkspace(Workspace):
         self.gallery.selection_changed.connect(self._read_selection)
         self.gallery.selection_changed.connect(self._offer_new_lesions)  # It comes with every new listing.
         self.gallery.view.doubleClicked.connect(self._recontour)
+        self.gallery.view.ticked.connect(self._toggle_checked)
         self.map.picked.connect(self.reveal)
         self.labels.chosen.connect(self._set_label)
         self.labels.stepped.connect(self._step_label)
@@ -74,6 +76,8 @@ class LibraryWorkspace(Workspace):
             "delete": partial(self._edit, LibraryWriter.remove, "Removed. Undo brings it back, until you quit."),
             "library.exclude": partial(self._edit, LibraryWriter.toggle_excluded),
             "library.recontour": self._recontour,
+            "library.check": partial(self._edit, LibraryWriter.toggle_checked),
+            "library.save_next": self._save_and_next,
             "filter": self.gallery.filter.setFocus,
             "cancel": self.gallery.view.clearSelection,
         }
@@ -96,9 +100,15 @@ class LibraryWorkspace(Workspace):
         self.context = ContextView(with_close_up=True)
         self.context.swapped.connect(self.reveal)
         self._exclude = commands.button("library.exclude", "Exclude")
-        edits = row(commands.button("library.recontour"), self._exclude, commands.button("delete", "Remove"))
+        edits = row(
+            commands.button("library.recontour"),
+            self._exclude,
+            commands.button("delete", "Remove"),
+            commands.button("library.save_next"),
+        )
         self._details = panel(column(self.name, self.context, self.labels, edits))
-        side = panel(column(self._details, self.hint, (self.map, 1), margin=8))
+        self._one_by_one = button("Check one by one…", self._check_one_by_one, _ABOUT_CHECKING)
+        side = panel(column(self._details, self.hint, self._one_by_one, (self.map, 1), margin=8))
         side.setMinimumWidth(400)
         return side
 
@@ -154,6 +164,7 @@ class LibraryWorkspace(Workspace):
         self._details.setVisible(bool(ids))
         self.hint.setText("" if ids else _NOTHING_SELECTED)
         self.hint.setVisible(not ids)
+        self._one_by_one.setVisible(not ids)
         if ids and snapshot:
             self._reading.supersede(
                 partial(context_of, snapshot, ids[0], CLOSE_UP_PIXELS), partial(self._show, len(ids))
@@ -170,7 +181,8 @@ class LibraryWorkspace(Workspace):
         shows_identity = self.session.visibility.shows_identity
         name = entry.id if shows_identity else ""
         facts = (name, entry.origin, entry.author and f"by {entry.author}")
-        self.name.setText(f"{count:,} selected" if count > 1 else ", ".join(fact for fact in facts if fact))
+        about = f"{', '.join(fact for fact in facts if fact)}. {check_words(entry)}".removeprefix(". ")
+        self.name.setText(f"{count:,} selected" if count > 1 else about)
         self.context.show_context(context, shows_diagnosis=False, shows_identity=shows_identity)  # The form has it.
         self.labels.show_labels(entry.labels if count == 1 else Labels())
         self._exclude.setText("Include" if entry.excluded else "Exclude")
@@ -202,16 +214,21 @@ class LibraryWorkspace(Workspace):
         self._library.edit(move, done)
 
     def _recontour(self) -> None:
-        def read(writer: LibraryWriter) -> tuple[LibraryWriter, Entry, CloseUp]:
-            entry = writer.stored(ids[0])
-            return writer, entry, CloseUp.of(entry, "Reference")
-
         if ids := self._selected():
-            self._library.read(read, lambda found: self._open_recontour(*found))
+            self._curating.open(ids[0])
 
-    def _open_recontour(self, writer: LibraryWriter, entry: Entry, close_up: CloseUp) -> None:
-        def save(contour: Contour, origin: str) -> None:
-            said = "The new contour is saved. Undo brings the old one back."
-            self._library.edit(lambda _: writer.recontour(entry.id, contour, origin), lambda _: self.session.tell(said))
+    def _check_one_by_one(self) -> None:
+        if self._pages.currentWidget() is self._browser:
+            self._curating.open()
 
-        Recontour(self, self.session, close_up, entry.origin, save).open()
+    def _save_and_next(self) -> None:
+        """Only a single lesion is on show beside the gallery. Otherwise nothing is flagged, and the round begins."""
+        ids = self.gallery.selected
+        if len(ids) == 1 and self._pages.currentWidget() is self._browser:
+            self._curating.check_and_select_next(ids[0])
+        else:
+            self._check_one_by_one()
+
+    def _toggle_checked(self, key: str) -> None:
+        if key in self.gallery.listed:
+            self._library.edit(lambda writer: writer.toggle_checked([key]))
