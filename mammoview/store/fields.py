@@ -1,16 +1,17 @@
 """The microscopy fields of a library."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 import imagecodecs
 import numpy as np
 
 from mammoview.features import histology
+from mammoview.features.field_encoders import BUILT_IN, FieldEncoder
 from mammoview.model.arrays import Array
 from mammoview.retrieval.fields import Fields
-from mammoview.store.database import transaction
-from mammoview.store.library import Library
+from mammoview.store.database import transaction, version_of
+from mammoview.store.library import FORMAT, Library
 
 _COLUMNS = ("id", "image", "slide", "patient", "disease", "subtype", "synthetic")
 
@@ -28,6 +29,8 @@ class Field:
     disease: str = ""
     subtype: str = ""
     synthetic: bool = False
+    file_name: str = ""
+    """It is not stored, since it may name someone."""
 
 
 def as_columns(rows: Sequence[Sequence[object]], features: Sequence[Array]) -> Fields:
@@ -41,10 +44,13 @@ def labels_of(one: Field) -> list[object]:
 
 
 def write_fields(library: Library, fields: Sequence[Field]) -> None:
-    """A field that is there already takes the new labels."""
+    """Their features are the built-in encoder's. A field that is there takes the new labels, and keeps its vectors."""
     names = (*_COLUMNS, "version", "features")
     placeholders = ", ".join("?" for _ in names)
-    write_field = f"REPLACE INTO fields ({', '.join(names)}) VALUES ({placeholders})"
+    updates = ", ".join(f"{name} = excluded.{name}" for name in names[1:])
+    write_field = (
+        f"INSERT INTO fields ({', '.join(names)}) VALUES ({placeholders}) ON CONFLICT (id) DO UPDATE SET {updates}"
+    )
     with library.connection() as database, transaction(database):
         for one in fields:
             vector = one.features.astype("<f4").tobytes()
@@ -64,16 +70,41 @@ def read_pictures(library: Library, ids: Iterable[str]) -> dict[str, Array]:
     return pictures
 
 
-def read_columns(library: Library) -> Fields:
-    """Features of another version are taken again from the pictures."""
+def count_fields(library: Library) -> int:
     with library.connection() as database:
-        rows = database.execute(f"SELECT {', '.join(_COLUMNS)}, version, features FROM fields ORDER BY id").fetchall()
+        return database.execute("SELECT count(*) FROM fields").fetchone()[0]
 
-    features = []
-    for key, *_, version, vector in rows:
-        if version == histology.VERSION:
-            features.append(np.frombuffer(vector, "<f4"))
+
+def read_labels(library: Library) -> list[tuple]:
+    """Each field's, in the order of `labels_of`. Rows are ordered by id, which is their first cell."""
+    with library.connection() as database:
+        return database.execute(f"SELECT {', '.join(_COLUMNS)} FROM fields ORDER BY id").fetchall()
+
+
+def read_vectors(library: Library, encoder: FieldEncoder) -> dict[str, Array]:
+    """By id, those that this very version of the encoder has made."""
+    with library.connection() as database:
+        if encoder == BUILT_IN:
+            rows = database.execute("SELECT id, features FROM fields WHERE version = ?", [histology.VERSION])
+        elif version_of(database) < 4:
+            return {}
         else:
-            picture = read_pictures(library, [key])[key]
-            features.append(histology.field_vector(picture))
-    return as_columns(rows, features)
+            query = "SELECT id, vector FROM field_vectors WHERE model = ? AND version = ?"
+            rows = database.execute(query, [encoder.name, encoder.version])
+        return {key: np.frombuffer(vector, "<f4") for key, vector in rows}
+
+
+def write_vectors(library: Library, encoder: FieldEncoder, vectors: Mapping[str, Array]) -> None:
+    """They replace those of the encoder's other versions, and leave other encoders' alone."""
+    rows = [
+        {"id": key, "model": encoder.name, "version": encoder.version, "vector": vector.astype("<f4").tobytes()}
+        for key, vector in vectors.items()
+    ]
+    with library.connection() as database:
+        if encoder == BUILT_IN:
+            statement = "UPDATE fields SET version = :version, features = :vector WHERE id = :id"
+        else:
+            FORMAT.migrate(database)
+            statement = "REPLACE INTO field_vectors VALUES (:id, :model, :version, :vector)"
+        with transaction(database):
+            database.executemany(statement, rows)

@@ -15,8 +15,8 @@ from mammoview.library.searching import open_search
 from mammoview.library.writer import LibraryWriter
 from mammoview.model.labels import Labels
 from mammoview.model.marks import Marks
-from mammoview.store.fields import read_columns
 from mammoview.store.library import Library
+from mammoview.studies.slides.library import open_slides
 from tests.headless import stored_outlines
 from tests.making import read_rows
 
@@ -108,7 +108,7 @@ def test_a_library_opens_whole(release):
         assert entry.author == document["author"]
         assert entry.labels == Labels(**document["labels"] | {"notes": ""})
         assert np.ptp(entry.tissue().pyramid.pixels) > 255
-    assert read_columns(library).disease.tolist() == ["synthetic"]
+    assert open_slides(library.path).search.library.disease.tolist() == ["synthetic"]
 
 
 def test_a_library_is_read_unchanged_and_keeps_its_corrections_when_it_is_migrated(study):

@@ -9,44 +9,33 @@ from PySide6.QtCore import QModelIndex, Qt
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QBoxLayout, QPushButton, QStackedWidget, QWidget
 
-from mammoview.batch.outcome import Outcome
+from mammoview.batch.background import Job
 from mammoview.batch.progress import Progress
 from mammoview.batch.running import Batch
+from mammoview.features.field_encoders import BUILT_IN
 from mammoview.gui import theme
 from mammoview.gui.session import Session
+from mammoview.gui.slides.encoder_offer import EncoderOffer
 from mammoview.gui.widgets import dialogs
 from mammoview.gui.widgets.basic import button, choice, column, empty_state, label, panel, picture, row
 from mammoview.gui.widgets.cards import Card, CardList, Picture
 from mammoview.gui.widgets.status import Banner, JobBar
 from mammoview.model.arrays import Array
 from mammoview.retrieval.answer import as_sentence_start
-from mammoview.retrieval.two_tier import RankedSlide, SlideAnswer, SlideSearch
+from mammoview.retrieval.tiers import RankedSlide
+from mammoview.retrieval.two_tier import SlideAnswer
 from mammoview.store.fields import Field, read_pictures
 from mammoview.store.library import Library
-from mammoview.studies.slides.library import add_fields, demo_slides, open_slides, read_fields
+from mammoview.studies.slides.demo import demo_slides
+from mammoview.studies.slides.encoders import get_slide_encoder, has_pretrained_encoder, pretrained_encoder
+from mammoview.studies.slides.library import FieldAdditions, SlideLibrary, add_slides, open_slides
+from mammoview.studies.slides.reading import read_fields
 
 _PICTURES = "Pictures (*.png *.jpg *.jpeg *.tif *.tiff *.bmp);;All files (*)"
 _INDEX_NAMES = {"brute-force": "Brute force", "ss-tree": "SS-tree"}
 _INDEX_TIP = "How similar fields are found. Both give the same answer; brute force is usually faster"
-_CAUTION = (
-    "Tier 1 can only choose among the library's diseases; this is not a diagnosis. Slides are ranked by relevance, "
-    "and the bar is how alike their best fields are."
-)
-
-
-class _OpenLibrary(NamedTuple):
-    path: Path
-    search: SlideSearch
-
-    @property
-    def is_synthetic(self) -> bool:
-        return bool(self.search.library.synthetic.any())
-
-    @property
-    def summary(self) -> str:
-        fields = self.search.library
-        what = "SYNTHETIC fields" if self.is_synthetic else "fields"
-        return f"{self.path.name}: {len(fields):,} {what} on {len(set(fields.slide_key)):,} slides"
+_ENCODER_TIP = "What describes the fields. The pretrained network is a download, and you are asked first"
+_CAUTION = "This is not a diagnosis. Slides are ranked by relevance, and the bar is how alike their best fields are."
 
 
 class _Found(NamedTuple):
@@ -63,7 +52,10 @@ class SlidesWindow(QWidget):
         self._session = session
         self._reading = session.queue(self)
         self._searching = session.queue(self)
-        self.library: _OpenLibrary | None = None
+        self._opening = Job("")
+        self._wanted: Path | None = None
+        """The library that is open or being opened."""
+        self.library: SlideLibrary | None = None
         self.fields: list[Field] = []
         self.answer: SlideAnswer | None = None
         self._pictures: dict[str, Array] = {}
@@ -73,6 +65,11 @@ class SlidesWindow(QWidget):
         self.detail = label(role="small", wrap=True)
         self.disease = choice((), self.search, "Override tier 1: search this disease instead")
         self.index = choice(_INDEX_NAMES, self.search, _INDEX_TIP)
+        pretrained = pretrained_encoder()
+        encoders = {BUILT_IN.name: "Built-in measures", pretrained.name: f"Pretrained: {pretrained.model.title}"}
+        self.encoder = choice(encoders, self._encoder_chosen, _ENCODER_TIP)
+        wants_pretrained = session.settings.text("slide_encoder") != BUILT_IN.name
+        self._show_encoder(pretrained.name if wants_pretrained and pretrained.weights.is_file() else BUILT_IN.name)
         self.query = CardList(graded=False)
         self.query.setFixedHeight(150)
         self.query.clicked.connect(self._enlarge_field)
@@ -105,6 +102,8 @@ class SlidesWindow(QWidget):
         choose_table = partial(dialogs.choose_file, self, "A table with image and disease", dialogs.TABLES, self.add)
         return row(
             (self.summary, 1),
+            label("Encoder", "dim"),
+            self.encoder,
             button("Open library…", choose_library),
             button("Add from folders…", choose_folder),
             button("Add from a table…", choose_table),
@@ -128,15 +127,33 @@ class SlidesWindow(QWidget):
         self.add_to_query([Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()])
 
     def open_library(self, path: Path) -> None:
-        def work() -> _OpenLibrary:
-            search = open_slides(path)
-            search.prepare()
-            return _OpenLibrary(path, search)
+        """A job, since a library that lacks the encoder's vectors takes a while."""
+        encoder = self.encoder.currentData()
 
-        self._reading.submit(work, self._opened)
+        def work(progress: Progress) -> SlideLibrary:
+            library = open_slides(path, encoder, Batch(progress=progress))
+            library.search.prepare()
+            return library
 
-    def _opened(self, library: _OpenLibrary) -> None:
+        def ended() -> None:
+            if job is self._opening and self.library:  # If it has failed, the encoder in use is still the old one.
+                self._show_encoder(self.library.encoder.name)
+                self._wanted = self.library.path
+
+        def done(library: SlideLibrary) -> None:
+            if job is self._opening:
+                self._opened(library)
+
+        self._opening.cancel()
+        self._wanted = path
+        job = Job("Opening the library of slides")
+        self._opening = job
+        self._session.jobs.start(job, work, done, ended)
+
+    def _opened(self, library: SlideLibrary) -> None:
         self.library = library
+        self._wanted = library.path
+        self._show_encoder(library.encoder.name)
         if not library.is_synthetic:
             self._session.settings.setValue("slides", str(library.path.absolute()))
         self.disease.clear()
@@ -144,6 +161,34 @@ class SlidesWindow(QWidget):
         for name in library.search.diseases:
             self.disease.addItem(name, name)
         self.search()
+
+    def _show_encoder(self, name: str) -> None:
+        self.encoder.setCurrentIndex(self.encoder.findData(name))
+
+    def _encoder_chosen(self) -> None:
+        name = self.encoder.currentData()
+        if name == BUILT_IN.name:
+            self._use_encoder(name)
+            return
+
+        def checked(is_there: bool) -> None:
+            if is_there:
+                self._use_encoder(name)
+            else:
+                self._show_encoder(BUILT_IN.name)
+                EncoderOffer(self, self._get_encoder).open()
+
+        self._reading.submit(has_pretrained_encoder, checked)
+
+    def _get_encoder(self, folder: Path | None, mirror: str) -> None:
+        work = partial(get_slide_encoder, folder, mirror)
+        self._session.jobs.start("Getting the encoder", work, lambda _: self._use_encoder(pretrained_encoder().name))
+
+    def _use_encoder(self, name: str) -> None:
+        self._session.settings.setValue("slide_encoder", name)
+        self._show_encoder(name)
+        if self._wanted:
+            self.open_library(self._wanted)
 
     def open_demo(self) -> None:
         def show(made: tuple[Path, Path]) -> None:
@@ -163,11 +208,13 @@ class SlidesWindow(QWidget):
             dialogs.choose_new_file(self, "Where to keep the library", "slides.mvlib", chosen, replaces=False)
 
     def _add_to_library(self, source: Path, library_path: Path) -> None:
-        def work(progress: Progress) -> Outcome:
-            return add_fields(library_path, source, Batch(progress=progress))
+        encoder = self.encoder.currentData()
 
-        def done(outcome: Outcome) -> None:
-            self._session.tell(f"{outcome.done} fields added, {len(outcome.skipped)} skipped.", outcome.skipped)
+        def work(progress: Progress) -> FieldAdditions:
+            return add_slides(library_path, source, Batch(progress=progress), encoder)
+
+        def done(additions: FieldAdditions) -> None:
+            self._session.tell(f"{additions}.", additions.skipped)
             self.open_library(library_path)
 
         self._session.jobs.start("Adding fields", work, done)
@@ -212,8 +259,7 @@ class SlidesWindow(QWidget):
         self.answer = found.answer
         self._pictures = found.pictures
         self.headline.setText(as_sentence_start(found.answer.headline))
-        confidences = ", ".join(f"{name} {share:.0%}" for name, share in found.answer.confidence.items())
-        self.detail.setText(f"{confidences}. {_CAUTION}")
+        self.detail.setText(_detail(found.answer))
         self.results.show_cards([self._slide_card(rank, slide) for rank, slide in enumerate(found.answer.slides, 1)])
 
     def _slide_card(self, rank: int, slide: RankedSlide) -> Card:
@@ -253,16 +299,22 @@ class SlidesWindow(QWidget):
         dialog.open()
 
 
-def _find_slides(library: _OpenLibrary, fields: Sequence[Field], disease: str, index: str) -> _Found:
+def _find_slides(library: SlideLibrary, fields: Sequence[Field], disease: str, index: str) -> _Found:
     """Runs on a worker thread."""
-    answer = library.search.answer(
-        features=[field.features for field in fields],
-        images=[field.image for field in fields],
-        disease=disease,
-        index=index,
-    )
+    answer = library.answer(fields, patient="", disease=disease, index=index)
     shown = [key for slide in answer.slides for key in slide.fields]
     return _Found(answer, read_pictures(Library(library.path), shown))
+
+
+def _detail(answer: SlideAnswer) -> str:
+    sentences = []
+    if answer.decided:
+        sentences.append(", ".join(f"{name} {share:.0%}" for name, share in answer.confidence.items()))
+    else:
+        sentences.append(f"The slides below are only the nearest among those of {answer.disease}")
+    if answer.subtype_line:
+        sentences.append(answer.subtype_line)
+    return " ".join([*(f"{as_sentence_start(sentence)}." for sentence in sentences), _CAUTION])
 
 
 def _square(rgb: Array) -> Picture:

@@ -1,181 +1,201 @@
-"""Both tiers, measured with whole patients left out."""
+"""The report on both tiers, measured with whole patients left out."""
 
-from collections import defaultdict
-from dataclasses import dataclass
+import hashlib
+import json
+from collections import Counter
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from mammoview.batch.outcome import Outcome
+from mammoview.batch.progress import Progress, silent
 from mammoview.batch.running import Batch
 from mammoview.exchange.lesion_table import Skipped
-from mammoview.exchange.report import Chart, Report, Section, Series, Sheet, Style
+from mammoview.exchange.report import Chart, Input, Report, Section, Series, Sheet, Style
+from mammoview.features.field_encoders import FieldEncoder, PretrainedEncoder
 from mammoview.model.arrays import Array
-from mammoview.model.errors import MammoviewError, blaming
+from mammoview.model.errors import blaming
+from mammoview.retrieval import slide_doubts, slide_self_test, votes
 from mammoview.retrieval.fields import Fields
-from mammoview.retrieval.references import rows_by
-from mammoview.retrieval.two_tier import Tiers
-from mammoview.stats.intervals import Estimate, mean_of
-from mammoview.stats.sampling import thinned
+from mammoview.stats.intervals import DRAWS, Estimate, mean_of
 from mammoview.store.fields import as_columns, labels_of
-from mammoview.studies.slides.library import measured_fields
+from mammoview.store.library import Library
+from mammoview.studies.slides.answer_tables import answers_section
+from mammoview.studies.slides.encoders import encoder_named
+from mammoview.studies.slides.held_out import RECALLS, HeldOutSlides, Predictions, subtype_key
+from mammoview.studies.slides.library import encoded_fields
+from mammoview.studies.slides.reading import measured_fields
 
-_MOST_FOLDS = 30
-_MOST_CURVES_A_SLIDE = 20
-_RECALLS = np.linspace(0.05, 1, 20)
-_TEXT = (
-    "Disease accuracy is by slide unless it says otherwise. A subtype is only right if tier 1 was; “disease "
-    "known” gives tier 2 the true disease."
+_SQLITE_HEADER = b"SQLite format 3\0"
+_ABOUT_ACCURACY = (
+    "These count every first choice, decided or not. Disease accuracy is by slide unless it says otherwise. A subtype "
+    "is only right if tier 1 was; “disease known” gives tier 2 the true disease."
+)
+_ABOUT_DECIDING = (
+    "Each slide is decided or not as a query would be. The library tests itself on the other patients only, so a "
+    "slide has no part in whether it is trusted."
 )
 
 
-@dataclass(frozen=True, eq=False)
-class _Predictions:
-    """What was said of each field of the library when it was asked alone, and when its whole slide was."""
-
-    by_image: Array
-    by_slide: Array
-
-    @classmethod
-    def blank(cls, count: int) -> "_Predictions":
-        return cls(by_image=np.full(count, "", object), by_slide=np.full(count, "", object))
-
-
-class _HeldOutSlides:
-    """Collects the answers to a library's slides, each from tiers that never saw its patient."""
-
-    def __init__(self, library: Fields) -> None:
-        self._library = library
-        self.disease = _Predictions.blank(len(library))
-        self.subtype = _Predictions.blank(len(library))
-        self.subtype_if_disease_known = _Predictions.blank(len(library))
-        self.precision_curves: dict[str, list[Array]] = defaultdict(list)
-
-    def answer(self, tiers: Tiers, rows: Array) -> None:
-        """`rows` are the fields of one slide."""
-        vectors = tiers.scaled(self._library.features[rows])
-        predicted = tiers.classifier.predict(vectors)
-        predicted_by_image = tiers.classifier.predict_each(vectors)
-        self.disease.by_slide[rows] = predicted
-        self.disease.by_image[rows] = predicted_by_image
-        self.subtype.by_slide[rows] = _subtype_of_slide(tiers, vectors, predicted)
-        self.subtype.by_image[rows] = _subtypes_of_fields(tiers, vectors, predicted_by_image)
-
-        true_diseases = self._library.disease[rows]
-        truth = true_diseases[0]
-        curves = self.precision_curves[truth]
-        if truth in tiers.diseases:  # Otherwise no other patient has it, and tier 2 has nothing to search.
-            self.subtype_if_disease_known.by_slide[rows] = _subtype_of_slide(tiers, vectors, truth)
-            self.subtype_if_disease_known.by_image[rows] = _subtypes_of_fields(tiers, vectors, true_diseases)
-            curves += _precision_curves(tiers, vectors, truth, self._library.subtype[rows[0]])
-
-
-def evaluate_source(source: Path | str, batch: Batch | None = None) -> tuple[Report, list[Skipped]]:
+def evaluate_slides(source: Path | str, batch: Batch | None = None, encoder: str = "") -> tuple[Report, list[Skipped]]:
+    """`source` is a library, a table of fields, or folders. Returns the report, and the rows that were skipped."""
+    source = Path(source)
+    batch = batch or Batch()
+    chosen = encoder_named(encoder)
     outcome = Outcome()
-    labels = {}
-    features = {}
-    for one in outcome.good(measured_fields(source, batch)):  # By id, so that a field listed twice counts once.
-        labels[one.id] = labels_of(one)
-        features[one.id] = one.features
+    file_names: dict[str, str] = {}
     with blaming(source, "cannot be evaluated"):
-        if not labels:
-            outcome.raise_first()
-        library = as_columns(list(labels.values()), list(features.values()))
-        return evaluate_fields(library), outcome.skipped
+        if _is_library(source):
+            library = encoded_fields(Library(source), chosen, batch)
+        else:
+            library, file_names = _read_source(source, batch, chosen, outcome)
+        report = evaluate_fields(library, file_names, batch.progress)
+        report.inputs = _inputs(source, library, chosen)
+    report.settings = {"encoder": chosen.name, "encoder version": chosen.version, **report.settings}
+    report.summary["encoder"] = chosen.name
+    return report, outcome.skipped
 
 
-def evaluate_fields(library: Fields) -> Report:
+def evaluate_fields(
+    library: Fields, file_names: Mapping[str, str] | None = None, progress: Progress = silent
+) -> Report:
     """Nothing is selected or tuned on the data: the features and the SVM's settings are fixed."""
-    owners, owner = np.unique(library.owner, return_inverse=True)
-    if len(owners) < 2:
-        raise MammoviewError("evaluation needs fields of at least two patients")
-    folds = min(len(owners), _MOST_FOLDS)
-    held_out = _HeldOutSlides(library)
-    for fold in range(folds):
-        in_fold = owner % folds == fold
-        tiers = Tiers(library.take(~in_fold))
-        rows = np.flatnonzero(in_fold)
-        for slide in rows_by(library.slide_key[rows]).values():
-            held_out.answer(tiers, rows[slide])
+    held_out = HeldOutSlides(library, progress)
+    slides = held_out.slide_rows
+    accuracies = _accuracies(held_out)
+    decisions = _decisions(held_out)
+    estimates = accuracies | decisions
+    summary: dict[str, Any] = {name: _number(estimate.value) for name, estimate in estimates.items()}
+    summary["intervals"] = {name: (_number(one.low), _number(one.high)) for name, one in estimates.items()}
+    summary |= {"fields": len(library), "slides": len(slides), "patients": held_out.patients}
+    reasons = Counter(doubt for doubt in held_out.doubt.by_slide[slides] if doubt)
+    summary["undecided_because"] = dict(reasons.most_common())
 
-    _, slides = np.unique(library.slide_key, return_index=True)  # A slide's first field stands for it.
-    subtypes = _subtype_key(library.disease, library.subtype)
-    estimates = _accuracies(library, held_out, slides)
-    summary: dict[str, Any] = {name: estimate.value for name, estimate in estimates.items()}
-    summary["intervals"] = {name: (estimate.low, estimate.high) for name, estimate in estimates.items()}
-    summary |= {"fields": len(library), "slides": len(slides), "patients": len(owners)}
-
-    report = Report("Slide retrieval", summary=summary)
+    report = Report("Slide retrieval", summary=summary, settings=_settings(held_out))
+    _say_what_is_decided(report, held_out, reasons)
     report.notes.append(
-        f"{len(library):,} fields on {len(slides):,} slides of {len(owners):,} patients, in {folds} folds of "
-        "whole patients. Intervals are 95 %, from resampling patients."
+        f"{len(library):,} fields on {len(slides):,} slides of {held_out.patients:,} patients, in {held_out.folds} "
+        "folds of whole patients. Intervals are 95 %, from resampling patients."
     )
     if library.synthetic.any():
         report.warn("SYNTHETIC: these fields were generated.")
     if (library.patient == "").any():
         report.notes.append("Some fields name no patient, so their slide stands in for one.")
 
-    accuracy_rows = [
-        (name.replace("_", " ").replace("rank1", "at first rank, by"), estimate) for name, estimate in estimates.items()
+    report.sections = [
+        _deciding_section(decisions, reasons),
+        _accuracy_section(held_out, accuracies),
+        answers_section(held_out, file_names or {}),
     ]
+    return report
+
+
+def _is_library(source: Path) -> bool:
+    if source.suffix.lower() == ".mvlib":
+        return True
+    if not source.is_file():
+        return False
+    with source.open("rb") as file:
+        return file.read(len(_SQLITE_HEADER)) == _SQLITE_HEADER
+
+
+def _read_source(source: Path, batch: Batch, encoder: FieldEncoder, outcome: Outcome) -> tuple[Fields, dict[str, str]]:
+    """The fields as a library made from the source would hold them, and their files' names by id."""
+    labels = {}
+    features = {}
+    file_names = {}
+    for one in outcome.good(measured_fields(source, batch, encoder)):
+        labels[one.id] = labels_of(one)
+        features[one.id] = one.features
+        file_names[one.id] = one.file_name
+    if not labels:
+        outcome.raise_first()
+    ids = sorted(labels)
+    return as_columns([labels[key] for key in ids], [features[key] for key in ids]), file_names
+
+
+def _inputs(source: Path, library: Fields, encoder: FieldEncoder) -> list[Input]:
+    """A field's id is a hash of its pixels, so one checksum covers all pixels and labels, wherever they are kept."""
+    listing = json.dumps([library.id.tolist(), library.slide_key.tolist()])
+    holds = f"{len(library):,} fields; the checksum is of their pixels and labels"
+    inputs = [Input(source.absolute().name, holds, hashlib.sha256(listing.encode()).hexdigest())]
+    if isinstance(encoder, PretrainedEncoder):
+        model = encoder.model
+        inputs.append(Input(model.file, f"the weights of {model.repository} ({model.citation})", model.sha256))
+    return inputs
+
+
+def _settings(held_out: HeldOutSlides) -> dict[str, Any]:
+    return {
+        "folds": held_out.folds,
+        "neighbours": votes.K,
+        "resamples": DRAWS,
+        "self-test folds": slide_self_test.FOLDS,
+        "far beyond percentile": slide_self_test.FAR_PERCENTILE,
+        "least accuracy and precision to decide": slide_self_test.LEAST_RIGHT,
+        "significance to decide": slide_self_test.SIGNIFICANCE,
+        "least lead to decide": slide_doubts.LEAST_LEAD,
+    }
+
+
+def _number(value: float) -> float | None:
+    return None if np.isnan(value) else value
+
+
+def _say_what_is_decided(report: Report, held_out: HeldOutSlides, reasons: Counter[str]) -> None:
+    """It comes first, since it says whether the other figures are of any use."""
+    slides = held_out.slide_rows
+    decided = slides[held_out.doubt.by_slide[slides] == ""]
+    right = (held_out.disease.by_slide[decided] == held_out.library.disease[decided]).sum()
+    if len(decided) * 2 <= len(slides):
+        reason, _ = reasons.most_common(1)[0]
+        report.warn(f"Undecided for {reasons.total():,} of {len(slides):,} slides, most often because {reason}.")
+    if len(decided):
+        report.notes.append(
+            f"The disease is decided for {len(decided):,} of {len(slides):,} slides, {right:,} rightly."
+        )
+
+
+def _deciding_section(decisions: dict[str, Estimate], reasons: Counter[str]) -> Section:
+    sheets = [Sheet("decided", "Shares decided, and right when decided", ("Figure", "Value"), _rows_of(decisions))]
+    if reasons:
+        sheets.append(Sheet("undecided", "Why slides are undecided", ("Reason", "Slides"), reasons.most_common()))
+    return Section("Decided and undecided", _ABOUT_DECIDING, sheets)
+
+
+def _accuracy_section(held_out: HeldOutSlides, accuracies: dict[str, Estimate]) -> Section:
+    library = held_out.library
     sheets = [
-        Sheet("accuracy", "Accuracy", ("Figure", "Value"), accuracy_rows),
-        _by_class("diseases", library.disease, held_out.disease, slides),
-        _by_class("subtypes", subtypes, held_out.subtype, slides),
+        Sheet("accuracy", "Accuracy", ("Figure", "Value"), _rows_of(accuracies)),
+        _by_class("diseases", library.disease, held_out.disease, held_out.slide_rows),
+        _by_class("subtypes", subtype_key(library.disease, library.subtype), held_out.subtype, held_out.slide_rows),
     ]
     series = [
-        Series(disease, _RECALLS, np.mean(curves, axis=0), Style.LINE_AND_POINTS)
+        Series(disease, RECALLS, np.mean(curves, axis=0), Style.LINE_AND_POINTS)
         for disease, curves in held_out.precision_curves.items()
         if curves
     ]
     chart = Chart("precision_recall", "Fields of the same subtype, within the disease", "Recall", "Precision", series)
-    report.sections.append(Section("Two tiers", _TEXT, sheets, [chart]))
-    return report
+    return Section("Two tiers", _ABOUT_ACCURACY, sheets, [chart])
 
 
-def _subtype_key(disease: Any, subtype: Any) -> Any:
-    """Of strings or of columns. Two diseases may each have a subtype of the same name."""
-    return disease + "\t" + subtype
+def _rows_of(estimates: dict[str, Estimate]) -> list[tuple[str, Estimate]]:
+    return [(name.replace("_", " ").replace("rank1", "at first rank, by"), one) for name, one in estimates.items()]
 
 
-def _subtype_of_slide(tiers: Tiers, vectors: Array, disease: str) -> str:
-    """That of the most relevant slide of the disease."""
-    best = tiers.slides(vectors, disease)[0]
-    return _subtype_key(disease, best.subtype)
+def _accuracies(held_out: HeldOutSlides) -> dict[str, Estimate]:
+    library = held_out.library
+    slides = held_out.slide_rows
 
-
-def _subtypes_of_fields(tiers: Tiers, vectors: Array, diseases: Array) -> Array:
-    """For each field, that of the nearest field of its disease."""
-    nearest = []
-    for vector, disease in zip(vectors, diseases):
-        (rows,) = tiers.neighbours(vector[None], disease, k=1)
-        nearest.append(rows[0])
-    return _subtype_key(diseases, tiers.library.subtype[nearest])
-
-
-def _precision_curves(tiers: Tiers, vectors: Array, disease: str, subtype: str) -> list[Array]:
-    """For some fields of a slide, the interpolated precision at each recall: the best at that recall or beyond."""
-    curves = []
-    for ranked in tiers.neighbours(thinned(vectors, _MOST_CURVES_A_SLIDE), disease, k=len(tiers.library)):
-        hit_ranks = np.flatnonzero(tiers.library.subtype[ranked] == subtype) + 1
-        if not len(hit_ranks):
-            continue
-        precision = np.arange(1, len(hit_ranks) + 1) / hit_ranks
-        interpolated = np.maximum.accumulate(precision[::-1])[::-1]
-        hits_needed = np.ceil(_RECALLS * len(hit_ranks) - 1e-9).astype(int)
-        curves.append(interpolated[hits_needed - 1])
-    return curves
-
-
-def _accuracies(library: Fields, held_out: _HeldOutSlides, slides: Array) -> dict[str, Estimate]:
-    def by_image(said: _Predictions, truth: Array) -> Estimate:
+    def by_image(said: Predictions, truth: Array) -> Estimate:
         return mean_of(said.by_image == truth, library.owner)
 
-    def by_slide(said: _Predictions, truth: Array) -> Estimate:
+    def by_slide(said: Predictions, truth: Array) -> Estimate:
         return mean_of(said.by_slide[slides] == truth[slides], library.owner[slides])
 
-    subtypes = _subtype_key(library.disease, library.subtype)
+    subtypes = subtype_key(library.disease, library.subtype)
     return {
         "disease_accuracy": by_slide(held_out.disease, library.disease),
         "disease_accuracy_image": by_image(held_out.disease, library.disease),
@@ -186,7 +206,28 @@ def _accuracies(library: Fields, held_out: _HeldOutSlides, slides: Array) -> dic
     }
 
 
-def _by_class(name: str, truth: Array, said: _Predictions, slides: Array) -> Sheet:
+def _decisions(held_out: HeldOutSlides) -> dict[str, Estimate]:
+    library = held_out.library
+    slides = held_out.slide_rows
+    subtypes = subtype_key(library.disease, library.subtype)
+
+    def figures(name: str, rows: Array, doubts: Array, is_right: Array) -> dict[str, Estimate]:
+        is_decided = doubts[rows] == ""
+        decided = rows[is_decided]
+        return {
+            f"{name}_decided": mean_of(is_decided, library.owner[rows]),
+            f"{name}_right_when_decided": mean_of(is_right[decided], library.owner[decided]),
+        }
+
+    fields = np.arange(len(library))
+    return {
+        **figures("slides", slides, held_out.doubt.by_slide, held_out.disease.by_slide == library.disease),
+        **figures("fields", fields, held_out.doubt.by_image, held_out.disease.by_image == library.disease),
+        **figures("subtypes", slides, held_out.slide_subtype_doubt, held_out.subtype.by_slide == subtypes),
+    }
+
+
+def _by_class(name: str, truth: Array, said: Predictions, slides: Array) -> Sheet:
     classes = sorted(set(truth))
     by_image = _precision_and_sensitivity(truth, said.by_image, classes)
     by_slide = _precision_and_sensitivity(truth[slides], said.by_slide[slides], classes)

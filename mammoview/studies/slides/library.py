@@ -1,102 +1,126 @@
-"""Building and opening a library of fields, and reading a query's."""
+"""Building a library of fields, opening it with an encoder, and asking it."""
 
 import itertools
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
-import numpy as np
-
 from mammoview.batch.outcome import Outcome
-from mammoview.batch.progress import Progress, silent
 from mammoview.batch.running import Batch
-from mammoview.exchange.field_table import SUFFIXES, FieldRecord, read_colour, read_field_source
-from mammoview.exchange.lesion_table import Skipped
-from mammoview.exchange.outputs import write_png
-from mammoview.features.histology import field_vector, shrunk
-from mammoview.imaging.files import files_under, pixel_hash
+from mammoview.features.field_encoders import BUILT_IN, FieldEncoder
 from mammoview.model.arrays import Array
-from mammoview.model.errors import MammoviewError, blaming
-from mammoview.phantoms.slides import PATTERNS, make_slide
-from mammoview.retrieval.two_tier import SlideSearch
-from mammoview.review.demo import demo_folder, made_whole
-from mammoview.store.fields import Field, read_columns, write_fields
+from mammoview.model.errors import FileError, blaming
+from mammoview.model.wording import counted
+from mammoview.retrieval.fields import Fields
+from mammoview.retrieval.indexes import DEFAULT_INDEX
+from mammoview.retrieval.two_tier import SlideAnswer, SlideSearch
+from mammoview.store import fields as stored
+from mammoview.store.fields import Field
 from mammoview.store.library import Library
+from mammoview.studies.slides.encoders import encoder_named
+from mammoview.studies.slides.reading import GivenField, measured_fields, read_fields
 
-MOST_QUERY_FIELDS = 200
 _FIELDS_A_TRANSACTION = 32
-_DEMO_SLIDES_A_SUBTYPE = 4
-_DEMO_FIELDS_A_SLIDE = 5
-_DEMO_LIBRARY = "synthetic-slides.mvlib"
 
 
-def measured_fields(source: Path | str, batch: Batch | None = None) -> Iterator[Field | Skipped]:
-    rows = read_field_source(Path(source))
-    return (batch or Batch()).run(_from_record, rows, len(rows))
+@dataclass
+class FieldAdditions(Outcome):
+    added: int = 0
+    total: int = 0
+    """How many fields the library holds now."""
+
+    def __str__(self) -> str:
+        counts = f"{self.added:,} added, {self.done - self.added:,} already there, {len(self.skipped):,} skipped"
+        return f"{counted(self.total, 'field')} {'is' if self.total == 1 else 'are'} in the library: {counts}"
 
 
-def add_fields(library: Path | str, source: Path | str, batch: Batch | None = None) -> Outcome:
-    """A field is known by its pixels, so adding it twice adds nothing."""
-    outcome = Outcome()
-    fields = outcome.good(measured_fields(source, batch))
+@dataclass(frozen=True)
+class _StoredPicture:
+    where: str
+    picture: Array
+
+
+class SlideLibrary:
+    """A library's fields as one encoder sees them."""
+
+    def __init__(self, path: Path, encoder: FieldEncoder, batch: Batch | None = None) -> None:
+        self.path = path
+        self.encoder = encoder
+        with blaming(path, "cannot be read"):
+            self.search = SlideSearch(encoded_fields(Library(path), encoder, batch), encoder.name)
+        self._last_vectors: dict[str, Array] = {}
+
+    def __len__(self) -> int:
+        return len(self.search.library)
+
+    @property
+    def is_synthetic(self) -> bool:
+        return bool(self.search.library.synthetic.any())
+
+    @property
+    def summary(self) -> str:
+        what = "SYNTHETIC fields" if self.is_synthetic else "fields"
+        return f"{self.path.name}: {len(self):,} {what} on {len(set(self.search.library.slide_key)):,} slides"
+
+    def query(
+        self, *fields: GivenField, patient: str = "", disease: str = "", index: str = DEFAULT_INDEX
+    ) -> SlideAnswer:
+        """The fields are of one slide. `patient` is left out of the library, and `disease` overrides tier 1."""
+        return self.answer(read_fields(fields), patient, disease, index)
+
+    def answer(self, fields: Sequence[Field], patient: str, disease: str, index: str) -> SlideAnswer:
+        """For fields as `read_fields` gives them."""
+        vectors = {field.id: self._vector(field) for field in fields}
+        self._last_vectors = vectors  # The window asks again with one more field, or for another disease.
+        return self.search.answer(list(vectors.values()), [field.image for field in fields], patient, disease, index)
+
+    def _vector(self, field: Field) -> Array:
+        if self.encoder == BUILT_IN:
+            return field.features
+        known = self._last_vectors.get(field.id)
+        return self.encoder.vector(field.picture) if known is None else known
+
+
+def add_slides(
+    library: Path | str, source: Path | str, batch: Batch | None = None, encoder: str = ""
+) -> FieldAdditions:
+    """From a table or folders. A field is known by its pixels, so adding it twice adds nothing."""
+    chosen = encoder_named(encoder)
+    additions = FieldAdditions()
+    fields = additions.good(measured_fields(source, batch))
     store = Library(library, create=True)
+    before = stored.count_fields(store)
     while some := list(itertools.islice(fields, _FIELDS_A_TRANSACTION)):
-        write_fields(store, some)
-    return outcome
+        stored.write_fields(store, some)
+    additions.total = stored.count_fields(store)
+    additions.added = additions.total - before
+    encoded_fields(store, chosen, batch)  # So that the first query need not.
+    return additions
 
 
-def open_slides(library: Path | str) -> SlideSearch:
-    with blaming(library, "cannot be read"):
-        return SlideSearch(read_columns(Library(library)))
+def open_slides(library: Path | str, encoder: str = "", batch: Batch | None = None) -> SlideLibrary:
+    """The encoder is by default the pretrained one if the user has got it, and else the built-in one."""
+    return SlideLibrary(Path(library), encoder_named(encoder), batch)
 
 
-def read_fields(paths: Sequence[Path]) -> list[Field]:
-    """From files and folders."""
-    files: list[Path] = []
-    for path in paths:
-        if path.is_dir():
-            files += [file for file in files_under(path) if file.suffix.lower() in SUFFIXES]
-        else:
-            files.append(path)
-    if not 0 < len(files) <= MOST_QUERY_FIELDS:
-        raise MammoviewError(f"a query needs 1 to {MOST_QUERY_FIELDS} fields, not {len(files)}")
-    return [_field(read_colour(file)) for file in files]
+def encoded_fields(library: Library, encoder: FieldEncoder, batch: Batch | None = None) -> Fields:
+    """Vectors that the library lacks are made from its pictures, and stored as they come, so a stop loses little."""
+    labels = stored.read_labels(library)
+    ids = [row[0] for row in labels]
+    vectors = stored.read_vectors(library, encoder)
+    if missing := [key for key in ids if key not in vectors]:
+        outcome = Outcome()
+        pictures = (_StoredPicture(key, stored.read_pictures(library, [key])[key]) for key in missing)
+        encoded = outcome.good((batch or Batch()).run(partial(_encoded, encoder), pictures, len(missing)))
+        while some := dict(itertools.islice(encoded, _FIELDS_A_TRANSACTION)):
+            vectors |= some
+            with suppress(FileError):  # A read-only library answers all the same, and is encoded again next time.
+                stored.write_vectors(library, encoder, some)
+        outcome.raise_first()
+    return stored.as_columns(labels, [vectors[key] for key in ids])
 
 
-def demo_slides(progress: Progress = silent) -> tuple[Path, Path]:
-    """A generated library, and the folder of a slide that is not in it."""
-    folder = demo_folder() / "slides"
-    if not folder.exists():
-        with made_whole(folder) as draft:
-            _make_demo(draft, progress)
-    return folder / _DEMO_LIBRARY, folder / "query"
-
-
-def _make_demo(folder: Path, progress: Progress) -> None:
-    rng = np.random.default_rng(3)
-    store = Library(folder / _DEMO_LIBRARY, create=True)
-    subtypes = [(disease, subtype) for disease in PATTERNS for subtype in PATTERNS[disease]]
-    slides = list(itertools.product(subtypes, range(1, _DEMO_SLIDES_A_SUBTYPE + 1)))
-    for done, ((disease, subtype), number) in enumerate(slides):
-        progress(done, len(slides))
-        fields = [
-            replace(_field(picture), disease=disease, subtype=subtype, slide=f"{subtype} {number}", synthetic=True)
-            for picture in make_slide(rng, PATTERNS[disease][subtype], _DEMO_FIELDS_A_SLIDE)
-        ]
-        write_fields(store, fields)
-
-    query = make_slide(rng, PATTERNS["synthetic glandular"]["tubular"], 4)
-    for number, picture in enumerate(query, 1):
-        write_png(folder / "query" / f"field-{number}.png", picture)
-
-
-def _field(rgb: Array) -> Field:
-    identity = pixel_hash(rgb)
-    picture = shrunk(rgb)
-    return Field(id=identity, image=identity, picture=picture, features=field_vector(picture))
-
-
-def _from_record(record: FieldRecord) -> Field:
-    field = _field(read_colour(record.image))
-    slide = record.slide or field.id[:8]  # A field with no slide named is a slide of its own.
-    return replace(field, disease=record.disease, subtype=record.subtype, slide=slide, patient=record.patient)
+def _encoded(encoder: FieldEncoder, field: _StoredPicture) -> tuple[str, Array]:
+    return field.where, encoder.vector(field.picture)

@@ -4,7 +4,7 @@ import numpy as np
 
 from mammoview.batch.running import Batch
 from mammoview.store.fields import as_columns
-from mammoview.studies.slides.evaluation import evaluate_fields, evaluate_source
+from mammoview.studies.slides.evaluation import evaluate_fields, evaluate_slides
 from tests.making import read_rows, write_rows
 
 
@@ -38,5 +38,5 @@ def test_breast_against_lymphoma(data, tmp_path):
     breast = read_rows(folder / "breast.csv")[::5]
     rows = [row | {"image": folder / row["image"], "disease": "breast"} for row in breast]
     rows += [{"image": path, "disease": "lymphoma"} for path in (folder / "lymphoma").rglob("*.jpeg")]
-    report, _ = evaluate_source(write_rows(tmp_path / "t.csv", rows), Batch(jobs=1))
+    report, _ = evaluate_slides(write_rows(tmp_path / "t.csv", rows), Batch(jobs=1))
     assert report.summary["disease_accuracy_image"] >= 0.93
