@@ -29,7 +29,7 @@ from mammoview.phantoms.film import Film
 from mammoview.stats.intervals import Estimate
 from mammoview.store.library import Library
 from mammoview.studies.evaluation.library import evaluate_library
-from mammoview.studies.slides.evaluation import evaluate_source
+from mammoview.studies.slides.evaluation import evaluate_slides
 
 
 def shapes(scratch: Path) -> Iterator[Figure]:
@@ -112,7 +112,7 @@ def slides(scratch: Path) -> Iterator[Figure]:
             },
         ),
     ):
-        summary = evaluate_source(source)[0].summary
+        summary = evaluate_slides(source)[0].summary
         yield from (
             estimate(f"{title}: {key}", Estimate(summary[key], *summary["intervals"][key]), target)
             for key, target in targets.items()

@@ -24,8 +24,8 @@ from mammoview.retrieval.indexes import BruteForce, SSTree
 from mammoview.retrieval.two_tier import SlideSearch
 from mammoview.store.fields import as_columns
 from mammoview.studies.film.pair import Registered
-from mammoview.studies.slides.evaluation import evaluate_source
-from mammoview.studies.slides.library import read_fields
+from mammoview.studies.slides.evaluation import evaluate_slides
+from mammoview.studies.slides.reading import read_fields
 
 _numbers = itertools.count()
 
@@ -216,7 +216,7 @@ def interfaces(scratch: Path) -> Iterator[Figure]:
             ),
             f"slides evaluate, {48 * times} fields": (
                 ("slides", "evaluate", slides, "-o", out()),
-                lambda one=slides: evaluate_source(one)[0].write(out()),
+                lambda one=slides: evaluate_slides(one)[0].write(out()),
             ),
         }
         for name, (arguments, call) in jobs.items():

@@ -22,6 +22,9 @@ _HOMES = {
     "evaluate_library": "studies.evaluation.library",
     "compare_pairs": "studies.film.study",
     "simulate_pairs": "studies.film.simulation",
+    **dict.fromkeys(("add_slides", "open_slides"), "studies.slides.library"),
+    "evaluate_slides": "studies.slides.evaluation",
+    "get_slide_encoder": "studies.slides.encoders",
     "get_samples": "review.samples",
     "make_demo": "review.demo",
 }

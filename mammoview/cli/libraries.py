@@ -112,10 +112,14 @@ def merge(
 @library_commands.command()
 def info(library: LibraryFile) -> None:
     """Count a library's lesions and patients, and credit its data sets."""
+    from mammoview.library.checking import progress_words
     from mammoview.store.library import Library
 
-    references = Library(library).references()
+    store = Library(library)
+    references = store.references()
     print(references.summary)
+    if len(references):
+        print(progress_words(len(store.checked_ids()), len(references)))
     for credit in references.credits:
         print(credit)
 

@@ -198,6 +198,15 @@ MENUS: dict[str, tuple[Action | None, ...]] = {
         Action("library.import", "Import cases…", "Ctrl+I", "Add a public data set or a lesion table"),
         Action("library.merge", "Merge a library…", "Ctrl+Shift+M", "Take in another library's lesions"),
         None,
+        Action(
+            "library.save_next",
+            "Save and next",
+            "Ctrl+Return",
+            "Flag the reference checked; go to the next that is not",
+        ),
+        Action(
+            "library.check", "Checked or not", "Ctrl+Shift+Y", "Flag the selected references checked, or take that back"
+        ),
         Action("library.recontour", "Re-contour…", "Ctrl+R", "Correct the selected reference's contour"),
         Action(
             "library.exclude", "Exclude or include", "Ctrl+Shift+X", "Keep references in the file, but out of searches"
