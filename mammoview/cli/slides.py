@@ -106,4 +106,4 @@ def get_encoder(
         print(offer_in_brief(mirror), flush=True)
     with running("Downloading") as batch:
         weights = get_slide_encoder(source, mirror, batch.progress)
-    print(f"The encoder is in {weights.parent}. Slides uses it from now on, unless told --encoder built-in.")
+    print(f"The encoder is in {weights.parent}. Slides uses it from now on, unless you choose the built-in one.")

@@ -101,10 +101,10 @@ class LibraryWorkspace(Workspace):
         self.context.swapped.connect(self.reveal)
         self._exclude = commands.button("library.exclude", "Exclude")
         edits = row(
+            commands.button("library.save_next"),
             commands.button("library.recontour"),
             self._exclude,
             commands.button("delete", "Remove"),
-            commands.button("library.save_next"),
         )
         self._details = panel(column(self.name, self.context, self.labels, edits))
         self._one_by_one = button("Check one by one…", self._check_one_by_one, _ABOUT_CHECKING)

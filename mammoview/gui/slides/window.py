@@ -63,6 +63,7 @@ class SlidesWindow(QWidget):
         self.summary = label(role="dim", wrap=True)
         self.headline = label(role="title", wrap=True)
         self.detail = label(role="small", wrap=True)
+        self.subtype = label(role="heading", wrap=True)
         self.disease = choice((), self.search, "Override tier 1: search this disease instead")
         self.index = choice(_INDEX_NAMES, self.search, _INDEX_TIP)
         pretrained = pretrained_encoder()
@@ -113,7 +114,7 @@ class SlidesWindow(QWidget):
     def _answer_layout(self) -> QBoxLayout:
         query_bar = row(label("Your fields", "heading"), None, self._add_fields_button(), button("Clear", self.clear))
         answer_bar = row((self.headline, 1), label("Search in", "dim"), self.disease, label("Index", "dim"), self.index)
-        return column(query_bar, self.query, answer_bar, self.detail, (self.results, 1))
+        return column(query_bar, self.query, answer_bar, self.detail, self.subtype, (self.results, 1))
 
     def _add_fields_button(self) -> QPushButton:
         return button(
@@ -253,6 +254,7 @@ class SlidesWindow(QWidget):
         self.index.setEnabled(self.library is not None)
         self.headline.setText("Searching…" if self.library else "Open or build a library to search")
         self.detail.clear()
+        self.subtype.hide()
         self.results.show_cards([])
 
     def _show_answer(self, found: _Found) -> None:
@@ -260,6 +262,8 @@ class SlidesWindow(QWidget):
         self._pictures = found.pictures
         self.headline.setText(as_sentence_start(found.answer.headline))
         self.detail.setText(_detail(found.answer))
+        self.subtype.setText(as_sentence_start(found.answer.subtype_line))
+        self.subtype.setVisible(bool(found.answer.subtype_line))
         self.results.show_cards([self._slide_card(rank, slide) for rank, slide in enumerate(found.answer.slides, 1)])
 
     def _slide_card(self, rank: int, slide: RankedSlide) -> Card:
@@ -307,14 +311,10 @@ def _find_slides(library: SlideLibrary, fields: Sequence[Field], disease: str, i
 
 
 def _detail(answer: SlideAnswer) -> str:
-    sentences = []
-    if answer.decided:
-        sentences.append(", ".join(f"{name} {share:.0%}" for name, share in answer.confidence.items()))
-    else:
-        sentences.append(f"The slides below are only the nearest among those of {answer.disease}")
-    if answer.subtype_line:
-        sentences.append(answer.subtype_line)
-    return " ".join([*(f"{as_sentence_start(sentence)}." for sentence in sentences), _CAUTION])
+    if not answer.decided:
+        return f"The slides below are only the nearest among those of {answer.disease}. {_CAUTION}"
+    confidences = ", ".join(f"{name} {share:.0%}" for name, share in answer.confidence.items())
+    return f"{confidences}. {_CAUTION}"
 
 
 def _square(rgb: Array) -> Picture:

@@ -1,6 +1,7 @@
 """Undecided answers, counts and evaluations, through the commands and Python."""
 
 import json
+import shutil
 
 import numpy as np
 import pytest
@@ -10,8 +11,10 @@ import mammoview
 from mammoview.exchange.outputs import write_png
 from mammoview.retrieval.slide_doubts import FAR
 from mammoview.store.fields import as_columns
+from mammoview.store.library import Library
 from mammoview.studies.slides.evaluation import evaluate_fields
 from tests.making import read_rows
+from tests.test_docs import ROOT, blocks
 
 
 @pytest.fixture(scope="module")
@@ -85,7 +88,17 @@ def test_a_library_at_chance_says_so_first():
     assert report.summary["slides_right_when_decided"] is None
 
 
-def test_a_library_of_lesions_has_no_fields_to_evaluate(library, tmp_path, command):
+def test_a_library_of_lesions_has_no_fields_to_evaluate(tmp_path, command):
+    library = Library(tmp_path / "lesions.mvlib", create=True).path
     status, _, errors = command("slides", "evaluate", library, "-o", tmp_path / "out")
     assert status == 1
     assert "holds no microscopy fields" in errors
+
+
+def test_the_manuals_python_runs(folders, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    for number, path in enumerate(sorted(shutil.copytree(folders, tmp_path / "fields").rglob("*.png"))[:2], 1):
+        shutil.copy(path, f"field-{number}.png")
+    (block,) = blocks(ROOT / "docs" / "slides.md", "python")
+    exec(block, {})
+    assert capsys.readouterr().out.startswith("36 fields are in the library")
