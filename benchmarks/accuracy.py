@@ -18,6 +18,7 @@ from benchmarks.fetching import fetched
 from benchmarks.location import location
 from benchmarks.public import DATA, estimate, masked
 from benchmarks.scoring import Figure, run
+from benchmarks.slides import slides
 from mammoview.exchange.datasets import inbreast
 from mammoview.exchange.tables import read_table, write_table
 from mammoview.imaging import affine
@@ -26,10 +27,8 @@ from mammoview.imaging.registration import register
 from mammoview.library.importing import add_source
 from mammoview.model.spacing import Spacing
 from mammoview.phantoms.film import Film
-from mammoview.stats.intervals import Estimate
 from mammoview.store.library import Library
 from mammoview.studies.evaluation.library import evaluate_library
-from mammoview.studies.slides.evaluation import evaluate_slides
 
 
 def shapes(scratch: Path) -> Iterator[Figure]:
@@ -90,33 +89,6 @@ def registration(scratch: Path) -> Iterator[Figure]:
         wrong += register(film, images[(number + 1) % 3]).matched
     yield Figure("Worst registration error, 12 simulated films", max(errors), "mm", at_most=0.1)
     yield Figure("Other breasts called a match, of 12", wrong, at_most=0)
-
-
-def slides(scratch: Path) -> Iterator[Figure]:
-    table = DATA / "histology" / "breast.csv"
-    rows = [
-        (row.file("image"), "breast", row.text("slide"), row.text("patient")) for row in read_table(table, ["image"])
-    ]
-    rows += [(path, "lymphoma", "", "") for path in sorted((DATA / "histology" / "lymphoma").rglob("*.jpeg"))]
-    write_table(scratch / "both.csv", ("image", "disease", "slide", "patient"), rows)
-    for title, source, targets in (
-        ("Breast or lymphoma", scratch / "both.csv", {"disease_accuracy_image": 0.93}),
-        (
-            "Benign or malignant",
-            table,
-            {
-                "disease_accuracy": 0.75,
-                "disease_accuracy_image": None,
-                "subtype_rank1_slide": None,
-                "subtype_rank1_image": None,
-            },
-        ),
-    ):
-        summary = evaluate_slides(source)[0].summary
-        yield from (
-            estimate(f"{title}: {key}", Estimate(summary[key], *summary["intervals"][key]), target)
-            for key, target in targets.items()
-        )
 
 
 if __name__ == "__main__":
