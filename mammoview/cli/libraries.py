@@ -117,9 +117,8 @@ def info(library: LibraryFile) -> None:
 
     store = Library(library)
     references = store.references()
-    print(references.summary)
-    if len(references):
-        print(progress_words(len(store.checked_ids()), len(references)))
+    checked = progress_words(len(store.checked_ids()), len(references))
+    print(f"{references.summary}; {checked}" if len(references) else references.summary)
     for credit in references.credits:
         print(credit)
 

@@ -67,6 +67,8 @@ def test_an_older_library_is_credited_by_its_patients_before_and_after_migration
         database.executescript(
             "UPDATE lesions SET patient = 'P_00016' WHERE patient = 'p1'; DROP INDEX lesions_by_patient;"
             "ALTER TABLE lesions DROP COLUMN dataset; ALTER TABLE lesions DROP COLUMN density;"
+            "ALTER TABLE lesions DROP COLUMN checked; ALTER TABLE lesions DROP COLUMN checked_by;"
+            "ALTER TABLE lesions DROP COLUMN checked_at; DROP TABLE field_vectors;"
             f"PRAGMA user_version = {version}"
         )
         if version == 1:
