@@ -30,6 +30,9 @@ _HOMES = {
     "open_reader_session": "studies.readers.session",
     "collect_ratings": "studies.readers.collecting",
     "analyse_ratings": "studies.readers.analysis",
+    **dict.fromkeys(("add_slides", "open_slides"), "studies.slides.library"),
+    "evaluate_slides": "studies.slides.evaluation",
+    "get_slide_encoder": "studies.slides.encoders",
     "get_samples": "review.samples",
     "make_demo": "review.demo",
 }

@@ -113,10 +113,13 @@ def merge(
 @library_commands.command()
 def info(library: LibraryFile) -> None:
     """Count a library's lesions and patients, and credit its data sets."""
+    from mammoview.library.checking import progress_words
     from mammoview.store.library import Library
 
-    references = Library(library).references()
-    print(references.summary)
+    store = Library(library)
+    references = store.references()
+    checked = progress_words(len(store.checked_ids()), len(references))
+    print(f"{references.summary}; {checked}" if len(references) else references.summary)
     for credit in references.credits:
         print(credit)
 
