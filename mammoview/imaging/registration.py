@@ -1,44 +1,44 @@
-"""Registering a film to a digital image of the same compression.
+"""Registering a film to a digital image of the same breast: rigidly if that is enough, or else with a warp."""
 
-From a rough fit, patches across the breast are matched to a fraction of a pixel. They both refine the fit and judge
-it: it only counts if most of them agree with it.
-"""
-
-from collections.abc import Callable
 from dataclasses import dataclass
 
-import cv2
 import numpy as np
 
 from mammoview.imaging import affine
+from mammoview.imaging.deformable import Deformer, Trust
+from mammoview.imaging.displacement import Displacement
 from mammoview.imaging.mammogram import Mammogram
-from mammoview.imaging.rough_fits import detail_of, has_bright_air, rough_fits
-from mammoview.model.arrays import Array
+from mammoview.imaging.rigid import refine
+from mammoview.imaging.rough_fits import has_bright_air, rough_fits
+from mammoview.model.arrays import Array, Mask
 from mammoview.model.errors import MammoviewError
 
-_PASSES = ((0.4, 8), (0.15, 5))
-"""The pixel size in mm, and how many pixels a patch may move."""
-_PATCH_SIDE = 48
-_MOST_PATCHES = 140
-_LEAST_CORRELATION = 0.3
-_AGREES_MM = 0.25
-_FEWEST_PATCHES = 8
-_LEAST_SHARE = 0.6
+_LEAST_SHARE = 0.25
+_LEAST_AREA_MM2 = 600.0
+_GOOD_SHARE = 0.93
+_CLEAR_GAIN = 0.15
+_LEAST_GAINING_SHARE = 0.01
+_GRID_CELLS = 6
+"""Of the trust map's, so 4.8 mm."""
 
 
 @dataclass(frozen=True, eq=False)
 class Fit:
     matrix: Array
-    """From stored film pixels to stored FFDM pixels."""
+    """From stored film pixels to stored FFDM pixels. With a warp, it is only the nearest such matrix."""
     negative: bool = False
     """The film has dense tissue dark."""
-    agreeing: int = 0
-    patches: int = 0
+    trust: Trust | None = None
+    """None if the two do not match."""
+    warp: Displacement | None = None
+    """From a place on the FFDM to where the matrix puts the film's copy of it. None for a rigid fit."""
+    warp_mm: float = 0.0
+    """Its largest trusted shift."""
     residual_mm: float = np.nan
 
     @property
     def matched(self) -> bool:
-        return self.agreeing >= max(_FEWEST_PATCHES, _LEAST_SHARE * self.patches)
+        return self.trust is not None
 
     @property
     def mirrored(self) -> bool:
@@ -50,48 +50,52 @@ class Fit:
 
     @property
     def quality(self) -> str:
-        agreement = f"{self.agreeing} of {self.patches} patches agree"
-        if not self.matched:
-            return f"Not matching: {agreement}" if self.patches else "Not matching"
+        if not self.trust:
+            return "Not matching: too little of the tissue is alike"
+        how = f"with a warp of up to {self.warp_mm:.1f} mm" if self.warp else f"rigidly, to {self.residual_mm:.3f} mm"
         pose = [f"turned {self.degrees:.1f}°"]
         if self.mirrored:
             pose.append("mirrored")
         if self.negative:
             pose.append("negative")
-        return f"Aligned: {agreement} to {self.residual_mm:.3f} mm; film {', '.join(pose)}"
+        return f"Aligned {how}; {100 * self.trust.share:.0f} % of the tissue is trusted; film {', '.join(pose)}"
 
+    def to_film(self, on_ffdm: Array) -> Array:
+        return affine.apply(affine.invert(self.matrix), self.warp.moved(on_ffdm) if self.warp else on_ffdm)
 
-@dataclass(frozen=True, eq=False)
-class _Matches:
-    """The patches that were found on both images. Positions are stored FFDM pixels."""
+    def to_ffdm(self, on_film: Array) -> Array:
+        points = affine.apply(self.matrix, on_film)
+        return self.warp.unmoved(points) if self.warp else points
 
-    on_ffdm: Array
-    on_film: Array
-    """Where the fit so far puts the film's copy of each."""
-    tried: int
+    def trusts(self, on_ffdm: Array) -> Mask:
+        return self.trust.at(on_ffdm) if self.trust else np.zeros(on_ffdm.shape[:-1], bool)
+
+    def grid(self) -> Array:
+        """Rows of film x and y, then FFDM x and y, wherever the fit is trusted."""
+        if not self.trust:
+            return np.zeros((0, 4))
+        on_ffdm = self.trust.lattice.points[::_GRID_CELLS, ::_GRID_CELLS].reshape(-1, 2)
+        on_ffdm = on_ffdm[self.trusts(on_ffdm)]
+        return np.hstack([self.to_film(on_ffdm), on_ffdm])
 
 
 def register(film: Mammogram, ffdm: Mammogram) -> Fit:
     """If nothing matches, the fit only brings the two to one scale, centre and polarity."""
     likely_negative = has_bright_air(film)
-    failures = []
     for start, negative in rough_fits(film, ffdm, likely_negative):
-        fit = refine(film, ffdm, start, negative)
-        if fit.matched:
+        if fit := _fit_from(film, ffdm, start, negative):
             return fit
-        failures.append(fit)
 
     scale = film.spacing.xy / ffdm.spacing.xy
     face_opposite_ways = {film.breast.chest_wall, ffdm.breast.chest_wall} == {"left", "right"}
     if face_opposite_ways and not likely_negative:
         scale = scale * (-1, 1)
     centred = affine.scaling(scale, ffdm.breast_box.centre - scale * film.breast_box.centre)
-    best = max(failures, key=lambda fit: fit.agreeing)
-    return Fit(centred, likely_negative, agreeing=best.agreeing, patches=best.patches)
+    return Fit(centred, likely_negative)
 
 
 def from_landmarks(film: Mammogram, ffdm: Mammogram, on_film: Array, on_ffdm: Array, current: Fit) -> Fit:
-    """From two or more pairs of points. The patches still decide what is aligned, so a slip cannot spoil a good fit."""
+    """From two or more pairs of points. The images still decide what is aligned, so a slip cannot spoil a good fit."""
     source = on_film * film.spacing.xy
     target = on_ffdm * ffdm.spacing.xy
     if min(np.ptp(points, axis=0).max() for points in (source, target)) < 3:
@@ -109,112 +113,62 @@ def from_landmarks(film: Mammogram, ffdm: Mammogram, on_film: Array, on_ffdm: Ar
     film_to_mm = affine.scaling(film.spacing.xy)
     mm_to_ffdm = affine.scaling(1 / ffdm.spacing.xy)
     starts = [affine.compose(mm_to_ffdm, guess, film_to_mm) for guess in guesses]
-    polarities = (current.negative, not current.negative)
-    fits = [refine(film, ffdm, start, negative) for start in starts for negative in polarities]
-    for fit in (*fits, current):
-        if fit.matched:
-            return fit
-    return Fit(starts[0], current.negative, agreeing=fits[0].agreeing, patches=fits[0].patches)
+    for start in starts:
+        for negative in (current.negative, not current.negative):
+            if fit := _fit_from(film, ffdm, start, negative):
+                return max(current, fit, key=_trusted_area)
+    return current if current.matched else Fit(starts[0], current.negative)
 
 
-def refine(film: Mammogram, ffdm: Mammogram, matrix: Array, negative: bool) -> Fit:
-    fit = Fit(matrix, negative)
-    to_mm = ffdm.spacing.xy
-    for pixel_mm, reach in _PASSES:
-        pixel_mm = max(pixel_mm, float(to_mm.max()))
-        matches = _patch_matches(film, ffdm, matrix, negative, pixel_mm, reach)
-        if matches.tried < 3 * _FEWEST_PATCHES and pixel_mm / 2 >= to_mm.max():
-            # Little overlap: smaller patches fit into it.
-            matches = _patch_matches(film, ffdm, matrix, negative, pixel_mm / 2, 2 * reach)
-        if len(matches.on_ffdm) < _FEWEST_PATCHES:
-            return Fit(matrix, negative, agreeing=0, patches=matches.tried)
-
-        correction, errors_mm = _correction(matches.on_film * to_mm, matches.on_ffdm * to_mm)
-        matrix = affine.compose(affine.scaling(1 / to_mm), correction, affine.scaling(to_mm), matrix)
-        close = errors_mm[errors_mm < max(_AGREES_MM, 0.7 * pixel_mm)]
-        residual_mm = float(np.sqrt((close**2).mean())) if len(close) else np.nan
-        fit = Fit(_snapped(matrix, film), negative, agreeing=len(close), patches=matches.tried, residual_mm=residual_mm)
-    return fit
+def _trusted_area(fit: Fit) -> float:
+    return fit.trust.area_mm2 if fit.trust else -1.0
 
 
-def _snapped(matrix: Array, film: Mammogram) -> Array:
-    """A copy that differs by whole pixels is exactly that, and is not blurred by resampling."""
-    corners = np.array([[0, 0], [1, 0], [0, 1], [1, 1]]) * film.pyramid.size
-    whole = np.round(matrix) + 0.0  # Adding zero turns -0.0 into 0.0.
-    return whole if np.abs(affine.apply(matrix - whole, corners)).max() < 0.15 else matrix
+def _fit_from(film: Mammogram, ffdm: Mammogram, start: Array, negative: bool) -> Fit | None:
+    rigid = refine(film, ffdm, start, negative)
+    deformer = Deformer(film, ffdm, rigid.matrix if rigid.holds else start, negative)
+    # Most patches may agree while one part of the breast has moved, so the warp is always tried.
+    warped = _warped_fit(deformer, ffdm)
+    if rigid.holds:
+        rigid_trust = deformer.trust(None)
+        if not (warped and warped.trust and _is_clearly_better(warped.trust, rigid_trust)):
+            return Fit(rigid.matrix, negative, rigid_trust, residual_mm=rigid.residual_mm)
+
+    if warped and warped.trust and warped.trust.share < _GOOD_SHARE:
+        # The part that was lost may have begun too far out, and the fit's own matrix is a better start.
+        again = _warped_fit(Deformer(film, ffdm, warped.matrix, negative), ffdm)
+        if again and _trusted_area(again) > _trusted_area(warped):
+            return again
+    return warped
 
 
-def _correction(source: Array, target: Array) -> tuple[Array, Array]:
-    """A similarity, unless the pixels of one image are clearly not the shape they were taken for."""
-    similarity, similarity_errors = _robust_fit(affine.fit_similarity, source, target)
-    stretched, stretched_errors = _robust_fit(affine.fit_affine, source, target)
-    if len(source) >= 30 and np.median(stretched_errors) < 0.6 * np.median(similarity_errors):
-        return stretched, stretched_errors
-    return similarity, similarity_errors
+def _warped_fit(deformer: Deformer, ffdm: Mammogram) -> Fit | None:
+    """None unless enough of it can be trusted."""
+    found = deformer.displacement()
+    if not found:
+        return None
+    trust = deformer.trust(found)
+    if trust.share < _LEAST_SHARE or trust.area_mm2 < _LEAST_AREA_MM2:
+        return None
 
-
-def _robust_fit(fit: Callable[[Array, Array], Array], source: Array, target: Array) -> tuple[Array, Array]:
-    """The matrix, fitted again and again without the outliers, and each pair's distance from it."""
-    shifts = target - source
-    errors = np.hypot(*(shifts - np.median(shifts, axis=0)).T)
-    for _ in range(5):
-        kept = errors <= 2.5 * np.median(errors) + 1e-4
-        matrix = fit(source[kept], target[kept])
-        errors = np.hypot(*(affine.apply(matrix, source) - target).T)
-    return matrix, errors
-
-
-def _patch_matches(
-    film: Mammogram, ffdm: Mammogram, matrix: Array, negative: bool, pixel_mm: float, reach: int
-) -> _Matches:
-    """Both images are laid on one grid of `pixel_mm`, on which each patch is sought within `reach` pixels."""
-    box = ffdm.breast_box
-    step = pixel_mm / ffdm.spacing.xy
-    grid = affine.scaling(step, box.low + 0.5)
-    width, height = np.maximum(box.size / step, 1).astype(int)
-    fixed = ffdm.pyramid.sample(grid, width, height)
-    moving = film.pyramid.sample(affine.compose(affine.invert(matrix), grid), width, height)
-
-    # Patches lie wholly in tissue: any two breasts have much the same skin line.
-    breast = ffdm.tissue.region(box, 1.0)
-    is_tissue = (breast.valid & (breast.values > -0.1)).view(np.uint8)
-    is_tissue = cv2.resize(is_tissue, (width, height), interpolation=cv2.INTER_NEAREST)
-    half = _PATCH_SIDE // 2
-    margin = half + reach
-    footprint = np.ones((2 * margin + 5, 2 * margin + 5), np.uint8)
-    usable = cv2.erode(is_tissue & (moving > 0) & (fixed > 0), footprint, borderValue=0)
-    stride = max(int(np.sqrt(usable.sum() / _MOST_PATCHES)), half)
-    centres = np.argwhere(usable[::stride, ::stride]) * stride
-
-    fixed_detail = detail_of(fixed)
-    moving_detail = -detail_of(moving) if negative else detail_of(moving)
-    on_ffdm = []
-    on_film = []
-    for y, x in centres:
-        patch = fixed_detail[y - half : y + half, x - half : x + half]
-        window = moving_detail[y - margin : y + margin, x - margin : x + margin]
-        shift = _shift_of(patch, window, reach)
-        if shift is not None:
-            on_ffdm.append((x, y))
-            on_film.append(shift + (x, y))
-    return _Matches(
-        on_ffdm=affine.apply(grid, np.reshape(on_ffdm, (-1, 2))),
-        on_film=affine.apply(grid, np.reshape(on_film, (-1, 2))),
-        tried=len(centres),
+    # The same mapping, written as the matrix that comes nearest to it and what is then left.
+    on_ffdm = found.lattice.points
+    moved = on_ffdm + found.shifts
+    xy = ffdm.spacing.xy
+    in_mm = affine.fit_similarity(moved[trust.mask] * xy, on_ffdm[trust.mask] * xy)
+    correction = affine.compose(affine.scaling(1 / xy), in_mm, affine.scaling(xy))
+    shifts = affine.apply(correction, moved) - on_ffdm
+    return Fit(
+        matrix=affine.compose(correction, deformer.matrix),
+        negative=deformer.negative,
+        trust=trust,
+        warp=Displacement(found.lattice, shifts.astype(np.float32)),
+        warp_mm=float(np.linalg.norm(shifts[trust.mask] * xy, axis=1).max()),
+        residual_mm=trust.residual_mm,
     )
 
 
-def _shift_of(patch: Array, window: Array, reach: int) -> Array | None:
-    """How far from the window's middle the patch lies. None if the best match is weak, or at the limit of `reach`."""
-    correlation = cv2.matchTemplate(window, patch, cv2.TM_CCOEFF_NORMED)
-    _, peak, _, (x, y) = cv2.minMaxLoc(correlation)
-    if not (peak > _LEAST_CORRELATION and 0 < x < 2 * reach and 0 < y < 2 * reach):
-        return None
-    across = x - reach + _peak_offset(*correlation[y, x - 1 : x + 2])
-    down = y - reach + _peak_offset(*correlation[y - 1 : y + 2, x])
-    return np.array([across, down])
-
-
-def _peak_offset(before: float, peak: float, after: float) -> float:
-    """From the middle one of three samples to the top of the parabola through them."""
-    return float((before - after) / min(2 * (before - 2 * peak + after), -1e-9))
+def _is_clearly_better(warped: Trust, rigid: Trust) -> bool:
+    """A warp always gains a little by following the noise, and is then less exact than the rigid fit."""
+    gains = (warped.likeness - rigid.likeness)[warped.mask]
+    return bool((gains > _CLEAR_GAIN).mean() > _LEAST_GAINING_SHARE)

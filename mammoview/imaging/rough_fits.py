@@ -8,10 +8,12 @@ import numpy as np
 
 from mammoview.imaging import affine
 from mammoview.imaging.mammogram import Mammogram
-from mammoview.model.arrays import Array
+from mammoview.model.arrays import Array, Mask
 
 _KEYPOINT_SIDE = 640
 _FEWEST_KEYPOINTS = 6
+_CLOSE_PIXELS = 2.5
+_LOOSE_PIXELS = 25.0
 _SWEEP_SIDE = 256
 _SWEEP_DEGREES = np.arange(-15, 15.1, 1.5)
 
@@ -46,11 +48,12 @@ def _thumbnail(image: Mammogram) -> tuple[Array, Array]:
     return image.pyramid.sample(grid, width, height, extend=True), grid
 
 
-def _evened_detail(levels: Array) -> Array:
+def evened_detail(levels: Array, tissue: Mask | None = None) -> Array:
     """Detail of about unit size everywhere, so that tone curves do not matter and the skin line does not dominate."""
     detail = detail_of(levels)
     local = np.sqrt(cv2.blur(detail**2, (17, 17)).clip(0))
-    return detail / (local + 0.4 * np.percentile(local, 80) + 1e-6)
+    usual = np.median(local[tissue]) if tissue is not None and tissue.any() else np.percentile(local, 80)
+    return detail / (local + 0.4 * usual + 1e-6)
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,7 +64,7 @@ class _Keypoints:
     @classmethod
     def of(cls, levels: Array, *, negative: bool = False) -> "_Keypoints":
         gain = -55 if negative else 55
-        picture = np.clip(128 + gain * _evened_detail(levels), 0, 255).astype(np.uint8)
+        picture = np.clip(128 + gain * evened_detail(levels), 0, 255).astype(np.uint8)
         points, descriptors = cv2.SIFT_create(2000, contrastThreshold=0.02).detectAndCompute(picture, None)
         return cls(np.reshape([point.pt for point in points], (-1, 2)), descriptors)
 
@@ -96,10 +99,20 @@ def _similarity_between(source: _Keypoints, target: _Keypoints) -> Array | None:
         return None
     sources = source.points[[match.queryIdx for match in matches]]
     targets = target.points[[match.trainIdx for match in matches]]
-    matrix, inliers = cv2.estimateAffinePartial2D(sources, targets, ransacReprojThreshold=2.5, maxIters=5000)
-    if matrix is None or inliers.sum() < _FEWEST_KEYPOINTS:
-        return None
-    return matrix if 0.1 < np.linalg.det(matrix[:, :2]) < 10 else None
+    close, close_count = _consensus(sources, targets, _CLOSE_PIXELS)
+    loose, loose_count = _consensus(sources, targets, _LOOSE_PIXELS)
+    # Under another compression, a close fit holds for one part of the breast, and may be far out elsewhere.
+    if loose_count >= max(2 * _FEWEST_KEYPOINTS, 1.5 * close_count):
+        return loose
+    return close if close_count >= _FEWEST_KEYPOINTS else None
+
+
+def _consensus(sources: Array, targets: Array, within: float) -> tuple[Array | None, int]:
+    """The similarity that most matches agree on, and how many places do."""
+    matrix, inliers = cv2.estimateAffinePartial2D(sources, targets, ransacReprojThreshold=within, maxIters=5000)
+    if matrix is None or not 0.1 < np.linalg.det(matrix[:, :2]) < 10:
+        return None, 0
+    return matrix, int(inliers.sum())
 
 
 def _by_correlation(film: Mammogram, ffdm: Mammogram) -> tuple[Array, bool]:
@@ -133,4 +146,4 @@ def _centred_detail(image: Mammogram, pixel_mm: float) -> tuple[Array, Array]:
     step = pixel_mm / image.spacing.xy
     grid = affine.scaling(step, image.breast_box.centre - step * _SWEEP_SIDE / 2)
     levels = image.pyramid.sample(grid, _SWEEP_SIDE, _SWEEP_SIDE, extend=True)
-    return _evened_detail(levels).clip(-1, 1), grid
+    return evened_detail(levels).clip(-1, 1), grid

@@ -7,9 +7,11 @@ import numpy as np
 
 from mammoview.imaging import affine
 from mammoview.imaging.breast import Breast
+from mammoview.imaging.displacement import Lattice
 from mammoview.imaging.grey import TOP_LEVEL
 from mammoview.imaging.mammogram import Mammogram
 from mammoview.imaging.pyramid import Pyramid
+from mammoview.imaging.registration import Fit
 from mammoview.imaging.tissue import Tissue
 from mammoview.model.arrays import Array
 
@@ -17,19 +19,24 @@ _RANKS = np.linspace(0.5, 99.8, 40)
 
 
 class WarpedPyramid(Pyramid):
-    def __init__(self, source: Pyramid, to_source: Array, size: Array, tone: Array | None = None) -> None:
+    """A film's levels in the FFDM's stored pixels."""
+
+    def __init__(self, source: Pyramid, fit: Fit, size: Array, tone: Array | None = None) -> None:
         self._source = source
-        self._to_source = to_source
+        self._to_source = affine.invert(fit.matrix)
+        self._warp = fit.warp
         self._tone = tone
         self.size = size
         self.origin = np.zeros(2, int)
         self.reduction = 1
 
     def sample(self, to_stored: Array, width: int, height: int, *, extend: bool = False) -> Array:
-        to_source = affine.compose(self._to_source, to_stored)
-        if self._tone is None:  # For measuring, so what the source does not cover stays padding.
-            return self._source.sample(to_source, width, height)
-        return cv2.LUT(self._source.sample(to_source, width, height, extend=extend), self._tone)
+        extend = extend and self._tone is not None  # In its own tones, what the source does not cover stays padding.
+        if self._warp:
+            levels = self._warp.sample(self._source, self._to_source, Lattice(to_stored, width, height), extend=extend)
+        else:
+            levels = self._source.sample(affine.compose(self._to_source, to_stored), width, height, extend=extend)
+        return levels if self._tone is None else cv2.LUT(levels, self._tone)
 
 
 def positive(image: Mammogram) -> Mammogram:
@@ -42,11 +49,10 @@ def positive(image: Mammogram) -> Mammogram:
     return replace(image, grey=grey)
 
 
-def seen_on(image: Mammogram, other: Mammogram, matrix: Array) -> Mammogram:
-    """`image` where `matrix` puts it on `other`. It is shown in the other's tones, but measured in its own."""
-    back = affine.invert(matrix)
+def seen_on(image: Mammogram, other: Mammogram, fit: Fit) -> Mammogram:
+    """`image` where the fit puts it on `other`, in the other's tones. It is for looking at, and not for measuring."""
     size = other.pyramid.size
-    own = WarpedPyramid(image.pyramid, back, size)
+    own = WarpedPyramid(image.pyramid, fit, size)
     breast = Breast.find(own, other.spacing)
     header = replace(
         other.header,
@@ -58,7 +64,7 @@ def seen_on(image: Mammogram, other: Mammogram, matrix: Array) -> Mammogram:
         spacing=replace(other.spacing, source="resampled"),
     )
     seen = replace(other, header=header, identify=lambda: f"{image.identity}@{other.identity}")
-    shown = WarpedPyramid(image.pyramid, back, size, _matching_tones(image.breast, other.breast))
+    shown = WarpedPyramid(image.pyramid, fit, size, _matching_tones(image.breast, other.breast))
     # These fill its cached properties, which would otherwise be worked out from the other's pixels.
     vars(seen).update(
         breast=other.breast,

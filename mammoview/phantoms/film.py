@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from mammoview.imaging.displacement import Displacement, Lattice
 from mammoview.imaging.mammogram import Mammogram
 from mammoview.model.arrays import Array
 
@@ -24,6 +25,8 @@ class Film:
     blur_mm: float = 0.06
     grain: float = 0.012
     """Its SD, as a share of the whole range."""
+    warp: Displacement | None = None
+    """In the digital image's pixels. A film pixel shows the place where the matrix, and then this, takes it."""
 
     @classmethod
     def random(cls, rng: np.random.Generator) -> "Film":
@@ -49,7 +52,10 @@ class Film:
         flip = (-1, 1) if self.mirrored else (1, 1)
         linear = rotation * flip * self.scale * FILM_PIXEL_MM / xy[:, None]
         matrix = np.column_stack([linear, box.centre + np.array(self.shift_mm) / xy - linear @ (size / 2)])
-        levels = ffdm.pyramid.sample(matrix, *size)
+        if self.warp:
+            levels = self.warp.sample(ffdm.pyramid, np.eye(2, 3), Lattice(matrix, *size))
+        else:
+            levels = ffdm.pyramid.sample(matrix, *size)
 
         low, high = ffdm.breast.range
         every_level = np.arange(1 << 16, dtype=np.float32)
