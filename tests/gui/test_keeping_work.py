@@ -227,7 +227,7 @@ def test_what_is_drawn_on_a_pair_outlasts_the_next_pair_a_new_fit_and_a_restart(
     app.window.close()
 
     app, view = compare()
-    assert view.editor.contour(Side.FFDM).area == pytest.approx(ring.area, rel=0.01)
+    assert view.editor.contour(Side.FILM).area == pytest.approx(ring.area, rel=0.01)
     assert view.editor.points(Region.LINE, Side.FILM)[1] == pytest.approx(centre + 100)
     assert view.editor.regions.marks(Side.FILM).added == (pytest.approx(centre + 300, abs=2),)
     assert [len(points) for points in view.editor.regions.landmarks()] == [2, 2]

@@ -109,6 +109,7 @@ def test_a_pair_is_aligned_blended_and_measured_on_both(launch, pairs):
     assert ffdm.to_widget(centre) == pytest.approx(film.to_widget(centre), abs=1)
     app.keys("F")
     app.drag(*circle(80, centre, 60).points, pane=film)
+    app.drag(*circle(80, centre, 60).points, pane=ffdm)
     assert [float(panel.measures.item(1, side).text()) for side in (1, 2)] == pytest.approx([16, 16], rel=0.025)
     app.keys("R")
     app.drag(centre - 150, centre + 150, pane=ffdm)

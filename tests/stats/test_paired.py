@@ -22,3 +22,11 @@ def test_agreement_by_hand():
     assert agreement.limits == pytest.approx((0.04, 3.96))
     assert agreement.correlation == pytest.approx(1)
     assert agreement.p == pytest.approx(0.25)
+
+
+def test_six_pairs_of_three_subjects_count_as_three():
+    agreement = Agreement.of(np.array([1.0, 3, 3, 5, 5, 7]), np.zeros(6), np.array(list("aabbcc")))
+    assert agreement.p == pytest.approx(0.25)
+    assert agreement.bias_interval == pytest.approx((4 - 4.9683, 4 + 4.9683), abs=1e-3)
+    # The means vary by 4, and half of the variance of 2 within a subject was averaged out.
+    assert agreement.limits == pytest.approx((4 - 1.96 * 5**0.5, 4 + 1.96 * 5**0.5))

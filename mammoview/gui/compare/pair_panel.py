@@ -9,7 +9,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QSpinBox, QTabWidget, QWidget
 
 from mammoview.exchange.report import COLOURS, cell_text
-from mammoview.features.catalogue import BY_KEY, keys_of
+from mammoview.features.catalogue import BY_KEY
 from mammoview.features.texture import DIRECTIONS, TEXTURES, Cooccurrence
 from mammoview.gui import theme
 from mammoview.gui.compare.editor import PairEditor
@@ -19,8 +19,10 @@ from mammoview.gui.widgets.cards import Card, CardList, Picture
 from mammoview.gui.widgets.plots import plot
 from mammoview.gui.widgets.table import Table
 from mammoview.model.arrays import Array
-from mammoview.studies.film.pair import Registered, Texture, profile
-from mammoview.studies.film.regions import Region, Side
+from mammoview.studies.film.inputs import mass_keys
+from mammoview.studies.film.pair import Registered, Side
+from mammoview.studies.film.regions import Region
+from mammoview.studies.film.textures import Texture
 
 _NAMES = ("Film", "FFDM")
 _BIN_EDGES = np.linspace(-4, 4, 49)
@@ -33,7 +35,7 @@ class _Request:
 
     pair: Registered
     regions: tuple[Any, ...]
-    """The film's and the FFDM's. None where nothing is drawn."""
+    """The film's and the FFDM's, each in its own pixels. None where nothing is drawn."""
     setting: Cooccurrence | None = None
 
 
@@ -44,7 +46,7 @@ class _Measurement:
         self,
         owner: QWidget,
         session: Session,
-        how: str,
+        how: Callable[[_Request], str],
         work: Callable[[_Request], Sequence[Any]],
         show: Callable[[Any], None],
     ) -> None:
@@ -64,11 +66,8 @@ class _Measurement:
         self._request = request
         self._queue.drop()
         self._show([])
-        if request and request.pair.fit.matched:
-            self.hint.setText(f"{self._how} on either image.")
-        else:
-            self.hint.setText(f"{self._how} on each image: they are not aligned, so you pair them by hand.")
-        if not request or None in request.regions:
+        self.hint.setText(self._how(request) if request else "")
+        if not request or not any(request.regions):
             return False
         self._queue.submit(lambda: self._work(request), self._show, self._show_failure)
         return is_same_pair
@@ -85,9 +84,9 @@ class PairPanel(QTabWidget):
         self.setMinimumWidth(310)
         self._editor = editor
         session = editor.session
-        self._texture = _Measurement(self, session, "Drag a box", _textures, self._show_textures)
-        self._mass = _Measurement(self, session, "Click a mass, or draw round it,", _measures, self._show_measures)
-        self._profile = _Measurement(self, session, "Drag the ruler", _profiles, self._show_profiles)
+        self._texture = _Measurement(self, session, _texture_hint, _textures, self._show_textures)
+        self._mass = _Measurement(self, session, _mass_hint, _measures, self._show_measures)
+        self._profile = _Measurement(self, session, _profile_hint, _profiles, self._show_profiles)
 
         self.measures = Table()
         self.addTab(self._make_texture_tab(), "Texture")
@@ -101,13 +100,14 @@ class PairPanel(QTabWidget):
 
     def refresh(self) -> None:
         editor = self._editor
-        pair = editor.pair
+        regions = editor.regions
         requests: list[_Request | None] = [None, None, None]
-        if pair:
+        if regions:
+            pair = regions.pair
             requests = [
-                _Request(pair, tuple(editor.box(side) for side in Side), self.setting),
-                _Request(pair, tuple(editor.contour(side) for side in Side)),
-                _Request(pair, tuple(_as_lists(editor.points(Region.LINE, side)) for side in Side)),
+                _Request(pair, editor.boxes(), self.setting),
+                _Request(pair, tuple(map(regions.drawings.contour, Side))),
+                _Request(pair, tuple(_as_lists(regions.drawings.points(Region.LINE, side)) for side in Side)),
             ]
         for tab, (measurement, request) in enumerate(zip((self._texture, self._mass, self._profile), requests)):
             if measurement.follow(request):
@@ -154,7 +154,7 @@ class PairPanel(QTabWidget):
             curve.setData(_BIN_CENTRES, counts / texture.normalised.size)
 
     def _show_measures(self, values: Sequence[Mapping[str, float]]) -> None:
-        keys = [key for key in keys_of("size", "shape", "fractal", "paper") if all(key in one for one in values)]
+        keys = mass_keys(values)
         _fill(self.measures, {key: BY_KEY[key].title for key in keys}, values, [BY_KEY[key].meaning for key in keys])
 
     def _show_profiles(self, profiles: Sequence[tuple[Array, Array]]) -> None:
@@ -174,14 +174,53 @@ def _fill(table: Table, names: Mapping[str, str], values: Sequence[Mapping[str, 
     table.fill(("Feature", *_NAMES), rows, tips)
 
 
-def _textures(request: _Request) -> list[Texture]:
+def _texture_hint(request: _Request) -> str:
+    boxes = {side: box for side, box in zip(Side, request.regions) if box}
+    if len(boxes) == 2:
+        return "These two boxes are paired by hand."
+    if not request.pair.fit.matched:
+        return "Drag a box on each image: they are not aligned, so you pair them by hand."
+    if any(not request.pair.can_carry_box(side, box) for side, box in boxes.items()):
+        return "The fit is not trusted all over this box. Drag one on the other image too, to pair them by hand."
+    return "Drag a box on either image."
+
+
+def _mass_hint(request: _Request) -> str:
+    if all(request.regions):
+        return "Each image has an outline of its own."
+    if any(request.regions):
+        return "Outline it on the other image too. An outline is never copied, or the shapes would always agree."
+    if request.pair.fit.matched:
+        return "Click a mass on either image, or draw round it on each."
+    return "Click a mass, or draw round it, on each image."
+
+
+def _profile_hint(request: _Request) -> str:
+    if not request.pair.fit.matched:
+        return "Drag the ruler on each image: they are not aligned, so you pair them by hand."
+    lines = _lines_of(request)
+    if len(lines) == 2:
+        return "These two lines are paired by hand."
+    if any(not request.pair.can_carry_line(side, ends) for side, ends in lines.items()):
+        return "The fit is not trusted all along this line. Drag the ruler on the other image too."
+    return "Drag the ruler on either image."
+
+
+def _textures(request: _Request) -> Sequence[Texture]:
     assert request.setting
-    return [Texture.of(tissue, box, request.setting) for tissue, box in zip(request.pair.tissues, request.regions)]
+    film, ffdm = request.regions
+    return request.pair.textures(film, ffdm, request.setting) or []
 
 
 def _measures(request: _Request) -> list[dict[str, float]]:
+    if not all(request.regions):
+        return []
     return [measures.values for measures in request.pair.measures(*request.regions)]
 
 
 def _profiles(request: _Request) -> list[tuple[Array, Array]]:
-    return [profile(tissue, np.array(ends)) for tissue, ends in zip(request.pair.tissues, request.regions)]
+    return request.pair.profiles(_lines_of(request))
+
+
+def _lines_of(request: _Request) -> dict[Side, Array]:
+    return {side: np.array(ends) for side, ends in zip(Side, request.regions) if ends}

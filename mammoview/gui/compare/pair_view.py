@@ -5,9 +5,11 @@ from functools import partial
 from PySide6.QtCore import QTimer, Signal
 from PySide6.QtWidgets import QWidget
 
+from mammoview.exchange.pair_table import Pair
 from mammoview.gui.commands import Handlers, switches
 from mammoview.gui.compare.blends import CAPTIONS, MODES, blend
 from mammoview.gui.compare.editor import LandmarkTool, PairEditor
+from mammoview.gui.compare.trust_map import TrustMap
 from mammoview.gui.session import Session
 from mammoview.gui.viewer.calcifications import CalcificationMarks
 from mammoview.gui.viewer.pane import Pane, Shown
@@ -34,6 +36,7 @@ class PairView(QWidget):
         self.editor = PairEditor(self, session)
         self.viewer = Viewer(self.editor, session.commands, TOOLS)
         self.marks = CalcificationMarks(self.editor, self.viewer)
+        self.trust_map = TrustMap(self.editor, self.viewer)
         self.mode = choice(MODES, self._hang, session.commands["compare_mode"].toolTip())
         self._swipe = 0.5
         self._is_film_up = False
@@ -46,8 +49,9 @@ class PairView(QWidget):
         self.landmarks.setCheckable(True)
         self.refit = button("Fit to landmarks", self._refit, role="main")
         self._forget = button("Forget landmarks", self._forget_landmarks, "Go back to the automatic fit")
-        foot = row((self.quality, 1), self.refit, self._forget, self.landmarks, margin=4)
-        self.setLayout(column((self.viewer, 1), self.marks, foot, spacing=0))
+        trust = session.commands.button("trust_map", "Trust map")
+        foot = row((self.quality, 1), self.refit, self._forget, trust, self.landmarks, margin=4)
+        self.setLayout(column((self.viewer, 1), self.marks, self.trust_map, foot, spacing=0))
 
         self.viewer.hovered.connect(self._hovered)
         self.editor.regions_changed.connect(self._show_fit)
@@ -56,7 +60,7 @@ class PairView(QWidget):
     def handlers(self) -> Handlers:
         return {
             **self.viewer.handlers,
-            **switches("calcifications"),
+            **switches("calcifications", "trust_map"),
             "next_cluster": self.marks.next_cluster,
             "delete": self.editor.delete,
             "undo": self._undo,
@@ -65,12 +69,12 @@ class PairView(QWidget):
         }
 
     def wait(self, text: str) -> None:
-        self.editor.start(None)
+        self.editor.start()
         self._flicker.stop()
         self.viewer.hang([Shown(waiting=text)])
 
-    def show_pair(self, pair: Registered, box: Box | None) -> None:
-        self.editor.start(pair, box)
+    def show_pair(self, listed: Pair, pair: Registered, box: Box | None) -> None:
+        self.editor.start(listed, pair, box)
         self.landmarks.setChecked(False)
         self._follow_landmark_button()
         self._hang()
@@ -91,12 +95,13 @@ class PairView(QWidget):
         place = active.viewport if active and active.image in (pair.ffdm, pair.overlaid) else None
 
         flags = () if pair.fit.matched else ("Not aligned",)
+        changes = ("Tone matched", "Warped") if pair.fit.warp else ("Tone matched",)
         shown = partial(
             Shown,
             focus=pair.ffdm.breast_box,
             orientation=Orientation.hung(pair.ffdm.header, pair.ffdm.chest_wall),
         )
-        film = shown(pair.overlaid, "Film", lines=(pair.film.header.path.name,), flags=(*flags, "Tone matched"))
+        film = shown(pair.overlaid, "Film", lines=(pair.film.header.path.name,), flags=(*flags, *changes))
         ffdm = shown(pair.ffdm, CAPTIONS.get(mode, "FFDM"), lines=(pair.ffdm.header.path.name,), flags=flags)
         self.viewer.hang([film, ffdm] if mode == "side" else [ffdm])
         for pane in self.viewer.panes:

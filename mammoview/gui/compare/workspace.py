@@ -13,10 +13,11 @@ from mammoview.batch.background import ignore
 from mammoview.batch.progress import Progress
 from mammoview.batch.running import Batch
 from mammoview.exchange.lesion_table import Skipped
-from mammoview.exchange.pair_table import Pair, pairs_of, read_pairs
+from mammoview.exchange.pair_table import Pair, pairs_of, read_pairs, write_pairs
 from mammoview.exchange.report import Report
 from mammoview.features.texture import Cooccurrence
 from mammoview.gui.commands import Handlers
+from mammoview.gui.compare.cohorts import CohortsDialog
 from mammoview.gui.compare.pair_panel import PairPanel
 from mammoview.gui.compare.pair_view import TOOLS, PairView
 from mammoview.gui.session import Session
@@ -27,13 +28,13 @@ from mammoview.gui.workspace import Workspace
 from mammoview.model.arrays import Array
 from mammoview.model.contour import Box
 from mammoview.studies.film.pair import Registered
-from mammoview.studies.film.regions import PairRegions
+from mammoview.studies.film.regions import Drawings, PairRegions, identities_of
 from mammoview.studies.film.simulation import demo_pairs
 from mammoview.studies.film.study import compare_pairs
 
 _ABOUT = (
     "Open a film and a digital image of the same breast, or drop them here. They are brought to one scale and tone, "
-    "and registered."
+    "and registered, with a warp if they are of two compressions."
 )
 
 
@@ -53,7 +54,9 @@ class CompareWorkspace(Workspace):
         self._registering = session.queue(self)
         self._refitting = session.queue(self)
         self._ready: dict[Pair, _Opened] = {}
-        self._studied_with: Cooccurrence | None = None
+        self._identities: dict[Path, str] = {}
+        self._studied: tuple[list[Pair], Cooccurrence] | None = None
+        """What the report on show was made from."""
         self.view = PairView(session)
         self.panel = PairPanel(self.view.editor)
         self.study = ReportView(session)
@@ -62,7 +65,7 @@ class CompareWorkspace(Workspace):
         self.run = button("Study all pairs", self.run_study, "The paper's tables and figures over every pair", "main")
 
         self._pair_page = self._make_pair_page()
-        back = button("Back to the pairs", lambda: self._pages.setCurrentWidget(self._pair_page))
+        back = button("Back to the pairs", lambda: self._pages.setCurrentIndex(1 if self.pairs else 0))
         self._study_page = panel(column(row(back, None, margin=6), (self.study, 1), spacing=0))
         self._pages = QStackedWidget()
         self._pages.addWidget(empty_state("Film against FFDM", _ABOUT, *self._make_ways_to_open()))
@@ -105,23 +108,34 @@ class CompareWorkspace(Workspace):
         self.view.editor.queue.finish()
 
     def run_study(self) -> None:
-        pairs = list(self.pairs)
-        setting = self.panel.setting
-        if setting == self._studied_with:
+        self._with_drawings(partial(self._study, list(self.pairs), self.panel.setting))
+
+    def save_table(self, table: Path) -> None:
+        def write(rows: list[Pair]) -> None:
+            self.session.jobs.start(
+                "Saving the table",
+                lambda _: write_pairs(table, rows),
+                lambda _: self.session.tell(f"Saved the pairs and your regions in {table.name}"),
+            )
+
+        self._with_drawings(write)
+
+    def _study(self, listed: list[Pair], setting: Cooccurrence, rows: list[Pair]) -> None:
+        """`rows` are the `listed` pairs with their drawings."""
+        if (rows, setting) == self._studied:
             self._pages.setCurrentWidget(self._study_page)
+            return
+        if not self.run.isEnabled():
             return
 
         def work(progress: Progress) -> tuple[Report, list[Skipped]]:
-            return compare_pairs(pairs, setting, Batch(progress=progress))
+            return compare_pairs(rows, setting, Batch(progress=progress))
 
         def show(outcome: tuple[Report, list[Skipped]]) -> None:
             # A pair that was fitted again meanwhile is another object.
-            if len(pairs) == len(self.pairs) and all(old is new for old, new in zip(pairs, self.pairs)):
-                report, skipped = outcome
-                self._studied_with = setting
-                self.study.show_report(report)
-                self._pages.setCurrentWidget(self._study_page)
-                self._warn_of(skipped)
+            if len(listed) == len(self.pairs) and all(old is new for old, new in zip(listed, self.pairs)):
+                self._studied = (rows, setting)
+                self._show_study(*outcome)
 
         self.run.setEnabled(False)
         self.session.jobs.start("Comparing", work, show, partial(self.run.setEnabled, True))
@@ -136,6 +150,7 @@ class CompareWorkspace(Workspace):
                 partial(dialogs.choose_file, self, title, dialogs.TABLES, lambda path: self.open([path])),
             ),
             button("Simulated pairs", self.open_demo),
+            button("Two cohorts…", self._ask_for_cohorts, "Study films of some women against FFDM of others"),
         ]
 
     def _make_pair_page(self) -> QWidget:
@@ -145,8 +160,17 @@ class CompareWorkspace(Workspace):
             ("fit", "true_size", "one_to_one", "linked"),
             ("invert", "enhance", "hide_identity"),
         )
+        save = button(
+            "Save as a table…",
+            partial(
+                dialogs.choose_new_file, self, "Save the table of pairs", "pairs-with-regions.csv", self.save_table
+            ),
+            "The pairs with your boxes, outlines and landmarks, for the compare command",
+        )
         side = panel(
-            column(label("Pairs", "heading"), self.list, self.run, *self._make_ways_to_open(), margin=6, spacing=4)
+            column(
+                label("Pairs", "heading"), self.list, self.run, save, *self._make_ways_to_open(), margin=6, spacing=4
+            )
         )
         parts = splitter("compare.across", {side: 165, self.view: 0, self.panel: 320})
         return panel(column(row((tools, 1), label("Show", "dim"), self.view.mode, label(" ")), (parts, 1), spacing=0))
@@ -156,6 +180,37 @@ class CompareWorkspace(Workspace):
             choose(self, "The FFDM", then=lambda ffdm: self.open([film, ffdm]))
 
         choose(self, "The film", then=ask_for_ffdm)
+
+    def _ask_for_cohorts(self) -> None:
+        CohortsDialog(self, self.session, self.panel.setting, self._show_cohorts).open()
+
+    def _show_cohorts(self, outcome: tuple[Report, list[Skipped]]) -> None:
+        self._studied = None
+        self._show_study(*outcome)
+
+    def _show_study(self, report: Report, skipped: Sequence[Skipped]) -> None:
+        self.study.show_report(report)
+        self._pages.setCurrentWidget(self._study_page)
+        self._warn_of(skipped)
+
+    def _with_drawings(self, then: Callable[[list[Pair]], object]) -> None:
+        """The pairs with what has been drawn on them, also on those that have not been opened this time."""
+        pairs = list(self.pairs)
+        unknown = {path for pair in pairs for path in (pair.film, pair.ffdm)} - self._identities.keys()
+
+        def drawn_on(pair: Pair) -> Pair:
+            if not {pair.film, pair.ffdm} <= self._identities.keys():
+                return pair  # The study says why it cannot be read.
+            return Drawings(
+                self.session.review, pair, self._identities[pair.film], self._identities[pair.ffdm]
+            ).as_row()
+
+        def identified(identities: dict[Path, str]) -> None:
+            self._identities |= identities
+            self._annotations.load(set(self._identities.values()), lambda: then([drawn_on(pair) for pair in pairs]))
+
+        self.finish()
+        self.session.jobs.start("Finding your drawings", partial(identities_of, unknown), identified)
 
     def _warn_of(self, skipped: Sequence[Skipped]) -> None:
         if skipped:
@@ -170,7 +225,8 @@ class CompareWorkspace(Workspace):
         self.list.clear()
         self.pairs = [self._with_stored_landmarks(pair) for pair in pairs]
         self._ready = {}
-        self._studied_with = None
+        self._identities = {}
+        self._studied = None
         self.list.addItems([""] * len(pairs))
         self._name_pairs()
         self._pages.setCurrentWidget(self._pair_page)
@@ -206,7 +262,7 @@ class CompareWorkspace(Workspace):
     def _arrived(self, pair: Pair, opened: _Opened) -> None:
         def show() -> None:
             if self._is_current(pair):
-                self.view.show_pair(opened.registered, opened.usual_box)
+                self.view.show_pair(pair, opened.registered, opened.usual_box)
 
         self._ready[pair] = opened
         if self._is_current(pair):
@@ -227,7 +283,7 @@ class CompareWorkspace(Workspace):
         def fitted(opened: _Opened) -> None:
             self._annotations.set_facts({_landmark_fact(new): [points.tolist() for points in landmarks or ()]})
             self.pairs = [new if pair == old else pair for pair in self.pairs]
-            self._studied_with = None
+            self._studied = None
             self._arrived(new, opened)
 
         self._refitting.submit(partial(_open, new), fitted)
@@ -239,5 +295,5 @@ def _landmark_fact(pair: Pair) -> tuple[str, str]:
 
 def _open(pair: Pair) -> _Opened:
     registered = Registered.open(pair)
-    box = (pair.box or registered.usual_region(pair.true_marks())) if registered.fit.matched else None
+    box = registered.usual_region(pair.true_marks())
     return _Opened(registered, box, PairRegions.images_of(registered))

@@ -2,17 +2,19 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from mammoview.exchange.report import Chart, Section, Series, Sheet, Style
 from mammoview.model.arrays import Array, Mask
-from mammoview.stats.intervals import auc_interval
-from mammoview.stats.paired import bootstrap_p, fisher_ratio
+from mammoview.stats.by_subject import paired_p, share_interval
+from mammoview.stats.paired import fisher_ratio
 from mammoview.stats.roc import auc
 from mammoview.stats.sampling import thinned
 from mammoview.studies.evaluation.accuracy import roc_chart
+from mammoview.studies.film.agreement import as_cell
 from mammoview.studies.film.measuring import FFDM, FILM, SIDE_NAMES, PairResult
 
 if TYPE_CHECKING:
@@ -29,12 +31,11 @@ _FEATURE_UNITS = (0.01, 1, 1, 1, 1, 1)
 
 @dataclass(frozen=True, eq=False)
 class Samples:
-    """The true and the false marks on one kind of image."""
+    """The true and the false marks on one kind of image. Row for row, the other kind's are the same places."""
 
     features: Array
     truth: Mask
-    group: Array
-    """What is held out together: a subject if there are enough, or else an object and its counterpart."""
+    subjects: Array
     keys: Array
     """Each mark's pair."""
 
@@ -43,44 +44,34 @@ class Samples:
         return min(self.truth.sum(), (~self.truth).sum()) >= FEWEST_MARKS
 
 
-def samples_of(results: Sequence[PairResult], subjects: Array, keys: Sequence[str]) -> tuple[Samples, Samples]:
-    """The film's and the FFDM's. `subjects` and `keys` have one value a result."""
-    return _samples(FILM, results, subjects, keys), _samples(FFDM, results, subjects, keys)
+def samples_of(results: Sequence[PairResult]) -> tuple[Samples, Samples]:
+    """The film's and the FFDM's."""
+    return _samples(FILM, results), _samples(FFDM, results)
 
 
-def _samples(side: int, results: Sequence[PairResult], subjects: Array, keys: Sequence[str]) -> Samples:
-    by_subject = len(np.unique(subjects)) >= _FOLDS
+def _samples(side: int, results: Sequence[PairResult]) -> Samples:
     features = []
     truth = []
-    groups = []
-    pair_keys = []
-    for number, result in enumerate(results):
-        true_marks = result.specks[side]
-        false_marks = result.false_specks[side]
-        # A true mark has the same number on both images. A false one on film takes that of the nearest on the FFDM.
-        false_numbers = np.arange(len(false_marks))
-        if side == FILM and result.nearest_false is not None:
-            false_numbers = result.nearest_false
-        objects = [f"true {index}" for index in range(len(true_marks))]
-        objects += [f"false {index}" for index in false_numbers]
-        for row, mark in enumerate([*true_marks, *false_marks]):
-            features.append(mark)
-            truth.append(row < len(true_marks))
-            groups.append(subjects[number] if by_subject else f"{number} {objects[row]}")
-            pair_keys.append(keys[number])
+    owners = []
+    for result in results:
+        for is_true, marks in ((True, result.specks[side]), (False, result.false_specks[side])):
+            features += list(marks)
+            truth += [is_true] * len(marks)
+            owners += [result] * len(marks)
     return Samples(
         features=np.arcsinh(np.array(features) / _FEATURE_UNITS),
         truth=np.array(truth),
-        group=np.array(groups),
-        keys=np.array(pair_keys),
+        subjects=np.array([result.subject for result in owners]),
+        keys=np.array([result.pair.where for result in owners]),
     )
 
 
-def folds_of(sides: Sequence[Samples]) -> list[Array]:
-    """Each side's marks' folds. A group has the same fold on both."""
-    groups = np.unique(np.concatenate([side.group for side in sides]))
-    fold = np.random.default_rng(0).permutation(len(groups)) % _FOLDS
-    return [fold[np.searchsorted(groups, side.group)] for side in sides]
+def folds_of(samples: Samples) -> Array:
+    """Each mark's fold, on either image. A subject is held out whole, unless she is the only one."""
+    names, group = np.unique(samples.subjects, return_inverse=True)
+    if len(names) == 1:
+        group = np.arange(len(group))
+    return (np.random.default_rng(0).permutation(group.max() + 1) % _FOLDS)[group]
 
 
 def classifier_study(film: Samples, ffdm: Samples) -> tuple[Section, dict[str, Any]]:
@@ -96,16 +87,16 @@ def classifier_study(film: Samples, ffdm: Samples) -> tuple[Section, dict[str, A
     for tested, side in sides.items():
         by_training = {}
         for trained in scores:
-            area = auc_interval(side.truth, scores[trained][tested], side.group)
+            area = share_interval(partial(_auc_of, side, scores[trained][tested]), side.subjects)
             p = None
             if trained != tested:
-                p = _paired_p(side, scores[trained][tested], side, scores[tested][tested])
-            rows.append((tested, trained, area, p))
+                p = _paired_p(side, scores[trained][tested], scores[tested][tested])
+            rows.append((tested, trained, as_cell(area), p))
             by_training[f"trained_on_{trained.lower()}"] = {"auc": area, "p": p}
         summary[f"tested_on_{tested.lower()}"] = by_training
         curves = {f"trained on {trained}": (side.truth, scores[trained][tested]) for trained in scores}
         charts.append(roc_chart(f"svm_roc_{tested.lower()}", f"Tested on {tested}", curves))
-    film_against_ffdm = _paired_p(film, scores["film"]["film"], ffdm, scores["FFDM"]["FFDM"])
+    film_against_ffdm = _paired_p(film, scores["film"]["film"], scores["FFDM"]["FFDM"])
     summary["film_against_ffdm_p"] = film_against_ffdm
 
     summary["fisher_ratio"] = {}
@@ -115,11 +106,15 @@ def classifier_study(film: Samples, ffdm: Samples) -> tuple[Section, dict[str, A
         summary["fisher_ratio"][name.lower()] = ratio
 
     text = (
-        "An RBF SVM tells true calcifications from the paper detector's false marks by their six features, in "
-        "five folds, tuned inside each. An object and its counterpart on the other image are always in one fold; with "
-        "five subjects or more, so is a whole subject. Each p is against training on the kind that is tested. Film "
-        f"against FFDM, each trained on itself: p = {film_against_ffdm:.3f}."
+        "An RBF SVM tells true calcifications from the paper detector's false marks by their six features. The false "
+        "marks are the same places on both images, half found on each, so that both face one task. Subjects are held "
+        "out in up to five folds, and it is tuned inside each. Intervals and p are over subjects, and need three; each "
+        "p is against training on the kind that is tested."
     )
+    if len(set(film.subjects)) == 1:
+        text += " There is only one subject, so marks are held out instead, and the AUCs flatter."
+    if np.isfinite(film_against_ffdm):
+        text += f" Film against FFDM, each trained on itself: p = {film_against_ffdm:.3f}."
     sheet = Sheet("svm", "AUC", ("Tested on", "Trained on", "AUC", "Paired p"), rows)
     return Section("One classifier for both", text, [sheet], charts), summary
 
@@ -137,7 +132,7 @@ def _held_out_scores(film: Samples, ffdm: Samples, training: Mask) -> list[Array
     """The film's and the FFDM's, each fold by an SVM that learned from the other folds' `training` marks."""
     features = np.concatenate([film.features, ffdm.features])
     truth = np.concatenate([film.truth, ffdm.truth])
-    folds = np.concatenate(folds_of([film, ffdm]))
+    folds = np.tile(folds_of(film), 2)
     scores = np.zeros(len(truth))
     for fold in np.unique(folds):
         held_out = folds == fold
@@ -168,17 +163,13 @@ def _tuned_svm(features: Array, truth: Mask, folds: Array) -> "Pipeline":
     return search.fit(features, truth).best_estimator_
 
 
-def _paired_p(first: Samples, first_scores: Array, second: Samples, second_scores: Array) -> float:
-    """That the two AUCs are the same. A group that is drawn brings its marks to both."""
-    truth = np.concatenate([first.truth, second.truth])
-    scores = np.concatenate([first_scores, second_scores])
+def _auc_of(samples: Samples, scores: Array, rows: Array) -> float:
+    return auc(samples.truth[rows], scores[rows])
 
-    def difference(rows: Array) -> float:
-        of_first = rows[rows < len(first_scores)]
-        of_second = rows[rows >= len(first_scores)]
-        return auc(truth[of_first], scores[of_first]) - auc(truth[of_second], scores[of_second])
 
-    return bootstrap_p(difference, np.concatenate([first.group, second.group]))
+def _paired_p(samples: Samples, first: Array, second: Array) -> float:
+    """That two sets of scores for the same marks have the same AUC."""
+    return paired_p(lambda rows: _auc_of(samples, first, rows) - _auc_of(samples, second, rows), samples.subjects)
 
 
 def _principal_components(name: str, side: Samples) -> tuple[Chart, float]:

@@ -10,15 +10,16 @@ from mammoview.detection.calcifications import DETECTORS
 from mammoview.exchange.report import Chart, Section, Series, Sheet
 from mammoview.model.arrays import Array
 from mammoview.stats import froc
-from mammoview.stats.intervals import bootstrap
-from mammoview.stats.paired import bootstrap_p
+from mammoview.stats.by_subject import paired_p, share_interval
+from mammoview.studies.film.agreement import as_cell
 from mammoview.studies.film.measuring import FFDM, FILM, PairResult
 
 _COLUMNS = ("Detector", "Film area", "FFDM area", "Film at 20", "FFDM at 20", "p")
 _FALSE_MARKS_PLOTTED = np.linspace(0, 2 * froc.FALSE_MARKS, 81)
 _TEXT = (
     "A mark is found if a detection lies within 0.5 mm. The area is the mean sensitivity from 0 to 20 false "
-    "marks an image; p is from a paired bootstrap over subjects, and needs three."
+    "marks an image. Intervals and p are over subjects. There is none with fewer than three, nor an interval where "
+    "all subjects give the same."
 )
 
 
@@ -30,13 +31,13 @@ def detection_study(results: Sequence[PairResult], subjects: Array) -> tuple[Sec
     for detector, title in DETECTORS.items():
         film = [result.detections[detector][FILM] for result in results]
         ffdm = [result.detections[detector][FFDM] for result in results]
-        film_area = bootstrap(partial(_area, film), subjects)
-        ffdm_area = bootstrap(partial(_area, ffdm), subjects)
+        film_area = share_interval(partial(_area, film), subjects)
+        ffdm_area = share_interval(partial(_area, ffdm), subjects)
         film_at_20 = float(froc.sensitivity(film, np.array(froc.FALSE_MARKS)))
         ffdm_at_20 = float(froc.sensitivity(ffdm, np.array(froc.FALSE_MARKS)))
         p = _paired_p(film, ffdm, subjects)
 
-        rows.append((title, film_area, ffdm_area, film_at_20, ffdm_at_20, p))
+        rows.append((title, as_cell(film_area), as_cell(ffdm_area), film_at_20, ffdm_at_20, p))
         curves = [_curve("film", film), _curve("FFDM", ffdm)]
         charts.append(Chart(f"froc_{detector}", title, "False marks an image", "Sensitivity", curves))
         summary[detector] = {
@@ -52,7 +53,7 @@ def _area(images: Sequence[froc.Scored], rows: Array) -> float:
 
 
 def _paired_p(film: Sequence[froc.Scored], ffdm: Sequence[froc.Scored], subjects: Array) -> float:
-    return bootstrap_p(lambda rows: _area(film, rows) - _area(ffdm, rows), subjects)
+    return paired_p(lambda rows: _area(film, rows) - _area(ffdm, rows), subjects)
 
 
 def _curve(name: str, images: Sequence[froc.Scored]) -> Series:

@@ -1,6 +1,8 @@
 """All that a study takes from one pair."""
 
 from dataclasses import dataclass, field, replace
+from enum import StrEnum
+from typing import Any
 
 import numpy as np
 
@@ -8,13 +10,13 @@ from mammoview.detection.calcifications import DETECTORS, find_calcifications
 from mammoview.exchange.pair_table import Pair
 from mammoview.features.specks import SPECK_FEATURES, speck_features
 from mammoview.features.texture import Cooccurrence
-from mammoview.imaging.breast import OVERVIEW_MM, Breast
 from mammoview.imaging.registration import Fit
 from mammoview.imaging.tissue import Tissue
-from mammoview.model.arrays import Array, Mask
+from mammoview.model.arrays import Array
 from mammoview.model.contour import Box
-from mammoview.stats.froc import Scored
-from mammoview.studies.film.pair import Registered, Texture
+from mammoview.stats.froc import HIT_MM, Scored
+from mammoview.studies.film.inputs import checksum
+from mammoview.studies.film.pair import Registered, Side
 
 SIDE_NAMES = ("film", "FFDM")
 FILM = 0
@@ -23,92 +25,143 @@ _FALSE_FOR_EACH_TRUE = 5
 """False marks are drawn from this many of the detector's first, for each true mark."""
 
 
+class Pairing(StrEnum):
+    """How the two regions of a pair came to belong together."""
+
+    AUTOMATIC = "automatic"
+    CARRIED = "carried"
+    BY_HAND = "by hand"
+
+
 @dataclass(frozen=True, eq=False)
 class PairResult:
-    """Each tuple is the film's, then the FFDM's. A pair that does not match has only its fit."""
+    """Each tuple is the film's, then the FFDM's. It is empty where the pair gave nothing to measure."""
 
     pair: Pair
-    fit: Fit
+    subject: str
+    """Only for grouping: it may be a patient's id from the file."""
+    subject_is_assumed: bool
+    registration: dict[str, Any]
+    """For summary.json. The fit itself is too large to keep for every pair."""
     simulated: bool
     sized: bool
+    checksums: list[str]
+    pairing: Pairing | None = None
     textures: tuple[dict[str, float], ...] = ()
+    region_mm2: tuple[float, ...] = ()
+    masses: tuple[dict[str, float], ...] = ()
     specks: tuple[Array, ...] = ()
-    """(mark, feature) for the true marks that both images show."""
+    """(mark, feature) for the true marks in trusted tissue. A row is the same place on both images."""
     false_specks: tuple[Array, ...] = ()
-    nearest_false: Array | None = None
-    """For each of the film's false marks, the index of the FFDM's that lies nearest."""
     detections: dict[str, tuple[Scored, ...]] = field(default_factory=dict)
+
+    @property
+    def matched(self) -> bool:
+        return bool(self.registration["matched"])
 
 
 def measure_pair(pair: Pair, setting: Cooccurrence) -> PairResult:
     marks = pair.true_marks()
     registered = Registered.open(pair)
+    known_subject = pair.subject or registered.ffdm.header.patient
     result = PairResult(
         pair,
-        registered.fit,
+        subject=known_subject or registered.ffdm.identity,
+        subject_is_assumed=not known_subject,
+        registration=_described(registered.fit),
         simulated=registered.film.header.synthetic or registered.ffdm.header.synthetic,
-        sized=registered.ffdm.spacing.known,
+        sized=registered.ffdm.spacing.known and registered.film.spacing.known,
+        checksums=[checksum(path) for path in (pair.film, pair.ffdm, pair.marks) if path],
     )
-    if not registered.fit.matched:
-        return result
-    region = pair.box or registered.usual_region(marks)
-    textures = [Texture.of(tissue, region, setting) for tissue in registered.tissues]
-    result = replace(result, textures=tuple(texture.features for texture in textures))
-    if marks is None:
-        return result
 
-    # Both are searched over the same tissue, or the one that shows more would collect more false marks.
-    shared = registered.tissues[FILM].breast.mask & registered.tissues[FFDM].breast.mask
+    usual = registered.usual_region(marks)
+    if pair.box or pair.film_box:
+        pairing = Pairing.BY_HAND if pair.box and pair.film_box else Pairing.CARRIED
+        textures = registered.textures(pair.film_box, pair.box, setting)
+    else:
+        pairing = Pairing.AUTOMATIC
+        textures = registered.textures(None, usual, setting)
+    if textures:
+        result = replace(
+            result,
+            pairing=pairing,
+            textures=tuple(texture.features for texture in textures),
+            region_mm2=tuple(texture.area_mm2 for texture in textures),
+        )
+    if pair.film_outline and pair.ffdm_outline:
+        measures = registered.measures(pair.film_outline, pair.ffdm_outline)
+        result = replace(result, masses=tuple(one.values for one in measures))
+
+    if marks is None or not usual:
+        return result
+    # Intensities are in SDs of a region, which must be the same tissue on both images.
+    if not textures or pairing is Pairing.BY_HAND:
+        textures = registered.textures(None, usual, setting)
+    if not textures:
+        return result
+    return _with_calcifications(result, registered, marks, [texture.unit for texture in textures])
+
+
+def _described(fit: Fit) -> dict[str, Any]:
+    described = {"matched": fit.matched, "quality": fit.quality, "film_to_ffdm": None, "grid": fit.grid().round(3)}
+    if fit.trust:
+        described |= {
+            "film_to_ffdm": fit.matrix,
+            "mirrored": fit.mirrored,
+            "negative": fit.negative,
+            "residual_mm": fit.residual_mm,
+            "warp_mm": fit.warp_mm,
+            "trusted_share": fit.trust.share,
+        }
+    return described
+
+
+def _with_calcifications(result: PairResult, registered: Registered, marks: Array, units: list[float]) -> PairResult:
+    box = result.pair.box
+    marks = marks[registered.is_searched(marks, box)]
+    if not len(marks):
+        return result
+    detections = {
+        detector: tuple(_detected(registered, side, detector, marks, box) for side in Side) for detector in DETECTORS
+    }
+    false_marks = _false_marks(detections["paper"], len(marks)) / registered.ffdm.spacing.xy
+
+    def on_both(points: Array) -> tuple[Array, ...]:
+        return tuple(
+            _features_at(registered.image(side).tissue, registered.in_own_pixels(side, points), unit)
+            for side, unit in zip(Side, units)
+        )
+
+    return replace(result, specks=on_both(marks), false_specks=on_both(false_marks), detections=detections)
+
+
+def _detected(registered: Registered, side: Side, detector: str, marks: Array, box: Box | None) -> Scored:
+    """Both are searched over the same tissue, or the one that shows more would collect more false marks."""
+    found = find_calcifications(registered.searched_tissue(side), detector)
+    points = registered.on_ffdm(side, found.points)
+    kept = registered.is_searched(points, box)
     pixel_mm = registered.ffdm.spacing.xy
-    marks = marks[_within(marks, shared, pixel_mm, pair.box)]
-    shared_tissues = [_limited_to(tissue, shared) for tissue in registered.tissues]
-    detections = {}
-    for detector in DETECTORS:
-        found = [find_calcifications(tissue, detector, pair.box) for tissue in shared_tissues]
-        detections[detector] = tuple(Scored.of(side.points * pixel_mm, side.scores, marks * pixel_mm) for side in found)
-
-    rng = np.random.default_rng(len(marks))
-    specks = []
-    false_specks = []
-    false_marks_mm = []
-    for tissue, texture, scored in zip(registered.tissues, textures, detections["paper"]):
-        candidates = scored.false_points[: _FALSE_FOR_EACH_TRUE * len(marks)]
-        drawn_mm = rng.permutation(candidates)[: len(marks)]
-        false_marks_mm.append(drawn_mm)
-        specks.append(_features_at(tissue, marks, texture.unit))
-        false_specks.append(_features_at(tissue, drawn_mm / pixel_mm, texture.unit))
-    return replace(
-        result,
-        specks=tuple(specks),
-        false_specks=tuple(false_specks),
-        nearest_false=_nearest(false_marks_mm[FILM], among=false_marks_mm[FFDM]),
-        detections=detections,
-    )
+    return Scored.of(points[kept] * pixel_mm, found.scores[kept], marks * pixel_mm)
 
 
-def _limited_to(tissue: Tissue, shared: Mask) -> Tissue:
-    return Tissue(tissue.pyramid, tissue.spacing, Breast(tissue.breast.overview * shared))
+def _false_marks(detections: tuple[Scored, ...], count: int) -> Array:
+    """In mm on the FFDM: half from each image's, and all measured on both.
+
+    If each image kept its own, the classifiers would face different tasks, and the image whose false marks are the
+    cruder would seem the better.
+    """
+    rng = np.random.default_rng(count)
+    film, ffdm = (rng.permutation(one.false_points[: _FALSE_FOR_EACH_TRUE * count]) for one in detections)
+    drawn: list[Array] = []
+    for point in (point for turn in zip(film, ffdm) for point in turn):
+        if all(np.hypot(*(point - earlier)) > HIT_MM for earlier in drawn):
+            drawn.append(point)
+        if len(drawn) == count:
+            break
+    return np.reshape(drawn, (-1, 2))
 
 
 def _features_at(tissue: Tissue, points: Array, unit: float) -> Array:
     """(point, feature), even with no points."""
     rows = [speck_features(tissue, point, unit) for point in points]
     return np.reshape(rows, (-1, len(SPECK_FEATURES)))
-
-
-def _nearest(points: Array, among: Array) -> Array:
-    if not len(among):
-        return np.zeros(len(points), int)
-    return np.linalg.norm(points[:, None] - among, axis=2).argmin(axis=1)
-
-
-def _within(marks: Array, shared: Mask, pixel_mm: Array, box: Box | None) -> Mask:
-    """Which marks lie on the shared tissue, a mask on the overview's grid, and in the box if there is one."""
-    column, row = np.floor((marks + 0.5) * pixel_mm / OVERVIEW_MM).astype(int).T
-    height, width = shared.shape
-    on_grid = (row >= 0) & (row < height) & (column >= 0) & (column < width)
-    kept = np.zeros(len(marks), bool)
-    kept[on_grid] = shared[row[on_grid], column[on_grid]]
-    if box:
-        kept &= ((marks >= box.low) & (marks <= box.high)).all(axis=1)
-    return kept

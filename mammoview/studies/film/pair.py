@@ -1,28 +1,36 @@
-"""One registered pair, and what is measured on it. Positions are stored pixels of the FFDM image."""
+"""One registered pair. Regions are carried across by the fit, and each image is measured on its own pixels."""
 
 from dataclasses import dataclass, replace
+from enum import StrEnum
+from functools import partial
 
-import cv2
 import numpy as np
 
 from mammoview.exchange.pair_table import Pair
-from mammoview.features import texture
 from mammoview.features.measure import Measures
 from mammoview.features.texture import Cooccurrence
 from mammoview.imaging import affine
-from mammoview.imaging.breast import OVERVIEW_MM
+from mammoview.imaging.breast import Breast
+from mammoview.imaging.displacement import Lattice
 from mammoview.imaging.files import read_image
 from mammoview.imaging.mammogram import Mammogram
 from mammoview.imaging.registration import Fit, from_landmarks, register
 from mammoview.imaging.tissue import Tissue
 from mammoview.imaging.warped import positive, seen_on
-from mammoview.model.arrays import Array
+from mammoview.model.arrays import Array, Mask
 from mammoview.model.contour import Box, Contour
-from mammoview.model.errors import MammoviewError
 from mammoview.model.spacing import Spacing
 from mammoview.retrieval.measured import measure_on
+from mammoview.studies.film.textures import Carry, Texture, grey_along, line_between, spread_over, usual_box
 
-_LONGEST_REGION_MM = 400
+
+class Side(StrEnum):
+    FILM = "film"
+    FFDM = "ffdm"
+
+    @property
+    def other(self) -> "Side":
+        return Side.FFDM if self is Side.FILM else Side.FILM
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,7 +40,7 @@ class Registered:
     ffdm: Mammogram
     fit: Fit
     overlaid: Mammogram
-    """The film on the FFDM's grid."""
+    """The film on the FFDM's grid, to be looked at."""
 
     @classmethod
     def of(cls, scanned: Mammogram, ffdm: Mammogram, fit: Fit | None = None) -> "Registered":
@@ -44,7 +52,7 @@ class Registered:
                 film = _sized(film, float(np.sqrt(ffdm.spacing.xy.prod())) * ratio)
             else:
                 ffdm = _sized(ffdm, float(np.sqrt(film.spacing.xy.prod())) / ratio)
-        return cls(film, ffdm, fit, seen_on(film, ffdm, fit.matrix))
+        return cls(film, ffdm, fit, seen_on(film, ffdm, fit))
 
     @classmethod
     def open(cls, pair: Pair) -> "Registered":
@@ -52,54 +60,76 @@ class Registered:
         fit = register(film, ffdm)
         return cls.of(film, ffdm, from_landmarks(film, ffdm, *pair.landmarks, fit) if pair.landmarks else fit)
 
-    @property
-    def tissues(self) -> tuple[Tissue, Tissue]:
-        """Both on one grid, each in its own tones."""
-        return self.overlaid.tissue, self.ffdm.tissue
+    def image(self, side: Side) -> Mammogram:
+        return self.film if side is Side.FILM else self.ffdm
 
-    def on_film(self, points: Array) -> Array:
-        return affine.apply(affine.invert(self.fit.matrix), points)
+    def on_ffdm(self, side: Side, points: Array) -> Array:
+        """From that side's own pixels."""
+        return self.fit.to_ffdm(points) if side is Side.FILM else points
+
+    def in_own_pixels(self, side: Side, on_ffdm: Array) -> Array:
+        return self.fit.to_film(on_ffdm) if side is Side.FILM else on_ffdm
+
+    def carried(self, side: Side, points: Array) -> Array:
+        """From that side's own pixels to the other's."""
+        return self.in_own_pixels(side.other, self.on_ffdm(side, points))
+
+    def can_carry(self, side: Side, points: Array) -> bool:
+        """Whether the fit is trusted at points that are spread over a region of that side."""
+        return bool(self.fit.trust and self.fit.trust.covers(self.on_ffdm(side, points)))
+
+    def can_carry_box(self, side: Side, box: Box) -> bool:
+        return self.can_carry(side, spread_over(box))
+
+    def can_carry_line(self, side: Side, ends: Array) -> bool:
+        return self.can_carry(side, np.linspace(ends[0], ends[1], 50))
+
+    def usual_region(self, marks: Array | None = None) -> Box | None:
+        """On the FFDM, within what is trusted."""
+        trust = self.fit.trust
+        return usual_box(trust.lattice, trust.mask, self.ffdm.spacing, marks) if trust else None
+
+    def textures(self, film: Box | None, ffdm: Box | None, setting: Cooccurrence) -> tuple[Texture, Texture] | None:
+        """Of two boxes, or of one and the same tissue on the other image. None if that cannot be trusted."""
+        # The direction of co-occurrence is the FFDM's, however the film was laid on the scanner.
+        linear = affine.invert(self.fit.matrix)[:, :2]
+        turn = self.film.spacing.xy[:, None] * linear / self.ffdm.spacing.xy
+        of_film = partial(Texture.of, self.film.tissue, setting=setting, turn=turn)
+        of_ffdm = partial(Texture.of, self.ffdm.tissue, setting=setting)
+        if film and ffdm:
+            return of_film(film), of_ffdm(ffdm)
+        if ffdm and self.can_carry_box(Side.FFDM, ffdm):
+            return of_film(ffdm, carry=Carry(self.ffdm.spacing, self.fit.to_film, self.fit.to_ffdm)), of_ffdm(ffdm)
+        if film and self.can_carry_box(Side.FILM, film):
+            return of_film(film), of_ffdm(film, carry=Carry(self.film.spacing, self.fit.to_ffdm, self.fit.to_film))
+        return None
+
+    def profiles(self, ends: dict[Side, Array]) -> list[tuple[Array, Array]]:
+        """Millimetres and grey, along two lines or along one and its carried copy. Empty if that cannot be trusted."""
+        lines = {side: line_between(own, self.image(side).spacing) for side, own in ends.items()}
+        for side, (millimetres, points) in list(lines.items()):
+            if side.other not in lines and self.can_carry_line(side, ends[side]):
+                lines[side.other] = (millimetres, self.carried(side, points))
+        if len(lines) < 2:
+            return []
+        return [(lines[side][0], grey_along(self.image(side).tissue, lines[side][1])) for side in Side]
 
     def measures(self, film: Contour, ffdm: Contour) -> tuple[Measures, Measures]:
-        """Each on its own image's pixels."""
-        return measure_on(self.film, Contour(self.on_film(film.points))).measures, measure_on(self.ffdm, ffdm).measures
+        """Each contour is in its own image's pixels."""
+        return measure_on(self.film, film).measures, measure_on(self.ffdm, ffdm).measures
 
-    def usual_region(self, marks: Array | None = None) -> Box:
-        """The paper's 512 x 512 at 0.1 mm: round the marks, or else where the tissue that both show is deepest."""
-        shared = self.overlaid.tissue.breast.mask & self.ffdm.breast.mask
-        depth = cv2.distanceTransform(np.pad(shared, 1).view(np.uint8), cv2.DIST_C, 3)[1:-1, 1:-1] * OVERVIEW_MM
-        xy, half = self.ffdm.spacing.xy, min((texture.SIDE - 1) * texture.PIXEL_MM / 2, max(float(depth.max()) - 1, 3))
-        room = np.argwhere(depth >= min(half + 1, depth.max()))[:, ::-1]
-        wanted = np.median(marks, axis=0) * xy / OVERVIEW_MM if marks is not None and len(marks) else room.mean(axis=0)
-        centre = (room[np.hypot(*(room - wanted).T).argmin()] + 0.5) * OVERVIEW_MM
-        return Box.around([(centre - half) / xy, (centre + half - 1e-6) / xy])
+    def is_searched(self, on_ffdm: Array, within: Box | None) -> Mask:
+        """Which points are trusted, and in the box if there is one."""
+        searched = self.fit.trusts(on_ffdm)
+        if within:
+            searched &= ((on_ffdm >= within.low) & (on_ffdm <= within.high)).all(axis=-1)
+        return searched
 
-
-@dataclass(frozen=True, eq=False)
-class Texture:
-    normalised: Array
-    unit: float
-    matrix: Array
-    features: dict[str, float]
-
-    @classmethod
-    def of(cls, tissue: Tissue, box: Box, setting: Cooccurrence) -> "Texture":
-        if (box.size * tissue.spacing.xy).max() > _LONGEST_REGION_MM:
-            raise MammoviewError(f"the region is longer than {_LONGEST_REGION_MM} mm")
-        region = tissue.region(box, texture.PIXEL_MM)
-        if region.valid.mean() < 0.5:
-            raise MammoviewError("most of the region lies outside the image or its breast")
-        values, unit = texture.normalised(region.values)
-        matrix = setting.matrix(setting.quantised(values))
-        return cls(values, unit, matrix, texture.texture_features(matrix))
-
-
-def profile(tissue: Tissue, ends: Array) -> tuple[Array, Array]:
-    """Millimetres along a line, and the grey there, from the breast's darkest (0) to its densest (1)."""
-    length = float(np.hypot(*((ends[1] - ends[0]) * tissue.spacing.xy)))
-    region = tissue.region(Box.around(ends), max(texture.PIXEL_MM, length / 1000), 0.5)
-    share = np.linspace(0, 1, int(length / region.pixel_mm) + 2)
-    return share * length, region.at(region.from_stored(ends[0] + share[:, None] * (ends[1] - ends[0])))
+    def searched_tissue(self, side: Side) -> Tissue:
+        """That side's own pixels, with its breast cut down to what is trusted."""
+        tissue = self.image(side).tissue
+        trusted = self.fit.trusts(self.on_ffdm(side, Lattice.of_overview(tissue).points))
+        return Tissue(tissue.pyramid, tissue.spacing, Breast(tissue.breast.overview * trusted))
 
 
 def _sized(image: Mammogram, pixel_mm: float) -> Mammogram:

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 
 from mammoview.exchange.pair_table import read_pairs
@@ -6,10 +8,12 @@ from mammoview.studies.film.classifier import folds_of, samples_of
 from mammoview.studies.film.measuring import measure_pair
 
 
-def test_an_object_and_its_counterpart_share_a_fold(simulated):
+def test_both_images_are_asked_about_the_same_places_and_a_subject_is_held_out_whole(simulated):
     result = measure_pair(read_pairs(simulated / "pairs.csv")[0], Cooccurrence())
-    film, ffdm = folds_of(samples_of([result], np.array(["one"]), ["key"]))
-    true_marks = len(result.specks[0])  # They come before the false ones.
-    assert film[:true_marks].tolist() == ffdm[:true_marks].tolist()
-    assert film[true_marks:].tolist() == ffdm[true_marks:][result.nearest_false].tolist()
-    assert len(set(film)) == 5
+    film, ffdm = result.false_specks
+    assert film.shape == ffdm.shape == result.specks[0].shape
+    assert np.corrcoef(film[:, 1], ffdm[:, 1])[0, 1] > 0.6
+    assert len(set(folds_of(samples_of([result])[0]))) == 5
+
+    samples, _ = samples_of([result, replace(result, subject="another"), result])
+    assert len(set(zip(samples.subjects, folds_of(samples)))) == 2
