@@ -2,30 +2,24 @@
 
 import os
 from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import Path
 
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
-import numpy as np
 from scipy.stats import spearmanr
 
 from benchmarks.answers import drift, false_marks, no_mass, retrieval, steadiness
 from benchmarks.blanking import blanking
 from benchmarks.calcifications import calcifications
+from benchmarks.cohorts import cohorts
 from benchmarks.contours import contours, spicules
 from benchmarks.fetching import fetched
 from benchmarks.location import location
 from benchmarks.public import DATA, estimate, masked
+from benchmarks.registration import registration
 from benchmarks.scoring import Figure, run
-from mammoview.exchange.datasets import inbreast
 from mammoview.exchange.tables import read_table, write_table
-from mammoview.imaging import affine
-from mammoview.imaging.files import read_image
-from mammoview.imaging.registration import register
 from mammoview.library.importing import add_source
-from mammoview.model.spacing import Spacing
-from mammoview.phantoms.film import Film
 from mammoview.stats.intervals import Estimate
 from mammoview.store.library import Library
 from mammoview.studies.evaluation.library import evaluate_library
@@ -69,29 +63,6 @@ def shapes(scratch: Path) -> Iterator[Figure]:
     yield estimate("AUC, features chosen inside the folds", study["chosen_inside_folds"], 0.93)
 
 
-def registration(scratch: Path) -> Iterator[Figure]:
-    rng = np.random.default_rng(1)
-    images = [read_image(path, 0, inbreast.SPACING) for path in sorted((DATA / "inbreast").glob("2*"))]
-    errors, wrong = [], 0
-    for number, image in enumerate(images * 4):
-        extreme = {"degrees": rng.choice([-10, 10]), "shift_mm": tuple(rng.choice([-20, 20], 2))} if number < 6 else {}
-        pixels, truth = replace(Film.random(rng), **extreme).expose(rng, image)
-        header = replace(image.header, rows=len(pixels), columns=pixels.shape[1], spacing=Spacing(0.05, 0.05))
-        film, corners = (
-            replace(image, header=header, pixels=pixels),
-            np.array([image.breast_box.low, image.breast_box.high]),
-        )
-        fit = register(film, image)
-        errors.append(
-            np.hypot(*(affine.apply(fit.matrix, affine.apply(affine.invert(truth), corners)) - corners).T).max() * 0.07
-            if fit.matched
-            else np.inf
-        )
-        wrong += register(film, images[(number + 1) % 3]).matched
-    yield Figure("Worst registration error, 12 simulated films", max(errors), "mm", at_most=0.1)
-    yield Figure("Other breasts called a match, of 12", wrong, at_most=0)
-
-
 def slides(scratch: Path) -> Iterator[Figure]:
     table = DATA / "histology" / "breast.csv"
     rows = [
@@ -121,4 +92,5 @@ def slides(scratch: Path) -> Iterator[Figure]:
 
 if __name__ == "__main__":
     of_masses = (contours, spicules, shapes, retrieval, no_mass, steadiness, drift, false_marks, fetched)
-    run({group.__name__: group for group in (*of_masses, location, calcifications, registration, slides, blanking)})
+    others = (location, calcifications, registration, cohorts, slides, blanking)
+    run({group.__name__: group for group in (*of_masses, *others)})

@@ -21,6 +21,7 @@ _HOMES = {
     "export_paths": "review.exports",
     "evaluate_library": "studies.evaluation.library",
     "compare_pairs": "studies.film.study",
+    "compare_cohorts": "studies.film.cohorts",
     "simulate_pairs": "studies.film.simulation",
     "get_samples": "review.samples",
     "make_demo": "review.demo",

@@ -173,6 +173,7 @@ MENUS: dict[str, tuple[Action | None, ...]] = {
         Action("next_slice", "Next slice", "Up", "Scroll a tomosynthesis volume; also Ctrl+wheel"),
         Action("previous_slice", "Previous slice", "Down", "Scroll back one slice"),
         Action("compare_mode", "Next comparison", "Z", "Side by side, swipe, flicker, checkerboard, difference"),
+        Action("trust_map", "Show the trust map", "Shift+Z", "Where the film's fit can be trusted", checked=False),
     ),
     "Report": (
         Action("report.show", "Show the report", "F12", "Show this study's report beside the images", checked=False),
