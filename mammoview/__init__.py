@@ -25,6 +25,7 @@ _HOMES = {
     "evaluate_library": "studies.evaluation.library",
     "evaluate_on_table": "studies.evaluation.external",
     "compare_pairs": "studies.film.study",
+    "compare_cohorts": "studies.film.cohorts",
     "simulate_pairs": "studies.film.simulation",
     "plan_reader_study": "studies.readers.planning",
     "open_reader_session": "studies.readers.session",
