@@ -119,14 +119,18 @@ class Skipped:
         return f"{self.where}: {self.cause}"
 
 
-def read_lesion_table(path: Path, *, labels: bool = True) -> Iterator[Record | Skipped]:
-    """Without `labels` the label columns are never looked at, as a query requires."""
-    seen: dict[str, int] = {}
+def read_lesion_table(path: Path, *, labels: bool = True, ids_by_author: bool = False) -> Iterator[Record | Skipped]:
+    """Without `labels` the label columns are never looked at, as a query requires.
+
+    With `ids_by_author`, each author may use an id once.
+    """
+    seen: dict[tuple[str, str], int] = {}
     table = table_key(path)
 
     def parse(row: Row) -> Record:
         record = _record(row, table, labels)
-        if (first := seen.setdefault(record.id, row.line)) != row.line:
+        owner = record.author if ids_by_author else ""
+        if (first := seen.setdefault((record.id, owner), row.line)) != row.line:
             raise MammoviewError(f"the id {record.id!r} is already used in row {first}")
         return record
 

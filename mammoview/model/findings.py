@@ -10,6 +10,8 @@ from mammoview.model.labels import DESCRIPTORS_OF, MASS, Labels, first_words
 
 TABLE_AUTHOR = "lesion table"
 """Who a row is credited to if it names nobody."""
+CONSENSUS = "consensus"
+"""Who an outline is credited to that several readers' were settled as."""
 
 
 @dataclass(frozen=True)
@@ -75,6 +77,14 @@ class Outline:
     row: TableRow | None = None
     row_key: str = ""
     """If it is the correction of a row that is not open, that row's key."""
+    stands_for: tuple[str, ...] = ()
+    """If it is a consensus, the outlines whose place it takes."""
+    rejected: bool = False
+    """The consensus is that there is no finding here."""
+
+    @property
+    def is_consensus(self) -> bool:
+        return self.reader == CONSENSUS
 
     @property
     def is_mass(self) -> bool:

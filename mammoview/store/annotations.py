@@ -103,6 +103,10 @@ class AnnotationStore:
         """Those that stand."""
         return self._edits("stands AND record IN (SELECT value FROM json_each(?))", json.dumps(list(records)))
 
+    def edits_starting(self, prefix: str) -> list[Edit]:
+        """Those that stand, of the records whose ids start so."""
+        return self._edits("stands AND record GLOB ?", f"{prefix}*")
+
     def rival_edits(self) -> list[Edit]:
         """All that stands of each record in which a field has more than one edit standing."""
         contested = "SELECT record FROM edits WHERE stands GROUP BY record, field HAVING count(*) > 1"

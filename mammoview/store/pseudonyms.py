@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 
 from mammoview.imaging.header import Header
 from mammoview.model.errors import FileError
-from mammoview.model.findings import TABLE_AUTHOR
+from mammoview.model.findings import CONSENSUS, TABLE_AUTHOR
 from mammoview.model.labels import DESCRIPTORS, Labels
 from mammoview.model.patients import HASHED, Patient
 from mammoview.store.patient_key import hashed, pseudonym
@@ -22,7 +22,7 @@ _SHORTEST_NUMBER = 4
 
 def reader_pseudonym(name: str) -> str:
     """The same for one name on one machine. A pseudonym stays as it is."""
-    if name in ("", TABLE_AUTHOR) or is_pseudonym(name):
+    if name in ("", TABLE_AUTHOR, CONSENSUS) or is_pseudonym(name):
         return name
     return f"reader-{pseudonym(f'reader {name}')[:6]}"
 

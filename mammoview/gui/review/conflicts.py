@@ -72,6 +72,8 @@ def _wording(session: Session, edit: Edit) -> str:
         word = value or MASS
     elif edit.field == "contour" and value:
         word = f"{value['origin']}, {Contour(value['points']).area:,.0f} px"
+    elif edit.field == "consensus" and value:
+        word = ", ".join([value["how"] if value["is_finding"] else "no finding", *value["labels"].values()])
     elif edit.field == "references":
         word = counted(len(value or ()), "reference")
     elif isinstance(value, list):

@@ -176,6 +176,8 @@ class LesionPanel(QStackedWidget):
         lines = [f"Contour: {outline.origin}, by {outline.author or 'nobody named'}"]
         if outline.approved:
             lines.append("Approved for the library")
+        if outline.rejected:
+            lines.append("No finding, by consensus")
         if outline.corrects_its_row:
             lines.append("Differs from its row in the table")
         if outline.reader != self._review.reader:
