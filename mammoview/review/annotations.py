@@ -51,6 +51,17 @@ class AnnotationSource:
         return self.store.corrected_row_hints() | {row.get("hint") for row in rows if row} | exports
 
 
+def edits_setting(values: Values, records: Records, author: str) -> list[Edit]:
+    """Each edit replaces the value that was shown. One that is in conflict with that stands until it is settled."""
+    edits = []
+    for place, value in values.items():
+        replaced = (value, records.value(place.record, place.field))
+        standing = records.standing(place.record, place.field)
+        replaces = tuple(edit.id for edit in standing if edit.value in replaced)
+        edits.append(Edit(place.record, place.field, value, place.image, author, time.time(), replaces))
+    return edits
+
+
 class Annotations:
     changed = Signal()
     """`records` hold something new."""
@@ -85,14 +96,7 @@ class Annotations:
         self.add(self.edits_to_set(values, author))
 
     def edits_to_set(self, values: Values, author: str) -> list[Edit]:
-        """Each edit replaces the value that was shown. One that is in conflict with that stands until it is settled."""
-        edits = []
-        for place, value in values.items():
-            replaced = (value, self.records.value(place.record, place.field))
-            standing = self.records.standing(place.record, place.field)
-            replaces = tuple(edit.id for edit in standing if edit.value in replaced)
-            edits.append(Edit(place.record, place.field, value, place.image, author, time.time(), replaces))
-        return edits
+        return edits_setting(values, self.records, author)
 
     def add(self, edits: Sequence[Edit]) -> None:
         self._unsaved_edits += edits
