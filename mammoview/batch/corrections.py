@@ -1,8 +1,9 @@
 """What the user has changed in the window, applied to the rows of a table for a command."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 from mammoview.batch.progress import silent
@@ -22,10 +23,11 @@ from mammoview.store.entry import LIBRARY_LABELS
 from mammoview.store.home import reader_name
 from mammoview.store.pixel_sizes import dimensions_with_a_spacing, supplied_spacing
 from mammoview.store.readings import Reader, read_outlines
-from mammoview.store.record_fields import name_hint
+from mammoview.store.record_fields import CONSENSUS_PREFIX, name_hint
 
 UNSETTLED = "has two values for a field, and yours is used; File > Settle conflicts lists them"
 NOT_APPLIED = "is taken as written: you corrected it in another table, but this one says something else"
+_SET_BY_A_CONSENSUS = ("outline", "excluded", "mass", *LIBRARY_LABELS)
 
 
 @dataclass(frozen=True)
@@ -45,6 +47,8 @@ class Corrections:
         self._outlines: dict[str, Outline] = {}
         self._spacings: dict[str, Spacing] = {}
         self._edited: dict[str, tuple[str, ...]] = {}
+        self._settled_away: dict[str, tuple[TableRow, str]] = {}
+        """The rows that a consensus leaves out, and why."""
         self.flagged: list[Skipped] = []
 
     @classmethod
@@ -56,11 +60,13 @@ class Corrections:
         return corrections
 
     def __len__(self) -> int:
-        return len(self._outlines.keys() | self._spacings.keys())
+        return len(self._outlines.keys() | self._spacings.keys() | self._settled_away.keys())
 
     @property
     def deleted_rows(self) -> list[TableRow]:
-        return [outline.row for outline in self._outlines.values() if outline.row and outline.deleted]
+        """With those that a consensus leaves out."""
+        deleted = [outline.row for outline in self._outlines.values() if outline.row and outline.deleted]
+        return deleted + [row for row, _ in self._settled_away.values()]
 
     @property
     def no_longer_masses(self) -> list[TableRow]:
@@ -74,6 +80,9 @@ class Corrections:
             yield self._corrected(row, labels) if isinstance(row, Record) else row
 
     def _corrected(self, record: Record, with_labels: bool) -> Record | Skipped:
+        if record.id in self._settled_away:
+            _, why = self._settled_away[record.id]
+            return Skipped(record.where, why, fault=False)
         record = replace(record, edited=self._edited.get(record.id, ()))
         if record.id in self._spacings:
             record = replace(record, spacing=self._spacings[record.id], corrected=("outline",))
@@ -104,12 +113,13 @@ class Corrections:
         hints = store.corrected_row_hints()
         sizes = dimensions_with_a_spacing(facts)
         deleted = Reader.deleted_rows_in(facts)
-        if not (hints or sizes or deleted):
+        settled = _images_ever_settled(store)
+        if not (hints or sizes or deleted or settled):
             return
         reader = Reader(reader_name(), rows_deleted_in_format_1=deleted)
 
         studies: dict[str, list[TableRow]] = {}
-        for read in read_rows(rows, {*hints, None} if deleted else hints, batch, sizes):
+        for read in read_rows(rows, {*hints, None} if deleted else hints, batch, sizes, settled):
             if spacing := supplied_spacing(facts, read.header, read.identity):
                 self._spacings[read.id] = spacing
             if read.row:
@@ -118,9 +128,9 @@ class Corrections:
         for table_rows in studies.values():
             images = {row.image for row in table_rows}
             records = Records(store.edits_on(images))
-            self._take(read_outlines(records, images, table_rows, reader), records, reader.name)
+            self._take(read_outlines(records, images, table_rows, reader), records, reader.name, settled)
 
-    def _take(self, outlines: list[Outline], records: Records, reader: str) -> None:
+    def _take(self, outlines: list[Outline], records: Records, reader: str, settled: Collection[str]) -> None:
         """Those of one study."""
         in_use = [outline for outline in outlines if not outline.deleted]
         rowless = [outline for outline in outlines if outline.row_key and outline.reader == reader]
@@ -131,13 +141,26 @@ class Corrections:
             approved = as_approved(outline, in_use, reader)
             # If another row was approved, this one still gets its own result.
             used = approved if approved.row is row and not outline.deleted else outline
-            if used.corrects_its_row:
+            if outline.rejected:
+                self._settled_away[row.name] = row, "the consensus is that there is no finding here"
+            elif approved.is_consensus and approved.row and approved.row is not row:
+                self._settled_away[row.name] = row, f"the consensus takes its place, as {approved.row.name}"
+            elif used.corrects_its_row:
                 self._outlines[row.name] = used
             self._edited[row.name] = _edited_fields(outline, records, has_approvals=has_approvals)
+            if row.image in settled:  # A consensus that has ended must be able to leave a library again.
+                self._edited[row.name] = tuple(sorted({*self._edited[row.name], *_SET_BY_A_CONSENSUS}))
             if used.in_conflict:
                 self.flagged.append(Skipped(row.name, UNSETTLED))
             if any(other.is_for_another_version_of(row) for other in rowless):
                 self.flagged.append(Skipped(row.name, NOT_APPLIED))
+
+
+def _images_ever_settled(store: AnnotationStore) -> dict[str, tuple[int, ...]]:
+    """Each with its rows and columns, or with () if those are not known."""
+    edits = store.edits_starting(CONSENSUS_PREFIX)
+    sizes = {edit.image: tuple(edit.value) for edit in edits if edit.field == "image size" and edit.value}
+    return {edit.image: sizes.get(edit.image, ()) for edit in edits}
 
 
 def _edited_fields(outline: Outline, records: Records, *, has_approvals: bool) -> tuple[str, ...]:
@@ -163,9 +186,17 @@ def blaming_the_store(store: AnnotationStore) -> Iterator[None]:
 
 
 def read_rows(
-    rows: Rows, hints: set[str | None], batch: Batch, sizes: Iterable[tuple[int, ...]] = ()
+    rows: Rows,
+    hints: set[str | None],
+    batch: Batch,
+    sizes: Iterable[tuple[int, ...]] = (),
+    settled: Mapping[str, tuple[int, ...]] | None = None,
 ) -> Iterator[ReadRow]:
-    """Those that may have a correction, by their id, their mass or their image's size. The rest need not be decoded."""
+    """Those that may have a correction, by their id, their mass or their image's size. The rest need not be decoded.
+
+    Any row on a `settled` image may have a consensus. Those images come with their sizes.
+    """
+    settled = settled or {}
 
     def with_images() -> Iterator[Record]:
         return (row for row in rows() if isinstance(row, Record) and row.image)
@@ -174,7 +205,7 @@ def read_rows(
         return None in hints or name_hint(row.id) in hints
 
     masses = {(row.patient, row.mass) for row in with_images() if row.mass and is_named(row)}
-    sizes = set(sizes)
+    sizes = {*sizes, *settled.values()}
 
     def wanted() -> Iterator["_Wanted"]:
         for row in with_images():
@@ -183,7 +214,7 @@ def read_rows(
                 yield _Wanted(row.where, row, needs_contour)
 
     total = sum(1 for _ in wanted())
-    for read in batch.run(_read, wanted(), total) if total else ():
+    for read in batch.run(partial(_read, settled=set(settled)), wanted(), total) if total else ():
         if not isinstance(read, Skipped):  # It fails again in the command itself, and is reported there.
             yield read
 
@@ -210,8 +241,9 @@ def _has_size_among(row: Record, sizes: set[tuple[int, ...]]) -> bool:
     return (header.rows, header.columns) in sizes
 
 
-def _read(wanted: _Wanted) -> ReadRow:
+def _read(wanted: _Wanted, settled: set[str]) -> ReadRow:
     record = wanted.record
     image = image_of(record)
-    row = table_row(record, image) if wanted.needs_contour else None
+    needs_contour = wanted.needs_contour or (image.identity in settled and has_prompt(record))
+    row = table_row(record, image) if needs_contour else None
     return ReadRow(image.header, image.identity, record.id, row)

@@ -16,7 +16,9 @@ from mammoview.model.lexicon import kind_in_words
 from mammoview.review.case_findings import CaseFindings
 from mammoview.review.history import CaseHistory
 from mammoview.store.approvals import preferred_to
+from mammoview.store.consensus import stored_on
 from mammoview.store.drawings import cleared_rulers, new_mark, new_ruler
+from mammoview.store.opinions import opinions_in
 from mammoview.store.record_fields import (
     Values,
     cell_hash,
@@ -117,14 +119,17 @@ class CaseEditor:
         return own.id
 
     def delete(self, outline: Outline) -> None:
-        """Another reader's outline stays theirs. It is only hidden from this one."""
+        """Another reader's outline stays theirs. It is only hidden from this one. A consensus is taken back."""
         edits = self.begin()
-        if outline.reader == self.findings.reader:
+        if outline.is_consensus:
+            edits.set(outline, "consensus", None)
+        elif outline.reader == self.findings.reader:
             edits.set(edits.editable(outline), "deleted", True)
             _hand_on_description(edits, outline)
         else:
             edits.set(outline, f"hidden from {self.findings.reader}", True)
-        if outline.row and (approved := preferred_to(outline, self.findings.outlines)):
+        approved = preferred_to(outline, self.findings.outlines) if outline.row else None
+        if approved and not approved.is_consensus:
             edits.set(approved, "approved", False)  # It was approved as this row's contour.
         edits.commit("Delete finding")
 
@@ -204,9 +209,16 @@ class CaseEditor:
         return own.id
 
     def approve(self, outline: Outline) -> None:
-        """Choose one of several readers' contours. That changes nobody's reading, so it makes no copy."""
+        """Choose one of several readers' contours. That changes nobody's reading, so it makes no copy.
+
+        It takes the place of their consensus.
+        """
+        if outline.is_consensus:
+            return
         edits = self.begin()
-        rivals = self.findings.rivals(outline)
+        for consensus in self._consensus_about(outline):
+            edits.set(replace(outline, id=consensus), "consensus", None)
+        rivals = [rival for rival in self.findings.rivals(outline) if not rival.is_consensus]
         for one in (outline, *rivals):
             if one.row:
                 edits.editable(one)  # By its record, a command knows that the row needs a closer look.
@@ -226,6 +238,13 @@ class CaseEditor:
 
     def mark(self, image: Mammogram, point: Point, *, present: bool) -> None:
         self.history.do("Mark calcification", new_mark(image.identity, image.frame, point, present=present))
+
+    def _consensus_about(self, outline: Outline) -> list[str]:
+        """By id, also one that says that it is no finding."""
+        opinions = opinions_in([outline], self._records)
+        stored = stored_on(self._records, outline.image)
+        of_its_opinion = [one.id for one in stored if any(map(one.was_about, opinions))]
+        return [*of_its_opinion, *(one.id for one in self.findings.outlines if outline.id in one.stands_for)]
 
     def _join(self, edits: "PendingEdits", outlines: Sequence[Outline], kind: str) -> None:
         by_number = sorted(outlines, key=lambda one: one.number)

@@ -1,7 +1,7 @@
 """The findings of one case and its prior, as one reader may see them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from mammoview.imaging.mammogram import Mammogram
@@ -33,7 +33,7 @@ class CaseFindings:
         self._annotations = annotations
         self._visibility = visibility
         self._rows: dict[Path, Sequence[TableRow]] = {}
-        self._read_at: tuple[int, bool] | None = None
+        self._read_at: tuple[int, bool, bool] | None = None
         self._all: list[Outline] = []
         self._shown: dict[str, Outline] = {}
 
@@ -129,9 +129,10 @@ class CaseFindings:
 
     def _refresh(self) -> None:
         is_blind = not self._visibility.shows_others_work
-        if self._read_at == (self._annotations.revision, is_blind):
+        shows_consensus = self._visibility.shows_results
+        if self._read_at == (self._annotations.revision, is_blind, shows_consensus):
             return
-        self._read_at = (self._annotations.revision, is_blind)
+        self._read_at = (self._annotations.revision, is_blind, shows_consensus)
 
         reader = Reader(self.reader, is_blind, Reader.deleted_rows_in(self._annotations.facts))
         self._all = []
@@ -139,6 +140,8 @@ class CaseFindings:
             images = [key for key, one in self.images.items() if one.slot.is_prior == is_prior]
             rows = [row for rows in self._rows.values() for row in rows if row.image in images]
             outlines = read_outlines(self._annotations.records, images, rows, reader)
+            if not shows_consensus:
+                outlines = [replace(one, rejected=False) for one in outlines if not one.is_consensus]
             self._all += sorted(outlines, key=lambda one: (one.reader != self.reader, one.reader, one.number))
         self._shown = {one.id: one for one in self._all if self._visibility.shows(one)}
 

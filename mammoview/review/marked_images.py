@@ -133,11 +133,10 @@ class Gatherer:
         only_author = self._reader if self._only_own else ""
         outlines = [one for one in outlines if not one.deleted and only_author in ("", one.author)]
         for outline in outlines:
-            preferred = None if self._every_reader else preferred_to(outline, outlines)
+            why = "" if self._every_reader else _why_left_out(outline, outlines)
             other_versions = [row for row in rows if outline.is_for_another_version_of(row)]
-            if preferred:
+            if why:
                 where = f"{view.header.path}, {outline.row.name}" if outline.row else str(view.header.path)
-                why = f"{outline.author}'s contour, since {preferred.author}'s is approved"
                 yield Skipped(where, why, fault=False)
             elif other_versions and outline.reader == self._reader:
                 self.flagged.append(Skipped(f"{view.header.path}, {other_versions[0].name}", NOT_APPLIED))
@@ -178,6 +177,17 @@ class _Names:
             count += 1
             name = f"{wanted}~{count}"
         return name
+
+
+def _why_left_out(outline: Outline, others: Sequence[Outline]) -> str:
+    if outline.rejected:
+        return f"{outline.author}'s contour, since the consensus is that there is no finding"
+    preferred = preferred_to(outline, others)
+    if not preferred:
+        return ""
+    if preferred.is_consensus:
+        return f"{outline.author}'s contour, since the consensus takes its place"
+    return f"{outline.author}'s contour, since {preferred.author}'s is approved"
 
 
 def _linked_rows(case: Case, hints: set[str | None]) -> list[TableRow]:

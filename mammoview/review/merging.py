@@ -102,6 +102,8 @@ def _settle(review: Review, conflict: Conflict, *, take_other: bool) -> None:
 def _may_show(review: Review, conflict: Conflict) -> bool:
     if is_assessment(conflict.kept.record) and conflict.kept.field == "final":
         return False  # A report is final if any of its seals fits.
+    if conflict.kept.field == "consensus":
+        return review.visibility.shows_results
     return review.visibility.shows_others_work or conflict.kept.author == conflict.other.author == review.reader
 
 
@@ -147,7 +149,7 @@ def _objections_to_approvals(store: AnnotationStore, incoming: Sequence[Edit], r
 
     records.take(replace(edit, merged=True) for edit in incoming if edit.image in images and edit.id not in known)
     outlines = {one.id: one for one in read_outlines(records, images, [], Reader(reader)) if not one.deleted}
-    holding = [outline for outline in outlines.values() if outline.approved]
+    holding = [outline for outline in outlines.values() if outline.approved and not outline.is_consensus]
     return [
         Edit(edit.record, "approved", False, edit.image, reader, time.time())
         for edit in approvals

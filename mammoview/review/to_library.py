@@ -35,11 +35,18 @@ def views_to_add(findings: CaseFindings, selected: Outline) -> list[Outline]:
     """Every view of the mass, each by the contour that was approved if there is one, and under one name."""
     if not selected.is_mass:
         raise MammoviewError(f"this finding {only_masses(selected.kind, 'go to a library')}")
+    if selected.rejected:
+        raise MammoviewError("the consensus is that there is no finding here; approve this contour to overrule that")
     named = as_approved(selected, findings.outlines, findings.reader)
     # A colleague's contour of a table's row may have no link to the row's other views.
-    linked = findings.other_views(selected) or findings.other_views(findings.outline(named.id) or selected)
-    views = [named, *(as_approved(view, findings.outlines, findings.reader) for view in linked)]
-    diagnoses = sorted({view.labels.diagnosis for view in (selected, *views)} - {""})
+    same_view = [selected, findings.outline(named.id), *map(findings.outline, named.stands_for)]
+    linked = next(filter(None, (findings.other_views(one) for one in same_view if one)), [])
+    views = [named, *(as_approved(view, findings.outlines, findings.reader) for view in linked if not view.rejected)]
+    if not named.is_mass:
+        raise MammoviewError(f"the consensus of this finding {only_masses(named.kind, 'go to a library')}")
+    views = [view for view in views if view.is_mass]
+    compared = views if named.is_consensus else [selected, *views]  # A consensus has settled that difference.
+    diagnoses = sorted({view.labels.diagnosis for view in compared} - {""})
     if len(diagnoses) > 1:
         raise MammoviewError(
             f"this mass's views, its approved contour and its table's row do not agree: {' or '.join(diagnoses)}; "

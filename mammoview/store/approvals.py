@@ -1,11 +1,11 @@
-"""Several readers' contours of one mass, and the one that was approved."""
+"""Several readers' contours of one mass, and the one that was approved. A consensus is approved as long as it holds."""
 
 from collections.abc import Sequence
 from dataclasses import asdict, replace
 
 from mammoview.imaging.polygons import overlap
 from mammoview.model.edits import Records
-from mammoview.model.findings import Outline
+from mammoview.model.findings import CONSENSUS, TABLE_AUTHOR, Outline
 from mammoview.model.labels import Labels, first_words
 
 _RIVAL_DICE = 0.2
@@ -23,11 +23,19 @@ def preferred_to(outline: Outline, others: Sequence[Outline]) -> Outline | None:
     """The rival that was approved in its place, if any."""
     if outline.approved:
         return None
+    if consensus := next((other for other in others if outline.id in other.stands_for), None):
+        return consensus
     approved_rivals = rivals_of(outline, [other for other in others if other.approved])
     return next((approved for approved in approved_rivals if outline in displaced_by(approved, others)), None)
 
 
 def displaced_by(approved: Outline, others: Sequence[Outline]) -> list[Outline]:
+    if approved.is_consensus:
+        return [other for other in others if other.id in approved.stands_for]
+    return closest_rivals(approved, others)
+
+
+def closest_rivals(approved: Outline, others: Sequence[Outline]) -> list[Outline]:
     """The closest rival of each reading or table. Their other contours are other masses, however near."""
     closest: dict[object, Outline] = {}
     for rival in rivals_of(approved, others):
@@ -59,7 +67,7 @@ def as_approved(outline: Outline, others: Sequence[Outline], reader: str) -> Out
     """That view of the mass as libraries and exports take it. If no contour of it is approved, it stays as it is.
 
     Approving chooses a contour. A table's row keeps its names and its labels, so that no reader's opinion takes the
-    place of its pathology.
+    place of its pathology. Only the rows of the readers themselves give way to the labels of their consensus.
     """
     approved = outline if outline.approved else preferred_to(outline, others)
     if not approved:
@@ -67,9 +75,16 @@ def as_approved(outline: Outline, others: Sequence[Outline], reader: str) -> Out
     own = [rival for rival in displaced_by(approved, others) if rival.reader == reader]
     relabelled = [_changed_words(one.labels, approved.labels) for one in own if one.copy_of == approved.id]
     rows = [one for one in (approved, *own) if one.row]
+    if approved.is_consensus:  # So that all its views take their names from the same table and reader.
+        rows.sort(key=lambda one: (not _is_given(one), one.row.author if one.row else ""))
 
     named = rows[0] if rows else approved
-    labels = first_words([*relabelled, *(one.labels for one in (*rows, approved, *own))])
+    if approved.is_consensus:
+        given = list(filter(_is_given, rows))
+        sources = [*map(_not_a_readers_words, given), approved.labels, *(one.labels for one in given)]
+        labels = first_words([*relabelled, *sources, Labels(notes=named.labels.notes)]).for_kind(approved.kind)
+    else:
+        labels = first_words([*relabelled, *(one.labels for one in (*rows, approved, *own))])
     # It only joins the reader's other views if those do not say the opposite.
     agreeing = [one for one in own if one.labels.diagnosis in ("", labels.diagnosis)]
     masses = [one.mass for one in (*rows, *agreeing, approved) if one.mass]
@@ -80,6 +95,17 @@ def _may_rival(one: Outline, other: Outline) -> bool:
     if one.kind != other.kind:  # Calcifications in a mass are another finding, and no contour of that mass.
         return False
     return one.author != other.author or bool(one.copy_of) != bool(other.copy_of)
+
+
+def _is_given(outline: Outline) -> bool:
+    """Its row is no reader's."""
+    return outline.row is not None and outline.row.author in (TABLE_AUTHOR, CONSENSUS)
+
+
+def _not_a_readers_words(outline: Outline) -> Labels:
+    """Those of its row that were left as they are written."""
+    written = asdict(outline.row.labels) if outline.row else {}
+    return Labels(**{name: word for name, word in written.items() if word == getattr(outline.labels, name)})
 
 
 def _changed_words(copy: Labels, original: Labels) -> Labels:

@@ -10,11 +10,12 @@ from dataclasses import asdict, dataclass, replace
 from mammoview.imaging.polygons import overlap
 from mammoview.model.contour import Contour
 from mammoview.model.edits import Records
-from mammoview.model.findings import Outline, TableRow
+from mammoview.model.findings import CONSENSUS, Outline, TableRow
 from mammoview.model.ids import id_from
 from mammoview.model.labels import MASS, OF_THE_FINDING, Labels
 from mammoview.store.annotations import Facts
 from mammoview.store.approvals import with_one_approval_each
+from mammoview.store.consensus import with_consensus
 from mammoview.store.record_fields import LABELS, cell_hash, finding_id, fingerprint, prompt_from
 from mammoview.store.row_matching import OutlineRecord, corrections_of
 
@@ -33,7 +34,10 @@ class Reader:
 
 
 def read_outlines(records: Records, images: Collection[str], rows: Sequence[TableRow], reader: Reader) -> list[Outline]:
-    """On the images of one study, the deleted ones too: the tables' in their order, and then the oldest first."""
+    """On the images of one study, the deleted ones too: the tables' in their order, and then the oldest first.
+
+    Last comes each consensus that holds, unless the reader is blind.
+    """
     stored = {one.id: one for one in _stored_on(records, images)}
     exported = {row.name: row for row in reversed(rows) if _is_own_export(row, stored.get(row.name), reader)}
     rows = [row for row in rows if row is not exported.get(row.name)]
@@ -63,7 +67,8 @@ def read_outlines(records: Records, images: Collection[str], rows: Sequence[Tabl
             outlines.append(outline)
 
     first_findings = {ids[row]: findings[row] for row in rows} | {one.id: one.made["finding"] for one in others}
-    return _numbered(with_one_approval_each(outlines, records), first_findings, records)
+    outlines = _numbered(with_one_approval_each(outlines, records), first_findings, records)
+    return outlines if reader.is_blind else with_consensus(outlines, images, records)
 
 
 def _stored_on(records: Records, images: Collection[str]) -> Iterator[OutlineRecord]:
@@ -76,7 +81,7 @@ def _stored_on(records: Records, images: Collection[str]) -> Iterator[OutlineRec
 
 def _is_own_export(row: TableRow, namesake: OutlineRecord | None, reader: Reader) -> bool:
     """An export names each drawn outline by the id of its record."""
-    if not namesake or namesake.first_row:
+    if not namesake or namesake.first_row or row.author == CONSENSUS:
         return False
     return (namesake.image, namesake.made["frame"], namesake.made["reader"]) == (row.image, row.frame, reader.name)
 

@@ -16,6 +16,8 @@ from mammoview.store.assessments import check_assessment, is_assessment
 
 Values = dict[Place, Any]
 LABELS = tuple(label.name for label in fields(Labels))
+CONSENSUS_PREFIX = "consensus-"
+"""How the id of a consensus starts. Exports and libraries name it by that id."""
 _ALWAYS_WRITTEN = ("diagnosis", "proof", "shape", "margin", "birads", "notes")
 
 
@@ -125,6 +127,10 @@ def check_edit(edit: Edit) -> None:
         _check_contour(value)
     elif edit.field == "made":
         _check_made(value)
+    elif edit.field == "consensus":
+        _check_consensus(value)
+    elif edit.field == "image size":
+        _check_types(int, *value)
     elif edit.field in ("ruler", "mark"):
         _check_types(int, value["frame"])
         x, y = value["at"]
@@ -163,6 +169,18 @@ def _check_made(made: dict[str, Any]) -> None:
         if "table" in row:
             _check_contour(row["contour"])
             _check_labels(row["labels"])
+
+
+def _check_consensus(value: dict[str, Any]) -> None:
+    Contour(value["points"])
+    check_word("origin", value["origin"], ORIGINS)
+    _check_types(int, value["frame"])
+    _check_types(bool, value["is_finding"])
+    _check_types(str, value["origin"], value["how"], *value["seen"])
+    _check_kind(value["kind"])
+    _check_labels(value["labels"])
+    for reader, source, seal in value["members"]:
+        _check_types(str, reader, source, seal)
 
 
 def _check_landmark(value: dict[str, Any]) -> None:
