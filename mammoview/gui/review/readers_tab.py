@@ -26,7 +26,8 @@ class ReadersTab(QWidget):
         self._grid.setVerticalSpacing(2)
         self._grid.setColumnStretch(0, 1)
         meaning = label(_AGREEMENT_MEANING, "small", wrap=True)
-        self.setLayout(column(self.agreement, meaning, self.approve, self._grid, margin=4, spacing=4))
+        all_cases = commands.button("agreement", "Agreement in all cases…")
+        self.setLayout(column(self.agreement, meaning, self.approve, self._grid, all_cases, margin=4, spacing=4))
 
     def compare(self, kind: str, own: Measured, other: Measured, author: str) -> None:
         dice, distance = agreement(own.contour, other.contour, own.spacing)

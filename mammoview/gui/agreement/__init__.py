@@ -1,0 +1,1 @@
+"""The window in which readers are compared, and their disagreements settled."""

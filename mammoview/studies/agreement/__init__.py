@@ -1,0 +1,1 @@
+"""Annotation projects: how far readers agree, and their consensus."""
