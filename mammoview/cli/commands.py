@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from mammoview.cli import images, lesions, libraries, samples, studies, worklist
+from mammoview.cli import agreement, images, lesions, libraries, samples, studies, worklist
 from mammoview.cli.window import open_window
 
 app = typer.Typer(
@@ -16,7 +16,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for module in (images, worklist, lesions, libraries, samples, studies):
+for module in (images, worklist, lesions, libraries, samples, studies, agreement):
     app.add_typer(module.commands)
 
 

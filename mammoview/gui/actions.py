@@ -210,6 +210,7 @@ MENUS: dict[str, tuple[Action | None, ...]] = {
         Action("go.Evaluate", "Evaluate", "Ctrl+4", "Measure how well the library answers"),
         Action("monitors", "Monitors…", "Ctrl+Shift+W", "Give each monitor its role and its interface size"),
         Action("slides", "Slides…", "Ctrl+5", "Search a library of microscopy fields"),
+        Action("agreement", "Agreement…", "Ctrl+7", "Compare the open worklist's readers, and settle a consensus"),
     ),
     "Help": (
         Action("shortcuts", "Keys and mouse", "F1", "Show every key"),

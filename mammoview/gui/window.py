@@ -42,6 +42,7 @@ class MainWindow(QMainWindow):
         self.libraries = LibraryFiles(session)
         self.samples = Samples(session, self.open)
         self.slides: QWidget | None = None
+        self.agreement: QWidget | None = None
         self._workspaces: dict[str, Workspace] = {}
         self._may_lose_work = False
         self.restart_arguments: list[str] | None = None
@@ -152,6 +153,8 @@ class MainWindow(QMainWindow):
         self.room.close()
         if self.slides:
             self.slides.close()
+        if self.agreement:
+            self.agreement.close()
         self.hide()  # Work that is being stopped may need a moment to store what it has.
         self.session.settings.setValue("folder", self.property("folder"))
         self.session.close()
@@ -171,6 +174,7 @@ class MainWindow(QMainWindow):
             "samples": self.samples.offer,
             "demo": self.open_demo,
             "slides": self._open_slides,
+            "agreement": self._open_agreement,
             "preferences": self._open_preferences,
             "monitors": self.room.choose,
             "full_screen": lambda: self.setWindowState(self.windowState() ^ Qt.WindowState.WindowFullScreen),
@@ -266,6 +270,14 @@ class MainWindow(QMainWindow):
         self.slides = self.slides or SlidesWindow(self.session)
         self.slides.show()
         self.slides.raise_()
+
+    def _open_agreement(self) -> None:
+        from mammoview.gui.agreement.window import AgreementWindow
+
+        self.agreement = self.agreement or AgreementWindow(self.session)
+        self.agreement.show()
+        self.agreement.raise_()
+        self.agreement.activateWindow()
 
     def _open_archive(self) -> None:
         from mammoview.gui.archive import ArchiveDialog

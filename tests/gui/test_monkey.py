@@ -22,6 +22,7 @@ LEFT_OUT = {
     "quit",
     "demo",
     "slides",
+    "agreement",
     "full_screen",
     "go.Evaluate",
     "open",
