@@ -14,7 +14,7 @@ from mammoview.model.findings import CONSENSUS, Outline
 from mammoview.model.ids import id_from
 from mammoview.model.labels import Labels
 from mammoview.store.approvals import closest_rivals
-from mammoview.store.opinions import Opinion, may_be_one, opinions_in, sources_of_corrections, withdrawn_in
+from mammoview.store.opinions import Opinion, may_be_one, opinions_in, reader_key, sources_of_corrections, withdrawn_in
 from mammoview.store.pseudonyms import is_pseudonym
 from mammoview.store.record_fields import CONSENSUS_PREFIX, finding_id
 
@@ -30,9 +30,12 @@ class Member(NamedTuple):
     def of(cls, opinion: Opinion) -> "Member":
         return cls(opinion.reader, opinion.source, opinion.seal)
 
+    def is_by_reader_of(self, opinion: Opinion) -> bool:
+        return reader_key(self.reader) == reader_key(opinion.reader)
+
     def is_still(self, opinion: Opinion) -> bool:
         """A de-identified export has the same opinion under a pseudonym."""
-        is_its_reader = self.reader == opinion.reader or is_pseudonym(self.reader) or is_pseudonym(opinion.reader)
+        is_its_reader = self.is_by_reader_of(opinion) or is_pseudonym(self.reader) or is_pseudonym(opinion.reader)
         return is_its_reader and self.seal == opinion.seal
 
 
@@ -186,14 +189,14 @@ def _has_changed(member: Member, opinions: Sequence[Opinion]) -> bool:
             return opinion.seal != member.seal
     if any(member.is_still(opinion) for opinion in opinions):
         return False
-    return any(opinion.name and opinion.reader == member.reader for opinion in opinions)  # Its row is gone.
+    return any(opinion.name and member.is_by_reader_of(opinion) for opinion in opinions)  # Its row is gone.
 
 
 def _challenges(opinion: Opinion, consensus: Consensus) -> bool:
     """Another reader has marked that place since."""
     if consensus.settles(opinion) or opinion.seal in consensus.seen:
         return False
-    if any(member.reader == opinion.reader for member in consensus.members):
+    if any(member.is_by_reader_of(opinion) for member in consensus.members):
         return False
     is_comparable = opinion.frame == consensus.frame and may_be_one(opinion.kind, consensus.kind)
     return bool(is_comparable and opinion.contour and overlap(opinion.contour, consensus.contour))

@@ -1,5 +1,6 @@
 """Which outlines are a reader's own opinion. A consensus, a copy and a row that names no author are nobody's."""
 
+import unicodedata
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass, replace
 from typing import Any
@@ -46,7 +47,12 @@ class Opinion:
 
 
 def is_a_reader(author: str) -> bool:
-    return author not in ("", TABLE_AUTHOR, CONSENSUS)
+    return reader_key(author) not in ("", TABLE_AUTHOR, CONSENSUS)
+
+
+def reader_key(name: str) -> str:
+    """The same for Ann Lee, ann lee and Ann  Lee., as one reader may type it from row to row."""
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().replace(".", " ").split())
 
 
 def opinions_in(outlines: Iterable[Outline], records: Records) -> list[Opinion]:

@@ -172,6 +172,17 @@ def test_a_miss_needs_a_sign_that_the_reader_read_the_image(agree, images):
     assert [agree(table, "--all-read")[key] for key in ("missed", "read_once")] == [2, 0]
 
 
+def test_another_spelling_is_no_other_reader(agree, images, exported):
+    rows = [
+        *read_rows(two_readers(images)),
+        ring_row("a3", "B-CC.dcm", author="ANN."),
+        ring_row("b3", "B-CC.dcm", 9, author="bob"),
+    ]
+    table = write_rows(images / "t.csv", rows)
+    assert agree(table, "--settle", "majority")["readers"] == ["ann", "bob"]
+    assert [row["author"] for row in exported(table, "--keep-identity")[1]] == ["ann", "consensus", "consensus"]
+
+
 def test_a_row_without_an_author_is_no_reader(command, images, out):
     status, _, errors = command("agreement", two_readers(images, author=""), "-o", out)
     assert status == 1

@@ -1,6 +1,7 @@
 """The images that the readers have read, each with its rows. Their pixels are read once, and not kept."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
@@ -9,12 +10,13 @@ from mammoview.batch.rows import contour_of, has_prompt, table_rows
 from mammoview.batch.running import Batch
 from mammoview.exchange.lesion_table import Record, Skipped, attempt
 from mammoview.imaging.mammogram import Mammogram
-from mammoview.model.findings import TableRow
+from mammoview.model.findings import TABLE_AUTHOR, TableRow
 from mammoview.model.ids import id_from
 from mammoview.model.spacing import Spacing
 from mammoview.review.images import file_of
 from mammoview.review.worklist import View
 from mammoview.store.annotations import Facts
+from mammoview.store.opinions import reader_key
 from mammoview.store.pixel_sizes import pixel_sizes_in, supplied_spacing
 
 UNKNOWN_SPACING = Spacing(0.1, 0.1, "unknown", known=False)
@@ -38,6 +40,11 @@ class ReadImage:
     identifiers: frozenset[str] = frozenset()
     """What its tags say of the patient, which a report must not repeat."""
     view: View | None = field(default=None, repr=False)
+    spellings: Mapping[str, str] = field(default_factory=dict)
+    """Of the whole project's authors, by `reader_key`."""
+
+    def reader_named(self, author: str) -> str:
+        return self.spellings.get(reader_key(author), author or TABLE_AUTHOR)
 
 
 @dataclass(frozen=True)
@@ -103,6 +110,14 @@ def read_images(wanted: Sequence[ImageToRead], facts: Facts, batch: Batch) -> tu
             )
         images[image.identity] = image
     return list(images.values()), skipped
+
+
+def with_one_spelling(images: Sequence[ReadImage]) -> list[ReadImage]:
+    """Each author's most usual one, so that a slip of typing makes no further reader."""
+    authors = Counter(row.author for image in images for row in image.rows)
+    authors.update(row.author for image in images for row in image.loose_rows if row.author)
+    spellings = {reader_key(author): author for author, _ in reversed(authors.most_common())}
+    return [replace(image, spellings=spellings) for image in images]
 
 
 def without_pixels(records: Iterable[Record]) -> tuple[list[ReadImage], list[Skipped]]:

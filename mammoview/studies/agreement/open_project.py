@@ -15,7 +15,7 @@ from mammoview.review.state import Review
 from mammoview.review.worklist import View
 from mammoview.store.pixel_sizes import pixel_sizes_in
 from mammoview.store.readings import Reader
-from mammoview.studies.agreement.images import ReadImage, of_views, read_images
+from mammoview.studies.agreement.images import ReadImage, of_views, read_images, with_one_spelling
 from mammoview.studies.agreement.project import Project, by_study, read_study
 
 
@@ -150,7 +150,7 @@ class OpenProject:
 
         def loaded(images: list[ReadImage]) -> None:
             if job is self._job:
-                self._images = images
+                self._images = with_one_spelling(images)
                 self.refresh()
 
         views = [view for case in scanner.worklist.cases for view in case.views]

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from mammoview.exchange.lesion_table import Record
 from mammoview.model.cached import cached_property
 from mammoview.model.edits import Records
-from mammoview.model.findings import TABLE_AUTHOR, Outline
+from mammoview.model.findings import TABLE_AUTHOR, Outline, TableRow
 from mammoview.model.ids import id_from
 from mammoview.model.labels import Labels
 from mammoview.store.approvals import preferred_to
@@ -43,8 +43,8 @@ class Project:
     def readers(self) -> list[str]:
         """An assessment alone makes nobody a reader."""
         readers = {one.reader for image in self.images for finding in image.findings for one in finding.opinions}
-        readers |= {row.author for one in self.images for row in one.image.loose_rows if is_a_reader(row.author)}
-        return sorted(readers)
+        readers |= {one.image.reader_named(row.author) for one in self.images for row in one.image.loose_rows}
+        return sorted(filter(is_a_reader, readers))
 
     @cached_property
     def findings(self) -> list[SharedFinding]:
@@ -118,6 +118,7 @@ def _read_image(
 ) -> ImageReadings:
     taking_part = [outline for outline in outlines if takes_part(outline)]
     opinions = opinions_in(taking_part, records) + _loose_opinions(image)
+    opinions = [replace(opinion, reader=image.reader_named(opinion.reader)) for opinion in opinions]
     withdrawn = withdrawn_in(taking_part, records)
     stored = stored_on(records, image.identity)
     held = holding(stored, outlines, records) if stored else []
@@ -138,15 +139,15 @@ def _read_image(
         )
         findings.append(finding)
 
-    authors = [row.author for row in image.rows] + [row.author or TABLE_AUTHOR for row in image.loose_rows]
-    densities = [(row.author, row.density) for row in image.rows]
-    densities += [(row.author, row.density) for row in image.loose_rows]
+    rows: list[TableRow | Record] = [*image.rows, *image.loose_rows]
+    authors = [image.reader_named(row.author) for row in rows]
+    readers = {*authors, *in_the_window, *(one.reader for one in (*opinions, *withdrawn))}
     return ImageReadings(
         image,
         findings,
-        read_by=frozenset({*authors, *in_the_window, *(one.reader for one in (*opinions, *withdrawn))}),
-        dismissed=frozenset((one.reader, one.given_row) for one in withdrawn if one.given_row),
-        densities={author: density for author, density in densities if density and is_a_reader(author)},
+        read_by=frozenset(map(image.reader_named, readers)),
+        dismissed=frozenset((image.reader_named(one.reader), one.given_row) for one in withdrawn if one.given_row),
+        densities={author: row.density for author, row in zip(authors, rows) if row.density and is_a_reader(author)},
         copies=sum(1 for outline in taking_part if outline.copy_of and not outline.deleted),
         rows_without_author=authors.count(TABLE_AUTHOR),
     )

@@ -18,7 +18,14 @@ from mammoview.store.home import reader_name
 from mammoview.store.opinions import opinions_in
 from mammoview.store.readings import Reader, read_outlines
 from mammoview.store.record_fields import CONSENSUS_PREFIX
-from mammoview.studies.agreement.images import ReadImage, of_records, of_views, read_images, without_pixels
+from mammoview.studies.agreement.images import (
+    ReadImage,
+    of_records,
+    of_views,
+    read_images,
+    with_one_spelling,
+    without_pixels,
+)
 from mammoview.studies.agreement.project import ImageReadings, Project, by_study, read_study
 
 
@@ -59,7 +66,9 @@ class Sources:
         edits = _standing(edits)
         images += gathered + _known_only_by_hash(edits, {image.identity for image in images})
         skipped = [row for row in rows if isinstance(row, Skipped)] + unreadable + shapeless
-        return cls(images, edits, inputs, skipped + [one for one in worklist.skipped if one.fault], store)
+        return cls(
+            with_one_spelling(images), edits, inputs, skipped + [one for one in worklist.skipped if one.fault], store
+        )
 
     def project(self, *, all_read: bool) -> Project:
         """The store gives the user's corrections of rows, and any consensus. It adds no reader."""
