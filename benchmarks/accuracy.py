@@ -17,8 +17,8 @@ from benchmarks.fetching import fetched
 from benchmarks.location import location
 from benchmarks.public import DATA, estimate, masked
 from benchmarks.registration import registration
-from benchmarks.slides import slides
 from benchmarks.scoring import Figure, run
+from benchmarks.slides import slides
 from mammoview.exchange.tables import read_table, write_table
 from mammoview.library.importing import add_source
 from mammoview.store.library import Library
@@ -60,8 +60,6 @@ def shapes(scratch: Path) -> Iterator[Figure]:
             note=f"patient left out {row['All, patient left out']}",
         )
     yield estimate("AUC, features chosen inside the folds", study["chosen_inside_folds"], 0.93)
-
-
 
 
 if __name__ == "__main__":

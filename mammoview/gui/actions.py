@@ -221,6 +221,7 @@ MENUS: dict[str, tuple[Action | None, ...]] = {
         Action("monitors", "Monitors…", "Ctrl+Shift+W", "Give each monitor its role and its interface size"),
         Action("slides", "Slides…", "Ctrl+5", "Search a library of microscopy fields"),
         Action("reader_studies", "Reader studies…", "Ctrl+6", "Read, plan or analyse a study of the references"),
+        Action("agreement", "Agreement…", "Ctrl+7", "Compare the open worklist's readers, and settle a consensus"),
     ),
     "Help": (
         Action("shortcuts", "Keys and mouse", "F1", "Show every key"),

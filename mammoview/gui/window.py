@@ -47,6 +47,7 @@ class MainWindow(QMainWindow):
         self.samples = Samples(session, self.open)
         self.slides: QWidget | None = None
         self.reader_studies: ReaderStudyWindow | None = None
+        self.agreement: QWidget | None = None
         self._workspaces: dict[str, Workspace] = {}
         self._may_lose_work = False
         self.restart_arguments: list[str] | None = None
@@ -169,6 +170,8 @@ class MainWindow(QMainWindow):
             self.slides.close()
         if self.reader_studies:
             self.reader_studies.close()
+        if self.agreement:
+            self.agreement.close()
         self.hide()  # Work that is being stopped may need a moment to store what it has.
         self.session.settings.setValue("folder", self.property("folder"))
         self.session.close()
@@ -189,6 +192,7 @@ class MainWindow(QMainWindow):
             "demo": self.open_demo,
             "slides": self._open_slides,
             "reader_studies": self.open_reader_studies,
+            "agreement": self._open_agreement,
             "preferences": self._open_preferences,
             "monitors": self.room.choose,
             "full_screen": lambda: self.setWindowState(self.windowState() ^ Qt.WindowState.WindowFullScreen),
@@ -284,6 +288,14 @@ class MainWindow(QMainWindow):
         self.slides = self.slides or SlidesWindow(self.session)
         self.slides.show()
         self.slides.raise_()
+
+    def _open_agreement(self) -> None:
+        from mammoview.gui.agreement.window import AgreementWindow
+
+        self.agreement = self.agreement or AgreementWindow(self.session)
+        self.agreement.show()
+        self.agreement.raise_()
+        self.agreement.activateWindow()
 
     def _open_archive(self) -> None:
         from mammoview.gui.archive import ArchiveDialog

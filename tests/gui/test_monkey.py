@@ -23,6 +23,7 @@ LEFT_OUT = {
     "demo",
     "slides",
     "reader_studies",
+    "agreement",
     "full_screen",
     "go.Evaluate",
     "open",
