@@ -1,6 +1,8 @@
 """Fractal dimension by ruler and by box counting (Rangayyan and Nguyen, 2007)."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 import cv2
 import numpy as np
@@ -72,9 +74,35 @@ def ruler_fit(curve: Array, *, periodic: bool = True) -> Fit:
     A periodic curve continues from its last point as it began, like a closed outline or a signature, and is walked
     both directions from several starting points, so that its mirror image reads the same.
     """
-    line = as_complex(curve)
-    directions = (line, line[::-1]) if periodic else (line,)
-    return Fit(RULERS, np.mean([_ruler_counts(direction, periodic) for direction in directions], axis=0))
+    return ruler_fits([curve], periodic=periodic)[0]
+
+
+def ruler_fits(curves: Sequence[Array], *, periodic: bool = True) -> list[Fit]:
+    """`ruler_fit` of each. Walking them together takes hardly longer than walking one."""
+    directions = (1, -1) if periodic else (1,)
+    tracks = [_Track.along(as_complex(curve)[::direction], periodic) for curve in curves for direction in directions]
+    counts = _ruler_counts(tracks, _STARTS if periodic else 1)
+    return [Fit(RULERS, both.mean(axis=0)) for both in counts.reshape(len(curves), len(directions), len(RULERS))]
+
+
+@dataclass(frozen=True, eq=False)
+class _Track:
+    """A curve on evenly spaced points, and then as many more, since a walk may start part of the way along."""
+
+    points: Array
+    """Complex."""
+    count: int
+    strides: Array
+    """(ruler, point): how many points further on the curve first lies a ruler away."""
+
+    @classmethod
+    def along(cls, line: Array, periodic: bool) -> "_Track":
+        arc = _arc_lengths(line)
+        count = int(min(max(arc[-1] / RULERS[0] * 5, 256), 1024))
+        line = np.interp(np.linspace(0, arc[-1], count + 1), arc, line)
+        ahead = line[1:] + (line[-1] - line[0]) if periodic else np.full(count, line[-1])
+        points = np.concatenate([line, ahead]).astype(np.complex64)
+        return cls(points, count, np.tile(_strides(points, count, arc[-1] / count), 2))
 
 
 def _arc_lengths(line: Array) -> Array:
@@ -82,53 +110,54 @@ def _arc_lengths(line: Array) -> Array:
     return np.append(0, np.cumsum(np.abs(np.diff(line))))
 
 
-def _ruler_counts(line: Array, periodic: bool) -> Array:
-    arc = _arc_lengths(line)
-    count = int(np.clip(arc[-1] / RULERS[0] * 5, 256, 1024))
-    line = np.interp(np.linspace(0, arc[-1], count + 1), arc, line)
-    # A walk that starts part of the way along needs the curve to go on beyond its end.
-    ahead = line[1:] + (line[-1] - line[0]) if periodic else np.full(count, line[-1])
-    line = np.concatenate([line, ahead]).astype(np.complex64)
-    strides = _strides(line, count, arc[-1] / count)
-
-    # All rulers walk from all starts at once. A walker whose next step would pass its end stays where it is.
-    row_starts = np.arange(len(RULERS))[:, None] * 2 * count
-    strides = np.tile(strides, 2).ravel()
-    starts = np.arange(_STARTS if periodic else 1) * count / _STARTS
-    ends = starts + count
-    at = np.tile(starts, (len(RULERS), 1))
+def _ruler_counts(tracks: Sequence[_Track], start_count: int) -> Array:
+    """(track, ruler). All rulers walk all tracks from all starts at once, as arrays of (track, ruler, start)."""
+    strides = np.concatenate([track.strides.ravel() for track in tracks])
+    row_lengths = np.repeat([2 * track.count for track in tracks], len(RULERS))
+    row_starts = (np.cumsum(row_lengths) - row_lengths).reshape(len(tracks), len(RULERS), 1)
+    counts = np.array([track.count for track in tracks])[:, None, None]
+    at = np.tile(np.arange(start_count) * counts / start_count, (1, len(RULERS), 1))
+    ends = at + counts
     steps = np.zeros(at.shape)
     while True:
         landing = at + strides.take((at + 0.5).astype(int) + row_starts)
-        walking = landing <= ends
+        walking = landing <= ends  # A walker whose next step would pass its end stays where it is.
         if not walking.any():
             break
         np.copyto(at, landing, where=walking)
         steps += walking
-    index = np.arange(len(line))
-    remainder = np.abs(np.interp(ends, index, line) - np.interp(at, index, line)) / RULERS[:, None]
-    return np.maximum(steps + remainder, 1).mean(axis=1)
+
+    for track, track_steps, stopped, end in zip(tracks, steps, at, ends):
+        last, stop = np.interp([end, stopped], np.arange(len(track.points)), track.points)
+        track_steps += np.abs(last - stop) / RULERS[:, None]
+    return np.maximum(steps, 1).mean(axis=2)
 
 
 def _strides(line: Array, count: int, spacing: float) -> Array:
     """For each ruler and point, how many points (`spacing` apart) further on the curve first lies a ruler away."""
-    width = int(1.6 * RULERS[-1] / spacing) + 2
-    while True:
-        width = min(width, count)
-        x = sliding_window_view(line.real, width + 1)[:count]
-        y = sliding_window_view(line.imag, width + 1)[:count]
-        farthest = np.maximum.accumulate(cv2.magnitude(x - x[:, :1], y - y[:, :1]), axis=1)
-        if width == count or farthest[:, -1].min() > RULERS[-1]:
+    x = sliding_window_view(np.ascontiguousarray(line.real), count)
+    y = sliding_window_view(np.ascontiguousarray(line.imag), count)
+    # Rows of (points ahead, point) are added until every point has had one that lies the longest ruler away.
+    rows_at_once = int(1.6 * RULERS[-1] / spacing) + 3
+    blocks = []
+    farthest_yet = np.zeros(count, np.float32)
+    for first in range(0, count + 1, rows_at_once):
+        rows = slice(first, min(first + rows_at_once, count + 1))
+        blocks.append(cv2.magnitude(x[rows] - x[0], y[rows] - y[0]))
+        farthest_yet = np.maximum(farthest_yet, blocks[-1].max(axis=0))
+        if farthest_yet.min() > RULERS[-1]:
             break
-        width *= 2
+    farthest = np.concatenate(blocks)
+    for before, row in pairwise(farthest):  # Several times quicker than `np.maximum.accumulate`.
+        np.maximum(before, row, out=row)
+
+    is_short = farthest < RULERS.astype(np.float32)[:, None, None]
+    after = is_short.view(np.uint8).sum(axis=1, dtype=np.int16)
     points = np.arange(count)
-    # Offsetting each row makes the whole table one sorted list.
-    after = np.searchsorted((farthest + 10.0 * points[:, None]).ravel(), RULERS[:, None] + 10.0 * points)
-    after -= points * (width + 1)
-    low = farthest[points, after - 1]
-    high = farthest[points, np.minimum(after, width)]
+    low = farthest[after - 1, points]
+    high = farthest[np.minimum(after, len(farthest) - 1), points]
     fraction = (RULERS[:, None] - low) / np.maximum(high - low, 1e-9)
-    return np.where(after > width, np.inf, after - 1 + fraction)
+    return np.where(after == len(farthest), np.inf, after - 1 + fraction)
 
 
 def box_fit(curve: Array) -> Fit:

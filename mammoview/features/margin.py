@@ -16,6 +16,7 @@ from mammoview.imaging.breast import OVERVIEW_MM
 from mammoview.imaging.tissue import Region, Tissue
 from mammoview.model.arrays import Array
 from mammoview.model.contour import Contour
+from mammoview.model.maths import percentiles_of_sorted
 
 PIXEL_MM = 0.3
 SCALES_MM = {"fine": 0.32, "medium": 0.65, "coarse": 1.3}
@@ -136,7 +137,7 @@ def _edge(region: Region, values: Array, bands: Bands) -> Iterator[tuple[str, fl
     steepest = np.maximum(falls.max(axis=1), 0)
     place = falls.argmax(axis=1)
     sharpness = steepest / (np.abs(falls).sum(axis=1) + _TINY) / (offsets[1] - offsets[0]) / region.pixel_mm
-    weak, usual, strong = np.percentile(steepest, [20, 50, 80]) + _TINY
+    weak, usual, strong = percentiles_of_sorted(np.sort(steepest), [20, 50, 80]) + _TINY
     yield "sharpness", np.log(np.average(sharpness, weights=steepest + _TINY) + 0.01)
     yield "edge_evenness", weak / strong
     yield "edge_strength", np.log(usual / (np.abs(np.diff(profiles, axis=0)).mean() + _TINY))

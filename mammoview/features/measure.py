@@ -43,12 +43,14 @@ def measure(contour: Contour, spacing: Spacing, crop: Tissue | None = None, core
     pixel_mm = float(np.sqrt(spacing.xy.prod()))
     outline = shape.standard_pose(physical, pixel_mm)
     signature = fractal.signature(outline)
+    curves = [signature, fractal.closed(outline), fractal.angle_signature(outline)]
+    of_signature, of_outline, by_angle = fractal.ruler_fits(curves)
     fits = {
-        "fd_ruler_1d": fractal.ruler_fit(signature),
-        "fd_ruler_2d": fractal.ruler_fit(fractal.closed(outline)),
+        "fd_ruler_1d": of_signature,
+        "fd_ruler_2d": of_outline,
         "fd_box_1d": fractal.box_fit(fractal.signature(outline, fractal.BOX_FLOOR)),
         "fd_box_2d": fractal.box_fit(fractal.closed(outline)),
-        "fd_ruler_angle": fractal.ruler_fit(fractal.angle_signature(outline)),
+        "fd_ruler_angle": by_angle,
     }
     diameter_px, perpendicular_px = in_pixels.lengths
     values = {

@@ -7,6 +7,7 @@ import numpy as np
 
 from mammoview.imaging.tissue import Region, Tissue
 from mammoview.model.arrays import Array
+from mammoview.model.cached import cached_property
 from mammoview.model.contour import Contour, smoothed
 
 _PIXEL_MM = 0.22
@@ -43,7 +44,9 @@ class Rays:
         sideways = outward[:, ::-1] * (-1, 1)
         directions = np.array([(outward + lean * sideways) / np.hypot(1, lean) for lean in _LEANS], np.float32)
         distances = np.linspace(0, reach_mm / region.pixel_mm, _STEPS, dtype=np.float32)
-        points = ring.astype(np.float32)[None, :, None] + directions[:, :, None] * distances[:, None]
+        points = np.empty((len(_LEANS), _RAYS, _STEPS, 2), np.float32)
+        for axis in (0, 1):  # NumPy is slow along a last axis of two.
+            points[..., axis] = ring[:, axis, None].astype(np.float32) + directions[:, :, axis, None] * distances
 
         values = cv2.GaussianBlur(region.values, (0, 0), _LINE_PIXELS)
         xx = region.at(points, cv2.Sobel(values, cv2.CV_32F, 2, 0, ksize=1) * region.valid)
@@ -59,7 +62,7 @@ class Rays:
         strength = (ridge - np.median(ridge[UPRIGHT], axis=0)) / clutter
         return cls(region, ring, directions, distances, strength)
 
-    @property
+    @cached_property
     def rays_per_mm(self) -> int:
         """How many rays make a millimetre of the ring."""
         return int(np.clip(round(_RAYS / self.region.pixel_mm / Contour(self.ring).perimeter), 2, _RAYS // 8))

@@ -11,6 +11,7 @@ from mammoview.imaging.pyramid import Pyramid
 from mammoview.model.arrays import Array, Mask
 from mammoview.model.cached import cached_property
 from mammoview.model.contour import Box
+from mammoview.model.maths import percentiles_of_sorted
 from mammoview.model.spacing import Spacing
 
 OVERVIEW_MM = 0.8
@@ -36,9 +37,13 @@ class Breast:
         return self.overview > 0
 
     def percentiles(self, ranks: Sequence[float]) -> list[float]:
+        return percentiles_of_sorted(self._sorted_levels, ranks).tolist()
+
+    @cached_property
+    def _sorted_levels(self) -> Array:
         core = cv2.erode(self.mask.astype(np.uint8), _disc(1.6)) > 0  # The skin line is part air.
         inside = self.overview[core if core.any() else self.mask]
-        return np.percentile(inside if inside.size else [0], ranks).tolist()
+        return np.sort(inside) if inside.size else np.zeros(1)
 
     @cached_property
     def range(self) -> tuple[float, float]:

@@ -14,6 +14,8 @@ from mammoview.model.maths import logistic
 
 TOP_LEVEL = 65535
 _LEVELS = np.arange(TOP_LEVEL + 1, dtype=np.float32)
+_UNCHANGED = np.arange(TOP_LEVEL + 1, dtype=np.uint16)
+_UNCHANGED.flags.writeable = False
 
 
 @dataclass(frozen=True)
@@ -85,7 +87,7 @@ class Grey:
     @classmethod
     def of_levels(cls) -> "Grey":
         """For pixels that are levels already."""
-        return cls(_LEVELS.astype(np.uint16), 0.0, 1.0)
+        return cls(_UNCHANGED, 0.0, 1.0)
 
     def inverse(self) -> "Grey":
         """With dense and clear swapped, for a negative. Padding stays padding."""
@@ -94,7 +96,7 @@ class Grey:
         return Grey(levels, self.offset + self.slope * (top + 1), -self.slope, self.vois)
 
     def to_levels(self, pixels: Array) -> Array:
-        return cv2.LUT(pixels, self.levels)
+        return pixels if self.levels is _UNCHANGED else cv2.LUT(pixels, self.levels)
 
     def window(self, name: str, dark_level: float, bright_level: float) -> Voi:
         return Voi.spanning(name, self.offset + self.slope * dark_level, self.offset + self.slope * bright_level)

@@ -41,7 +41,7 @@ class Pyramid:
         Beyond the image the result is padding, or with `extend` the nearest edge pixel.
         """
         steps = np.hypot(*to_stored[:, :2]) / self.reduction
-        depth = int(np.clip(math.floor(math.log2(steps.min()) + 1e-6), 0, len(self._halvings)))
+        depth = min(max(math.floor(math.log2(steps.min()) + 1e-6), 0), len(self._halvings))
         shrink = self.reduction * 2**depth
         # Interpolating at a finer grid and averaging it gives every pixel its share, wherever it falls.
         finer = np.clip(np.ceil(steps / 2**depth - 1e-6), 1, _MOST_SUPERSAMPLING).astype(int)

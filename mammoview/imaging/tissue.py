@@ -45,7 +45,7 @@ class Region:
 
     def at(self, points: Array, values: Array | None = None) -> Array:
         """The values, or another map on the same grid, interpolated at (..., 2) points of this patch."""
-        grid = points.astype(np.float32).reshape(-1, points.shape[-2], 2)
+        grid = points.astype(np.float32, copy=False).reshape(-1, points.shape[-2], 2)
         source = self.values if values is None else values
         found = cv2.remap(source, grid, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
         return found.reshape(points.shape[:-1])
@@ -121,4 +121,5 @@ class Tissue:
         left, right = np.searchsorted(x, [near.x0, near.x1])
         kept[top:bottom, left:right] = True
         origin = int(x[0]), int(y[0])
-        return Tissue.of_crop(cv2.copyTo(levels, kept.view(np.uint8)), origin, self.spacing, self.breast.overview)
+        cropped = Pyramid(cv2.copyTo(levels, kept.view(np.uint8)), Grey.of_levels(), origin=origin)
+        return Tissue(cropped, self.spacing, self.breast)

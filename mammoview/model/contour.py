@@ -23,7 +23,8 @@ class Box:
 
     @classmethod
     def around(cls, points: ArrayLike) -> "Box":
-        return cls(*np.min(points, axis=0).tolist(), *np.max(points, axis=0).tolist())
+        x, y = np.transpose(points)  # NumPy is slow along a last axis of two.
+        return cls(x.min().item(), y.min().item(), x.max().item(), y.max().item())
 
     @property
     def low(self) -> Array:
@@ -57,8 +58,8 @@ class Contour:
             raise MammoviewError(f"a contour may have at most {MOST_POINTS:,} points")
         if not (np.abs(given) < 1e6).all():
             raise MammoviewError("a contour has a coordinate that is not a pixel position")
-        differs_from_next = (given != _following(given)).any(axis=1)
-        self.points: Array = given[differs_from_next]
+        x_differs, y_differs = (given != _following(given)).T
+        self.points: Array = given.compress(x_differs | y_differs, axis=0)
         self.points.flags.writeable = False
         if len(self.points) < 3 or self.area < 1e-9:
             raise MammoviewError("a contour needs at least three points that enclose an area")

@@ -1,5 +1,7 @@
 """Small formulas that several packages share."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from mammoview.model.arrays import Array
@@ -21,3 +23,12 @@ def as_complex(points: Array) -> Array:
 def ceil_div(dividend: int, divisor: int) -> int:
     """Whole-number division that rounds up."""
     return -(-dividend // divisor)
+
+
+def percentiles_of_sorted(ordered: Array, ranks: Sequence[float]) -> Array:
+    """What `np.percentile` gives, which takes a tenth of a millisecond even for a few values."""
+    places = np.divide(ranks, 100) * (len(ordered) - 1)
+    below = places.astype(int)
+    low = ordered[below].astype(float)
+    high = ordered[np.minimum(below + 1, len(ordered) - 1)]
+    return low + (places - below) * (high - low)
