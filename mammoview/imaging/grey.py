@@ -96,7 +96,7 @@ class Grey:
         return Grey(levels, self.offset + self.slope * (top + 1), -self.slope, self.vois)
 
     def to_levels(self, pixels: Array) -> Array:
-        return pixels if self.levels is _UNCHANGED else cv2.LUT(pixels, self.levels)
+        return pixels.copy() if self.levels is _UNCHANGED else cv2.LUT(pixels, self.levels)
 
     def window(self, name: str, dark_level: float, bright_level: float) -> Voi:
         return Voi.spanning(name, self.offset + self.slope * dark_level, self.offset + self.slope * bright_level)
