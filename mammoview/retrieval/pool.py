@@ -1,6 +1,7 @@
 """The rows of a library that can answer one question, placed by one metric, with all fitting done fold by fold."""
 
-from collections.abc import Callable
+from collections import defaultdict
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -26,6 +27,7 @@ _ROWS_SHORTLISTED_A_MASS = 3
 _VOTE_SHARE = 0.2
 """How much of the default score's log odds comes from the references that are shown."""
 _BLOCK_ROWS = 2048
+_BLOCK_DISTANCES = 2_000_000
 Folds = frozenset[int]
 
 
@@ -133,37 +135,45 @@ class ReferencePool:
 
     def score(self, features: Array, rows: Array, distances: Array, without: Folds) -> float:
         """From 0 to 1, for the views of one query, (view, feature), and the neighbours that were found for it."""
-        weigh = votes.inverse_square if self.metric == "paper" else votes.similarity
-        vote = float(votes.share(weigh(distances), self.positive[rows]))
         evidence = self.evidence(without)
-        if not evidence:
-            return vote
-        from_features = evidence.log_odds(features).mean()
-        from_vote = votes.log_odds(vote, len(rows))
-        return float(logistic((1 - _VOTE_SHARE) * from_features + _VOTE_SHARE * from_vote))
+        from_features = evidence.log_odds(features).mean() if evidence else np.nan
+        return float(self._scores(from_features, rows, distances))
+
+    def _scores(self, from_features: Array | float, rows: Array, distances: Array) -> Array:
+        """Neighbours lie along the last axis, a missing one infinitely far. With no evidence, the log odds are NaN."""
+        weigh = votes.inverse_square if self.metric == "paper" else votes.similarity
+        vote = votes.share(weigh(distances), self.positive[rows])
+        from_vote = votes.log_odds(vote, np.isfinite(distances).sum(axis=-1))
+        with_evidence = logistic((1 - _VOTE_SHARE) * from_features + _VOTE_SHARE * from_vote)
+        return np.where(np.isnan(from_features), vote, with_evidence)
 
     def answer_held_out(self, rows: Array, k: int, *, by_mass: bool = False) -> HeldOutAnswers:
         """Answer each of `rows` (or its whole mass) from the voters of other patients."""
         library = self.library
+        views = [self.rows_by_mass[library.mass_key[row]] if by_mass else [row] for row in rows]
+        own_rows = [[own for view in of_query for own in self._own_rows(view)] for of_query in views]
+        # Queries that leave out the same folds have one fit, so they are answered together.
+        queries_by_folds = defaultdict(list)
+        for query, own in enumerate(own_rows):
+            queries_by_folds[self.folds_of(own)].append(query)
+
         neighbours = np.full((len(rows), k), -1)
         distances = np.full((len(rows), k), np.inf)
-        scores = np.zeros(len(rows))
-        positive_shares = np.zeros(len(rows))
-        for index, row in enumerate(rows):
-            views = self.rows_by_mass[library.mass_key[row]] if by_mass else [row]
-            features = library.features[views]
-            own_rows = [own for view in views for own in library.own_rows(library.query(view))]
-            folds = self.folds_of(own_rows)
-            space = self.space(folds)
-            allowed = self.voters.copy()
-            allowed[own_rows] = False
+        from_features = np.full(len(rows), np.nan)
+        search = self._find_held_out_masses if by_mass else self._find_held_out_rows
+        for folds, queries in queries_by_folds.items():
+            their_views = [views[query] for query in queries]
+            results = search(self.space(folds), their_views, [own_rows[query] for query in queries], k)
+            for query, (found, found_distances) in zip(queries, results):
+                neighbours[query, : len(found)] = found
+                distances[query, : len(found)] = found_distances
+            if evidence := self.evidence(folds):
+                log_odds = evidence.log_odds(library.features[np.concatenate(their_views)])
+                query_of_view = np.repeat(np.arange(len(queries)), list(map(len, their_views)))
+                from_features[queries] = np.bincount(query_of_view, log_odds) / np.bincount(query_of_view)
 
-            points = space.metric(self.own.vectors[views] if self.own else features)
-            found, found_distances = self.find(space, points, allowed, k, by_mass=by_mass)
-            neighbours[index, : len(found)] = found
-            distances[index, : len(found)] = found_distances
-            scores[index] = self.score(features, found, found_distances, folds)
-            positive_shares[index] = self.positive[found].mean() if len(found) else 0.5
+        scores = self._scores(from_features, neighbours, distances)
+        positive_shares = votes.share(np.isfinite(distances), self.positive[neighbours])
         _, mass_numbers = np.unique(library.mass_key[rows], return_inverse=True)
         return HeldOutAnswers(
             rows=rows,
@@ -175,6 +185,35 @@ class ReferencePool:
             neighbours=neighbours,
             distances=distances,
         )
+
+    def _find_held_out_rows(
+        self, space: FeatureSpace, views: list[list[int]], own_rows: list[list[int]], k: int
+    ) -> Iterator[tuple[Array, Array]]:
+        """As `find` does for each query of one view, with the distances of many from one matrix product."""
+        points = self._as_queries(space, np.concatenate(views))
+        at_once = max(_BLOCK_DISTANCES // len(self.library), 1)
+        for start in range(0, len(points), at_once):
+            block = slice(start, start + at_once)
+            to_voters = np.where(self.voters, space.distances(points[block]), np.inf)
+            for distances, own in zip(to_voters, own_rows[block]):
+                distances[own] = np.inf
+                found = votes.nearest(distances, k)
+                yield found, distances[found]
+
+    def _find_held_out_masses(
+        self, space: FeatureSpace, views: list[list[int]], own_rows: list[list[int]], k: int
+    ) -> Iterator[tuple[Array, Array]]:
+        for of_mass, own in zip(views, own_rows):
+            allowed = self.voters.copy()
+            allowed[own] = False
+            yield self._find_masses(space, self._as_queries(space, of_mass), allowed, k)
+
+    def _as_queries(self, space: FeatureSpace, rows: Array | list[int]) -> Array:
+        """Where those rows lie when their labels are not known."""
+        return space.metric(self.own.vectors[rows] if self.own else self.library.features[rows])
+
+    def _own_rows(self, row: int) -> list[int]:
+        return self.library.own_rows(self.library.query(row))
 
     def first_views(self, rows: Array) -> Array:
         """One of `rows` for each mass among them."""

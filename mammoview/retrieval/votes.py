@@ -32,9 +32,9 @@ def share(weights: Array, positive: Mask) -> Array:
     return np.divide((weights * positive).sum(axis=-1), total, out=np.full(total.shape, 0.5), where=total > 0)
 
 
-def log_odds(share: float, voters: int) -> float:
+def log_odds(share: Array, voters: Array) -> Array:
     """With one more voter on each side, so that a united vote is not infinitely sure."""
-    return float(np.log((share * voters + 1) / ((1 - share) * voters + 1)))
+    return np.log((share * voters + 1) / ((1 - share) * voters + 1))
 
 
 def rank_weighted(weights: Array) -> Array:

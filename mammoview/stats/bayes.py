@@ -1,5 +1,7 @@
 """The Gaussian Bayes classifier of the fractal paper, always scored on rows that it did not see."""
 
+import itertools
+
 import numpy as np
 
 from mammoview.model.arrays import Array, Mask
@@ -21,33 +23,54 @@ def held_out_odds(features: Array, truth: Mask, groups: Array, training: Mask | 
     _, group = np.unique(groups, return_inverse=True)
     if training is None:
         training = np.ones(len(truth), bool)
+    by_feature = np.ascontiguousarray(scaled.T)
 
     def log_posterior(members: Mask) -> Array:
         # One prior for all rows: without a row its own class is rarer, which would rank it the wrong way.
         log_prior = np.log(max(members.sum(), 1))
-        means, covariances = _gaussians_without_each_group(scaled, group, members & training)
-        offsets = scaled - means[group]
-        mahalanobis = np.einsum("ni,nij,nj->n", offsets, np.linalg.inv(covariances)[group], offsets)
-        log_determinants = np.linalg.slogdet(covariances).logabsdet
-        return log_prior - (mahalanobis + log_determinants[group]) / 2
+        means, covariances = _gaussians_without_each_group(by_feature, group, members & training)
+        return log_prior + _log_densities(by_feature - means.take(group, axis=1), covariances, group)
 
     return log_posterior(truth) - log_posterior(~truth)
 
 
 def _gaussians_without_each_group(features: Array, group: Array, members: Mask) -> tuple[Array, Array]:
-    """The members' mean (group, feature) and covariance (group, feature, feature), with each group left out in turn."""
-    width = features.shape[1]
-    # With a 1 in front, the sum of the rows' outer products holds their count, their sum and their squares.
-    rows = np.column_stack([np.ones(len(features)), features])[members]
-    own_sums = np.zeros((group.max() + 1, width + 1, width + 1))
-    np.add.at(own_sums, group[members], rows[:, :, None] * rows[:, None])
-    other_sums = own_sums.sum(axis=0) - own_sums
+    """The members' mean (feature, group) and covariance (feature, feature, group), with each group left out in turn.
 
-    counts = np.maximum(other_sums[:, 0, 0], 1e-9)
-    means = other_sums[:, 0, 1:] / counts[:, None]
-    scatter = other_sums[:, 1:, 1:] - counts[:, None, None] * means[:, :, None] * means[:, None]
-    covariances = scatter / np.maximum(counts - 1, 1)[:, None, None]
-    return means, covariances + _RIDGE * np.eye(width)
+    `features` are (feature, row).
+    """
+    width = len(features)
+    group_count = group.max() + 1
+    their_features = features.compress(members, axis=1)
+    their_groups = group[members]
+
+    def sum_of_others(values: Array) -> Array:
+        own = np.bincount(their_groups, values, group_count)
+        return own.sum() - own
+
+    counts = np.maximum(sum_of_others(np.ones(len(their_groups))), 1e-9)
+    means = np.array([sum_of_others(values) for values in their_features]) / counts
+    scatter = np.empty((width, width, group_count))
+    for i, j in itertools.combinations_with_replacement(range(width), 2):
+        scatter[i, j] = sum_of_others(their_features[i] * their_features[j]) - counts * means[i] * means[j]
+        scatter[j, i] = scatter[i, j]
+    return means, scatter / np.maximum(counts - 1, 1) + _RIDGE * np.eye(width)[..., None]
+
+
+def _log_densities(offsets: Array, covariances: Array, group: Array) -> Array:
+    """Of each row under its group's Gaussian, but for a constant. `offsets` from the mean are (feature, row).
+
+    It is the density of the first feature times that of the rest given the first, and so on. That takes all groups at
+    once, where inverting a small matrix for each is several times slower.
+    """
+    log_densities = np.zeros(len(group))
+    while len(offsets):
+        variance = covariances[0, 0]
+        log_densities -= (offsets[0] ** 2 / variance[group] + np.log(variance)[group]) / 2
+        slopes = covariances[1:, 0] / variance
+        offsets = offsets[1:] - slopes.take(group, axis=1) * offsets[0]
+        covariances = covariances[1:, 1:] - slopes[:, None] * covariances[0, 1:]
+    return log_densities
 
 
 def nested_odds(features: Array, truth: Mask, groups: Array, folds: Array) -> tuple[Array, list[FeatureSet]]:
@@ -55,6 +78,7 @@ def nested_odds(features: Array, truth: Mask, groups: Array, folds: Array) -> tu
 
     The best few sets are averaged: on a small sample, which single one wins is mostly luck.
     """
+    _, groups = np.unique(groups, return_inverse=True)  # Numbers are quicker than names to sort for each fit.
     odds = np.zeros(len(truth))
     best_sets = []
     for fold in np.unique(folds):

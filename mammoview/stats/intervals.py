@@ -1,12 +1,13 @@
 """95 % intervals."""
 
 from collections.abc import Callable, Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
 from mammoview.model.arrays import Array
-from mammoview.stats.roc import auc
+from mammoview.stats.roc import auc_of_counts
 
 DRAWS = 500
 
@@ -23,11 +24,15 @@ class Estimate(NamedTuple):
 def resamples(groups: Array, draws: int = DRAWS) -> Iterator[Array]:
     """Row numbers of samples drawn with replacement, in which a group (a patient) comes whole or not at all."""
     names, group = np.unique(groups, return_inverse=True)
+    rows = np.arange(len(group))
+    for times_drawn in _times_drawn(len(names), draws):
+        yield rows.repeat(times_drawn[group])
+
+
+@lru_cache(maxsize=2)  # A report's intervals mostly resample the same patients.
+def _times_drawn(groups: int, draws: int) -> list[Array]:
     rng = np.random.default_rng(0)
-    for _ in range(draws):
-        drawn = rng.integers(len(names), size=len(names))
-        times_drawn = np.bincount(drawn, minlength=len(names))
-        yield np.repeat(np.arange(len(group)), times_drawn[group])
+    return [np.bincount(rng.integers(groups, size=groups), minlength=groups) for _ in range(draws)]
 
 
 def resampled(statistic: Callable[[Array], float], groups: Array, draws: int = DRAWS) -> Array:
@@ -58,7 +63,15 @@ def mean_of(values: Array, groups: Array) -> Estimate:
 
 
 def auc_interval(truth: Array, scores: Array, groups: Array) -> Estimate:
-    return bootstrap(lambda rows: auc(truth[rows], scores[rows]), groups)
+    # The scores are sorted once. A sample then only counts its rows, in a cell for each class and distinct score.
+    values, rank = np.unique(scores, return_inverse=True)
+    cell = np.where(truth, len(values) + rank, rank)
+
+    def area(rows: Array) -> float:
+        counts = np.bincount(cell[rows], minlength=2 * len(values))
+        return auc_of_counts(*counts.reshape(2, -1))
+
+    return bootstrap(area, groups)
 
 
 def wilson(right: Array | int, count: Array | int) -> tuple[Array, Array]:

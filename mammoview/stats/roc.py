@@ -17,7 +17,11 @@ def auc(truth: Mask, scores: Array) -> float:
     It equals scikit-learn's `roc_auc_score`, which is too slow to call in a bootstrap. A verdict needs it too, and the
     first click must not wait for scikit-learn or SciPy to load.
     """
-    negatives, positives = counts_by_score(truth, scores)
+    return auc_of_counts(*counts_by_score(truth, scores))
+
+
+def auc_of_counts(negatives: Array, positives: Array) -> float:
+    """From how many of each class have each score, lowest first."""
     pairs = negatives.sum() * positives.sum()
     if not pairs:
         return np.nan
@@ -42,7 +46,8 @@ def auc_error(area: float, positives: int, negatives: int) -> float:
 
 def roc_curve(truth: Mask, scores: Array) -> tuple[Array, Array]:
     """False- and true-positive fractions, from (0, 0) to (1, 1). A missing score counts as 0."""
-    from sklearn import metrics
-
-    false_positive, true_positive, _ = metrics.roc_curve(truth, np.nan_to_num(scores), drop_intermediate=False)
+    highest_first = counts_by_score(truth, np.nan_to_num(scores))[:, ::-1]
+    called_positive = np.pad(highest_first.cumsum(axis=1), ((0, 0), (1, 0)))
+    with np.errstate(invalid="ignore"):  # A class that is absent has no fractions.
+        false_positive, true_positive = called_positive / called_positive[:, -1:]
     return false_positive, true_positive

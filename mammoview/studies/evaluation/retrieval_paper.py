@@ -31,20 +31,23 @@ class Trend(NamedTuple):
 
 
 def trend(thresholds: Array, areas: Array) -> Trend:
-    from scipy import stats
+    from scipy.special import stdtr  # scipy.stats would take longer to load than the whole sweep.
 
     kept = np.isfinite(areas)
     thresholds = thresholds[kept]
     areas = areas[kept]
     if len(areas) < 3 or np.ptp(areas) == 0:
         return Trend()
-    line = stats.linregress(thresholds, areas)
-    residuals = areas - line.intercept - line.slope * thresholds
+    slope, intercept = np.polyfit(thresholds, areas, 1)
+    residuals = areas - intercept - slope * thresholds
+    freedom = len(areas) - 2
+    standard_error = np.sqrt((residuals**2).sum() / freedom)
+    slope_error = standard_error / (thresholds.std() * np.sqrt(len(areas)))
     return Trend(
-        slope=float(line.slope),
-        r_squared=float(line.rvalue**2),
-        standard_error=float(np.sqrt((residuals**2).sum() / (len(areas) - 2))),
-        p=float(line.pvalue),
+        slope=float(slope),
+        r_squared=float(np.corrcoef(thresholds, areas)[0, 1] ** 2),
+        standard_error=float(standard_error),
+        p=float(2 * stdtr(freedom, -abs(slope) / slope_error)) if slope_error else 0.0,
     )
 
 
