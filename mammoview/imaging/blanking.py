@@ -18,7 +18,7 @@ def blanked(image: Mammogram, lesions: Iterable[Contour] = ()) -> Mammogram:
     rows, columns = image.pixels.shape
     air_code = np.abs(image.grey.levels.astype(int) - outside.air_level).argmin()
     pixels = image.pixels.copy()
-    pixels[outside.on(np.arange(columns), np.arange(rows))] = air_code
+    np.copyto(pixels, pixels.dtype.type(air_code), where=outside.on(np.arange(columns), np.arange(rows)))
     return replace(image, pixels=pixels)
 
 

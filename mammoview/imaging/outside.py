@@ -6,16 +6,17 @@ from the breast into all that joins it, and only what stands apart from it or is
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from weakref import WeakKeyDictionary
 
 import cv2
 import numpy as np
 
 from mammoview.imaging import affine
-from mammoview.imaging.grid_shapes import GRID_MM, filled, grown, is_rectangle, joined, opened
+from mammoview.imaging.grid_shapes import GRID_MM, filled, grown, is_rectangle, joined, opened, parts_of
 from mammoview.imaging.mammogram import Mammogram
 from mammoview.model.arrays import Array, Mask
 from mammoview.model.contour import Contour
+from mammoview.model.maths import percentiles_of_sorted
 
 _LONGEST_GRID = 2048
 _RIM_MM = 5.0
@@ -63,8 +64,17 @@ class Outside:
         return replace(self, mask=self.mask & ~grown(outlined > 0, _LESION_MARGIN_MM))
 
 
-@lru_cache(maxsize=1)  # The lesions of one image come one after another.
+_FOUND: WeakKeyDictionary[Mammogram, Outside] = WeakKeyDictionary()
+
+
 def outside_of(image: Mammogram) -> Outside:
+    """Found once for each image, for as long as that is held."""
+    if image not in _FOUND:
+        _FOUND[image] = _find_outside(image)
+    return _FOUND[image]
+
+
+def _find_outside(image: Mammogram) -> Outside:
     pyramid = image.pyramid
     step = np.maximum(GRID_MM / image.spacing.xy, pyramid.size / _LONGEST_GRID)
     width, height = np.ceil(pyramid.size / step).astype(int)
@@ -101,7 +111,8 @@ def outside_of(image: Mammogram) -> Outside:
 def _air_and_span(levels: Array) -> tuple[int, float]:
     """Air is the commonest of the dark levels. The span reaches to the brightest tissue, which print does not set."""
     smooth = cv2.medianBlur(levels, 5)
-    darkest, brightest = np.percentile(_opened_levels(smooth, _THINNEST_BREAST_MM), [0.5, 99])
+    ordered = np.sort(_opened_levels(smooth, _THINNEST_BREAST_MM), axis=None)
+    darkest, brightest = percentiles_of_sorted(ordered, [0.5, 99])
     dark = smooth[smooth <= darkest + 0.25 * (brightest - darkest)]
     if not dark.size:
         return int(darkest), 1.0
@@ -117,15 +128,15 @@ def _breast(solid: Mask, brightness: Array) -> Mask:
     # A film's clear border may be as thick as that, and may carry the label from the breast's side to the far corner.
     framed = np.pad(filled(body), 1)
     bulk = opened(framed, _THICKEST_BORDER_MM)[1:-1, 1:-1]
-    if bulk.sum() > 0.3 * body.sum():
+    if np.count_nonzero(bulk) > 0.3 * np.count_nonzero(body):
         body &= grown(bulk, _THICKEST_BORDER_MM / 2)
 
-    count, parts, stats, _ = cv2.connectedComponentsWithStats(body.view(np.uint8), connectivity=4)
-    if count < 2:
+    parts, areas = parts_of(body, connectivity=4)
+    if len(areas) < 2:
         return np.zeros(solid.shape, bool)
-    areas = stats[:, cv2.CC_STAT_AREA].astype(float)
-    areas[0] = 0
-    is_breast = np.zeros(count, bool)
+    if len(areas) == 2:  # A single body is the breast, whatever it looks like.
+        return filled(body)
+    is_breast = np.zeros(len(areas), bool)
     for part in np.flatnonzero(areas >= 0.3 * areas.max()):
         grey = np.median(brightness[parts == part])
         is_clear_film = grey > 0.9
@@ -133,19 +144,17 @@ def _breast(solid: Mask, brightness: Array) -> Mask:
         is_breast[part] = not (is_clear_film or is_fog or is_rectangle(parts == part))
     if not is_breast.any():
         is_breast[areas.argmax()] = True
-    return filled(is_breast[parts])
+    return filled(is_breast.take(parts))
 
 
 def _plates(brightness: Array) -> Mask:
     """Bright rectangles that lie mostly in air. A label may touch the skin, and is then one body with the breast."""
     bright = opened(filled(brightness > 0.7), _THINNEST_TISSUE_MM)
-    count, parts, stats, _ = cv2.connectedComponentsWithStats(bright.view(np.uint8))
+    parts, areas = parts_of(bright, connectivity=8)
     plates = np.zeros(bright.shape, bool)
-    for part in range(1, count):
-        if stats[part, cv2.CC_STAT_AREA] * GRID_MM**2 < 50:
-            continue
+    for part in np.flatnonzero(areas * GRID_MM**2 >= 50):
         body = parts == part
-        width, height = stats[part, [cv2.CC_STAT_WIDTH, cv2.CC_STAT_HEIGHT]]
+        _, _, width, height = cv2.boundingRect(body.view(np.uint8))
         if height < 4 * width and is_rectangle(body):  # A tall sliver may be muscle.
             ring = brightness[grown(body, 4.0) & ~grown(body, 2.0)]
             if ring.size and (ring < _PLAIN).mean() > 0.4:
@@ -193,11 +202,11 @@ def _haze(brightness: Array, breast: Mask, noise: float) -> float:
 def _depth_from_chest_wall(breast: Mask) -> Array:
     """For each cell, from 0 at the side on which the breast stands to 1 at the nipple."""
     left, top, width, height = cv2.boundingRect(breast.view(np.uint8))
-    y, x = np.indices(breast.shape, np.float32)
+    y, x = np.indices(breast.shape, np.float32, sparse=True)
     across = (x - left) / width
     down = (y - top) / height
-    depths = (across, 1 - across, down, 1 - down)
-    return min(depths, key=lambda depth: float(depth[breast].mean()))
+    depths = np.broadcast_arrays(across, 1 - across, down, 1 - down)
+    return min(depths, key=lambda depth: float(depth[breast].mean())).copy()
 
 
 def _marks(brightness: Array, breast: Mask, depth: Array) -> Mask:
@@ -253,8 +262,10 @@ def _with_loose_ends(brightness: Array, tissue: Mask, depth: Array, plates: Mask
     far_edge = depth > 0.8
     far_edge[1:-1, 1:-1] = False
 
-    count, parts = cv2.connectedComponents((ends & ~grown(tissue, 1.2)).view(np.uint8))
-    cells = np.bincount(parts.ravel(), minlength=count)
+    parts, cells = parts_of(ends & ~grown(tissue, 1.2), connectivity=8)
+    count = len(cells)
+    if count == 1:
+        return filled(tissue | ends)
     is_foreign = np.bincount(parts[_print(brightness, tissue)], minlength=count) > 0.12 * cells
     # A border is mostly bright, or a smooth glow. Vessels in black fat may reach the edge too.
     is_lace = np.bincount(parts[_roughness(brightness) > _FAINTEST / 4], minlength=count) > 0.7 * cells
@@ -262,7 +273,7 @@ def _with_loose_ends(brightness: Array, tissue: Mask, depth: Array, plates: Mask
     is_lace &= cells * GRID_MM**2 > 1000
     is_foreign[parts[far_edge]] |= ~is_lace[parts[far_edge]]
     is_foreign[0] = False
-    return filled(tissue | (ends & ~grown(is_foreign[parts], 1.6)))
+    return filled(tissue | (ends & ~grown(is_foreign.take(parts), 1.6)))
 
 
 def _foreign(tissue: Mask, brightness: Array) -> Mask:
@@ -275,8 +286,11 @@ def _foreign(tissue: Mask, brightness: Array) -> Mask:
 
 def _print(brightness: Array, tissue: Mask) -> Mask:
     """Thin strokes beyond the tissue that are white, or that nothing as plain as they are joins to it."""
-    strokes = (brightness > 2 * _PLAIN) & ~opened(brightness > 2 * _PLAIN, _THINNEST_TISSUE_MM)
-    stands_apart = ~joined((brightness > 2 * _PLAIN) | tissue, tissue)
+    plain = brightness > 2 * _PLAIN
+    if not (plain & ~tissue).any():
+        return np.zeros(tissue.shape, bool)
+    strokes = plain & ~opened(plain, _THINNEST_TISSUE_MM)
+    stands_apart = ~joined(plain | tissue, tissue)
     return strokes & (stands_apart | (brightness > 0.8)) & ~tissue
 
 

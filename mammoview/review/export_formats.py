@@ -311,14 +311,14 @@ class NrrdWriter(Writer):
         header = marked.image.header
         placement = placement_for(header)
         image = f"images/{self.image_stem(marked)}{self.suffix}"
-        write_volume(self.folder / image, dense_is_bright(marked), header.spacing, placement)
+        write_volume(self.folder / image, dense_is_bright(marked), header.frames, header.spacing, placement)
 
         rows = []
         for outline in marked.outlines:
             mask = f"masks/{self.file_stem(outline)}{self.suffix}"
-            voxels = np.zeros((header.frames, header.rows, header.columns), bool)
-            voxels[outline.frame] = fill(outline.contour, voxels.shape[1:])
-            write_volume(self.folder / mask, voxels, header.spacing, placement)
+            slices = [np.zeros(marked.image.pixels.shape, bool)] * header.frames
+            slices[outline.frame] = fill(outline.contour, marked.image.pixels.shape)
+            write_volume(self.folder / mask, slices, header.frames, header.spacing, placement)
             cells = {"id": outline.id, "Image": image, "Mask": mask, "kind": outline.kind, **asdict(outline.labels)}
             cells |= {"patient": marked.patient, "lesion": outline.mass, "side": header.side, "view": header.view}
             cells |= {"author": outline.author, "density": marked.density, "dataset": marked.dataset}

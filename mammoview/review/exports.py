@@ -6,6 +6,7 @@ from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 
+from mammoview.batch.ahead import ahead
 from mammoview.batch.corrections import blaming_the_store
 from mammoview.batch.outcome import Outcome
 from mammoview.batch.progress import Progress, silent
@@ -14,6 +15,7 @@ from mammoview.exchange.lesion_table import Skipped
 from mammoview.exchange.outputs import make_folder
 from mammoview.imaging.blanking import blanking_remark
 from mammoview.imaging.files import as_paths
+from mammoview.imaging.outside import outside_of
 from mammoview.library.snapshot import LibrarySnapshot
 from mammoview.model.errors import FileError, MammoviewError
 from mammoview.review.annotations import AnnotationSource
@@ -44,6 +46,8 @@ def export(
 
     writer = WRITERS[kind](Destination(folder, library))
     outcome = Outcome()
+    if deidentifier and writer.writes_pictures:
+        images = ahead(_with_outside_found, images, _pixels_of)
 
     def written() -> Iterator[list[object] | Skipped]:
         for marked in images:
@@ -67,6 +71,17 @@ def export(
     if deidentifier and outcome.done:
         outcome.key = deidentifier.write_key(folder)
     return outcome
+
+
+def _with_outside_found(marked: MarkedImage | Skipped) -> MarkedImage | Skipped:
+    """That is the slow part of blanking. Names and files are still made in order, so that they never vary."""
+    if isinstance(marked, MarkedImage):
+        outside_of(marked.image)
+    return marked
+
+
+def _pixels_of(marked: MarkedImage | Skipped) -> int:
+    return marked.image.pixels.size if isinstance(marked, MarkedImage) else 0
 
 
 def make_export_folder(folder: Path) -> None:

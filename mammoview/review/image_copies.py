@@ -1,6 +1,7 @@
 """An image as an export holds it, and the DICOM objects that refer to it."""
 
 import shutil
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -37,16 +38,17 @@ def copy_image(marked: MarkedImage, folder: Path, stem: str, *, as_dicom: bool =
         write_commented_png(folder / f"{stem}.png", pixels, copy_note(image.identity, pixel_hash(pixels)))
         return f"{stem}.png"
 
-    from mammoview.exchange.dicom.image import with_pixels
+    from mammoview.exchange.dicom.image import write_image
 
-    slices = [marked.picture_at(frame).pixels for frame in range(header.frames)]
-    copy = with_pixels(dicom_source(marked), marked.file, image, slices)
+    tags = dicom_source(marked)
     # A volume must say. A single image only does if there was air in which to look for text.
     if marked.is_deidentified and (header.frames > 1 or not outside_of(image).is_empty):
-        copy.BurnedInAnnotation = "NO"
-    copy.ImageComments = copy_note(image.identity, pixel_hash(slices[image.frame], header.frames))
-    with replacing(folder / f"{stem}.dcm") as draft:
-        copy.save_as(draft, enforce_file_format=True)
+        tags.BurnedInAnnotation = "NO"
+    middle = marked.picture_at(image.frame)
+    tags.ImageComments = copy_note(image.identity, pixel_hash(middle.pixels, header.frames))
+    pictures = marked.pictures() if header.frames > 1 else [middle]
+    with replacing(folder / f"{stem}.dcm") as draft, draft.open("wb") as out:
+        write_image(out, tags, marked.file, image, (picture.pixels for picture in pictures))
     return f"{stem}.dcm"
 
 
@@ -76,14 +78,11 @@ def write_rendering(marked: MarkedImage, frame: int, path: Path) -> None:
         write_commented_png(path, pixels, copy_note(marked.image.identity, pixel_hash(pixels)))
 
 
-def dense_is_bright(marked: MarkedImage) -> Array:
-    """All slices, for a format that cannot say how to show them. For most files these are the stored values."""
-    header = marked.image.header
-    voxels = np.empty((header.frames, header.rows, header.columns), np.uint16)
-    for frame in range(header.frames):
-        picture = marked.picture_at(frame)
-        voxels[frame] = np.maximum(picture.grey.to_levels(picture.pixels), 1) - 1  # Level 0 is kept for padding.
-    return voxels
+def dense_is_bright(marked: MarkedImage) -> Iterator[Array]:
+    """Each slice, for a format that cannot say how to show them. For most files these are the stored values."""
+    for picture in marked.pictures():
+        levels = picture.grey.to_levels(picture.pixels).astype(np.uint16, copy=False)
+        yield np.maximum(levels, 1) - 1  # Level 0 is kept for padding.
 
 
 def dicom_source(marked: MarkedImage) -> Any:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
+from mammoview.batch.ahead import ahead
 from mammoview.batch.corrections import NOT_APPLIED, UNSETTLED, read_rows
 from mammoview.batch.progress import Progress, silent
 from mammoview.batch.rows import table_rows
@@ -61,12 +62,26 @@ class MarkedImage:
         image = self.slice_at(frame)
         return blanked(image, [outline.contour for outline in self.outlines]) if self.is_deidentified else image
 
+    def pictures(self) -> Iterator[Mammogram]:
+        """Every slice in turn, as it may leave. Only a few are held at a time."""
+        return ahead(self.picture_at, range(self.image.header.frames), lambda frame: self.image.pixels.size)
+
     def measured(self, outline: Outline) -> Measured:
         return measure_on(self.slice_at(outline.frame), outline.contour)
 
     def measures(self, outline: Outline) -> Measures:
         """Those that its kind of finding has."""
         return measures_for(outline.kind, outline.contour, self.measured(outline).measures)
+
+
+@dataclass(frozen=True, eq=False)
+class _Opened:
+    """A view that has been decoded, with the contours of its rows. `marked` has nothing on it yet."""
+
+    view: View
+    marked: MarkedImage
+    rows: list[TableRow | Skipped]
+    has_supplied_spacing: bool
 
 
 class Gatherer:
@@ -91,22 +106,27 @@ class Gatherer:
         """Those images that have anything on them, one at a time."""
         self._facts = self._source.facts() if self._source else {}
         hints = self._source.corrected_row_hints() if self._source else set()
-        total = sum(len(case.views) for case in cases)
+        views = [view for case in cases for view in case.views]
+        opened = ahead(self._open, views, lambda view: view.header.rows * view.header.columns)
         done = 0
         for case in cases:
             linked_rows = _linked_rows(case, hints)
-            for view in case.views:
-                progress(done, total)
+            for _ in case.views:
+                progress(done, len(views))
                 done += 1
-                yield from self._gather(view, linked_rows)
+                one = next(opened)
+                if isinstance(one, Skipped):
+                    yield one
+                else:
+                    yield from self._gather(one, linked_rows)
 
-    def _gather(self, view: View, linked_rows: list[TableRow]) -> Iterator[MarkedImage | Skipped]:
+    def _open(self, view: View) -> _Opened | Skipped:
+        """The slow part, which depends on no other image and so runs on any thread."""
         try:
             file = file_of(view)
             image = file.read(file.middle_frame)
         except MammoviewError as error:
-            yield Skipped(str(view.header.path), error.cause if isinstance(error, FileError) else str(error))
-            return
+            return Skipped(str(view.header.path), error.cause if isinstance(error, FileError) else str(error))
         spacing = supplied_spacing(self._facts, image.header, image.identity)
         header = replace(image.header, spacing=spacing or image.spacing)
         patient = str(Patient(header.patient, header.issuer))
@@ -119,10 +139,14 @@ class Gatherer:
             density="" if self._only_own else next((row.density for row in view.records if row.density), ""),
             dataset=next((row.dataset for row in view.records if row.dataset), dataset_of(header)),
         )
+        return _Opened(view, marked, table_rows(view.records, marked.slice_at), has_supplied_spacing=bool(spacing))
 
-        read = table_rows(view.records, marked.slice_at)
-        yield from (row for row in read if isinstance(row, Skipped))
-        rows = [row for row in read if isinstance(row, TableRow)]
+    def _gather(self, opened: _Opened, linked_rows: list[TableRow]) -> Iterator[MarkedImage | Skipped]:
+        view = opened.view
+        marked = opened.marked
+        image = marked.image
+        yield from (row for row in opened.rows if isinstance(row, Skipped))
+        rows = [row for row in opened.rows if isinstance(row, TableRow)]
         rows += [row for row in linked_rows if row.image != image.identity]
         images = {image.identity, *(row.image for row in rows)}
         records = self._source.records_on(images) if self._source else Records()
@@ -130,7 +154,9 @@ class Gatherer:
         outlines = [one for one in read_outlines(records, images, rows, reader) if one.image == image.identity]
         places = {row: place for place, row in enumerate(rows)}
         outlines.sort(key=lambda one: places[one.row] if one.row else len(rows))  # The first table keeps its ids.
-        self.corrected += sum(1 for one in outlines if one.corrects_its_row or (one.row and spacing))
+        self.corrected += sum(
+            1 for one in outlines if one.corrects_its_row or (one.row and opened.has_supplied_spacing)
+        )
 
         only_author = self._reader if self._only_own else ""
         outlines = [one for one in outlines if not one.deleted and only_author in ("", one.author)]

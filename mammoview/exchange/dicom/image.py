@@ -1,10 +1,12 @@
 """The pixels of an exported DICOM image, and the numbers that say how to show them."""
 
-from collections.abc import Sequence
+import struct
+from collections.abc import Iterable
 from copy import deepcopy
+from typing import BinaryIO
 
 import numpy as np
-from pydicom import Dataset
+from pydicom import Dataset, FileMetaDataset, uid
 from pydicom.tag import Tag
 from pydicom.valuerep import DSfloat
 
@@ -14,6 +16,7 @@ from mammoview.imaging.formats.dicom_tags import assign, functional_group, numbe
 from mammoview.imaging.header import Header
 from mammoview.imaging.mammogram import Mammogram
 from mammoview.model.arrays import Array
+from mammoview.model.errors import FileError
 
 # Only numbers and words from these lists are copied: never free text, which could say anything.
 _WORDS = {
@@ -21,15 +24,48 @@ _WORDS = {
     "PixelIntensityRelationship": ("LIN", "LOG"),
 }
 _FUNCTIONS = ("LINEAR", "LINEAR_EXACT", "SIGMOID")
+_PIXEL_DATA = Tag("PixelData")
+_LONGEST_VALUE = 0xFFFFFFFE
 
 
-def with_pixels(dataset: Dataset, file: ImageFile, image: Mammogram, slices: Sequence[Array]) -> Dataset:
-    """A copy of `dataset` with those slices, uncompressed. They are codes of `file`, and `image` is one of them."""
-    copy = deepcopy(dataset)
+def write_image(out: BinaryIO, dataset: Dataset, file: ImageFile, image: Mammogram, slices: Iterable[Array]) -> None:
+    """`dataset` with those slices, uncompressed. They are codes of `file`, and `image` is one of them.
+
+    pydicom would need all of them at once, so it writes only the tags.
+    """
     original = file.reader.dataset if isinstance(file.reader, Dicom) else Dataset()
-    pixels = np.stack(slices) if len(slices) > 1 else slices[0]
-    if number(original, "PixelRepresentation", 0) and number(original, "BitsAllocated", 16) <= 16:
-        pixels = (pixels ^ (1 << 8 * pixels.itemsize - 1)).view(f"i{pixels.itemsize}")
+    tags = _with_pixel_tags(dataset, original, image, file.middle_frame)
+    length = image.pixels.nbytes * image.header.frames
+    padding = bytes(length % 2)
+    if length > _LONGEST_VALUE:
+        raise FileError(file.path, "has over 4 GB of pixels, which an uncompressed DICOM file cannot hold")
+
+    tags.save_as(out, enforce_file_format=True)
+    vr = b"OB" if tags.BitsAllocated == 8 else b"OW"
+    out.write(struct.pack("<2H2s2xI", _PIXEL_DATA.group, _PIXEL_DATA.element, vr, length + len(padding)))
+    is_deeper = False
+    for codes in slices:
+        pixels = _stored_values(codes.astype(image.pixels.dtype, casting="safe", copy=False), tags)
+        is_deeper = is_deeper or not _fits(pixels, tags.BitsStored)
+        out.write(np.ascontiguousarray(pixels, pixels.dtype.newbyteorder("<")).data)
+    out.write(padding)
+
+    if is_deeper:  # Than the file says. The corrected tags take exactly the room of the first.
+        assign(tags, {"BitsStored": tags.BitsAllocated, "HighBit": tags.BitsAllocated - 1})
+        out.seek(0)
+        tags.save_as(out, enforce_file_format=True)
+
+
+def _with_pixel_tags(dataset: Dataset, original: Dataset, image: Mammogram, middle_frame: int) -> Dataset:
+    copy = deepcopy(dataset)
+    copy.file_meta = FileMetaDataset()
+    copy.file_meta.TransferSyntaxUID = uid.ExplicitVRLittleEndian
+    allocated = 8 * image.pixels.itemsize
+    stored = min(int(number(original, "BitsStored", 0)) or allocated, allocated)
+    is_signed = bool(number(original, "PixelRepresentation", 0)) and number(original, "BitsAllocated", 16) <= 16
+    copy.Rows, copy.Columns = image.pixels.shape
+    assign(copy, {"SamplesPerPixel": 1, "PixelRepresentation": int(is_signed)})
+    assign(copy, {"BitsAllocated": allocated, "BitsStored": stored, "HighBit": stored - 1})
 
     photometric = text(original, "PhotometricInterpretation")
     has_grey_tags = bool(original) and photometric != "PALETTE COLOR"
@@ -38,27 +74,31 @@ def with_pixels(dataset: Dataset, file: ImageFile, image: Mammogram, slices: Seq
     is_turned_back = image.header.turned_back and not image.header.for_processing
     if is_turned_back:
         is_inverted = image.grey.slope < 0
-    photometric = "MONOCHROME1" if is_inverted else "MONOCHROME2"
-    copy.set_pixel_data(pixels, photometric, _bits_stored(original, pixels), generate_instance_uid=False)
+    copy.PhotometricInterpretation = "MONOCHROME1" if is_inverted else "MONOCHROME2"
 
     if has_grey_tags:
-        _copy_grey_tags(original, copy, file.middle_frame)
+        _copy_grey_tags(original, copy, middle_frame)
     if is_turned_back:
         copy.pop("PresentationLUTShape", None)
-    if len(slices) > 1:
+    if image.header.frames > 1:
         _complete_volume(copy, image.header)
+    else:
+        copy.pop("NumberOfFrames", None)
     if "RescaleIntercept" in copy:
         copy.RescaleType = "US"
     return copy
 
 
-def _bits_stored(original: Dataset, pixels: Array) -> int:
-    """As the file says, unless its data are deeper."""
-    allocated = 8 * pixels.itemsize
-    bits = min(int(number(original, "BitsStored", 0)) or allocated, allocated)
+def _stored_values(codes: Array, tags: Dataset) -> Array:
+    if not tags.PixelRepresentation:
+        return codes
+    sign_bit = 1 << (tags.BitsAllocated - 1)
+    return (codes ^ sign_bit).view(f"i{codes.itemsize}")
+
+
+def _fits(pixels: Array, bits: int) -> bool:
     magnitude_bits = bits - 1 if pixels.dtype.kind == "i" else bits
-    fits = -(1 << magnitude_bits) <= int(pixels.min()) and int(pixels.max()) < 1 << magnitude_bits
-    return bits if fits else allocated
+    return -(1 << magnitude_bits) <= int(pixels.min()) and int(pixels.max()) < 1 << magnitude_bits
 
 
 def _copy_grey_tags(original: Dataset, copy: Dataset, frame: int) -> None:

@@ -1,6 +1,11 @@
-"""Writing images and masks as NRRD and NIfTI."""
+"""Writing images and masks as NRRD and NIfTI, a slice at a time. pynrrd and nibabel would need the whole volume."""
 
+import gzip
+import itertools
+from collections.abc import Iterable
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
+from typing import Any, BinaryIO
 
 import numpy as np
 
@@ -13,8 +18,10 @@ from mammoview.model.spacing import Spacing
 SUFFIXES = (".nrrd", ".nii.gz", ".nii")
 
 
-def write_volume(path: Path, pixels: Array, spacing: Spacing, placement: Placement | None = None) -> None:
-    """`pixels` are (frames, rows, columns), or one slice. A boolean mask is written as 0 and 1.
+def write_volume(
+    path: Path, slices: Iterable[Array], count: int, spacing: Spacing, placement: Placement | None = None
+) -> None:
+    """There are `count` slices, each (rows, columns). A boolean mask is written as 0 and 1.
 
     Files that are written with the same arguments lie exactly on each other. Pixels of unknown size get the size 1.
     With the `placement_of` a DICOM file they also lie on that, as ITK reads it, and `spacing` is not used.
@@ -23,43 +30,54 @@ def write_volume(path: Path, pixels: Array, spacing: Spacing, placement: Placeme
         raise FileError(path, f"must end in one of {', '.join(SUFFIXES)}")
     if placement is None:
         placement = Placement(steps=np.append(spacing.xy, 1)) if spacing.known else Placement()
-    if pixels.dtype == bool:
-        pixels = pixels.view(np.uint8)
-    voxels = pixels.reshape(-1, *pixels.shape[-2:])
-    with replacing(path) as draft:
-        if path.suffix.lower() == ".nrrd":
-            _write_nrrd(draft, voxels, placement)
-        else:
-            _write_nifti(draft, voxels, placement, is_gzipped=path.suffix.lower() == ".gz")
+    rest = iter(slices)
+    first = next(rest)
+    dtype = np.dtype(np.uint8 if first.dtype == bool else first.dtype).newbyteorder("<")
+    rows, columns = first.shape
+    sizes = (columns, rows, count)
+
+    suffix = path.suffix.lower()
+    with replacing(path) as draft, draft.open("wb") as file:
+        if suffix == ".nrrd":  # Its header is not compressed, and NIfTI's is.
+            file.write(_nrrd_header(sizes, dtype, placement))
+        with nullcontext(file) if suffix == ".nii" else _gzipped(file) as stream:
+            if suffix != ".nrrd":
+                _nifti_header(sizes, dtype, placement).write_to(stream)
+            for pixels in itertools.chain([first], rest):
+                stream.write(np.ascontiguousarray(pixels, dtype).data)
 
 
-def _write_nrrd(path: Path, voxels: Array, placement: Placement) -> None:
+def _gzipped(file: BinaryIO) -> AbstractContextManager[Any]:
+    return gzip.GzipFile("", "wb", 1, file, mtime=0)  # With no name and no date in it.
+
+
+def _nrrd_header(sizes: tuple[int, ...], dtype: np.dtype, placement: Placement) -> bytes:
     import nrrd
 
-    header = {
+    fields = {
+        "type": {"float32": "float", "float64": "double"}.get(dtype.name, dtype.name),
+        "dimension": 3,
         "space": "left-posterior-superior",
-        "space directions": placement.affine[:3, :3].T,
-        "space origin": placement.origin,
-        "kinds": ["domain"] * 3,
+        "sizes": nrrd.format_number_list(np.array(sizes)),
+        "space directions": nrrd.format_matrix(placement.affine[:3, :3].T),
+        "kinds": "domain domain domain",
+        "endian": "little",
         "encoding": "gzip",
+        "space origin": nrrd.format_vector(placement.origin),
     }
-    nrrd.write(str(path), voxels, header, compression_level=1, index_order="C")
+    lines = "".join(f"{name}: {value}\n" for name, value in fields.items())
+    return f"NRRD0005\n{lines}\n".encode("ascii")
 
 
-def _write_nifti(path: Path, voxels: Array, placement: Placement, is_gzipped: bool) -> None:
-    import gzip
-
+def _nifti_header(sizes: tuple[int, ...], dtype: np.dtype, placement: Placement) -> Any:
     import nibabel
 
+    header = nibabel.Nifti1Header(endianness="<")
+    header.set_data_shape(sizes)
+    header.set_data_dtype(dtype)
     affine = RAS_TO_LPS @ placement.affine
-    image = nibabel.Nifti1Image(voxels.T, affine, dtype=voxels.dtype)
     # Programs differ in which of the two they trust.
-    image.set_qform(affine, "scanner")
-    image.set_sform(affine, "scanner")
-    image.header.set_xyzt_units("mm")
-    with path.open("wb") as file:
-        if is_gzipped:
-            with gzip.GzipFile("", "wb", 1, file, mtime=0) as packed:  # With no name and no date in it.
-                image.to_stream(packed)
-        else:
-            image.to_stream(file)
+    header.set_qform(affine, "scanner")
+    header.set_sform(affine, "scanner")
+    header.set_xyzt_units("mm")
+    return header

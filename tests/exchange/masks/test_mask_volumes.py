@@ -172,8 +172,8 @@ def assert_on_one_grid(mask, image):
 
 @pytest.mark.parametrize("suffix", [".nrrd", ".nii.gz"])
 def test_a_written_mask_lies_on_the_written_image(tmp_path, suffix):
-    write_volume(tmp_path / f"image{suffix}", np.stack([ramp()] * 3), Spacing(0.1, 0.2))
-    write_volume(tmp_path / f"mask{suffix}", np.stack([NOTHING, NOTHING, MASS]), Spacing(0.1, 0.2))
+    write_volume(tmp_path / f"image{suffix}", np.stack([ramp()] * 3), 3, Spacing(0.1, 0.2))
+    write_volume(tmp_path / f"mask{suffix}", [NOTHING, NOTHING, MASS], 3, Spacing(0.1, 0.2))
     image = sitk.ReadImage(tmp_path / f"image{suffix}")
     assert image.GetSpacing() == pytest.approx((0.2, 0.1, 1))
     assert np.array_equal(sitk.GetArrayFromImage(image)[2], ramp())
@@ -187,7 +187,7 @@ def test_a_written_mask_lies_on_the_original_dicom(tmp_path, make, suffix):
     image = make(tmp_path)
     path = tmp_path / f"mask{suffix}"
     voxels = sitk.GetArrayFromImage(drawn_on(image, MASS)) > 0
-    write_volume(path, voxels, Spacing(0.3, 0.3), placement_of(image))
+    write_volume(path, voxels, len(voxels), Spacing(0.3, 0.3), placement_of(image))
     assert_on_one_grid(sitk.ReadImage(path), sitk.ReadImage(image))
     assert np.array_equal(marked(path, image, frame=int(make is tomosynthesis)), MASS)
 
