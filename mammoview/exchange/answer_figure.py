@@ -1,5 +1,6 @@
 """Lesions and their references, drawn with matplotlib."""
 
+import io
 import textwrap
 from collections.abc import Mapping, Sequence
 
@@ -25,14 +26,22 @@ _QUERY_COLUMN = 1.8
 _LINE = 0.16
 
 
-def answer_figure(answer: Answer, query: Sequence[Tile], tiles: Mapping[str, Tile]) -> Figure:
+class NotebookFigure(Figure):
+    def _repr_png_(self) -> bytes:
+        """A notebook draws a plain figure only once pyplot has been used."""
+        picture = io.BytesIO()
+        self.savefig(picture, format="png", dpi=110)
+        return picture.getvalue()
+
+
+def answer_figure(answer: Answer, query: Sequence[Tile], tiles: Mapping[str, Tile]) -> NotebookFigure:
     """The query's views down the left, and its references beside them."""
     head = _wrapped([answer.sentence, *answer.notes], 150)
     foot = _wrapped([CAUTION, *(f"Data from {credit}." for credit in answer.credits)], 200)
     rows = max(ceil_div(len(answer.neighbours), _COLUMNS), len(query))
     top = 0.55 + _LINE * len(head)
     height = top + rows * _ROW_STEP + 0.8 * _LINE * len(foot) + _MARGIN
-    figure = Figure((_WIDTH, height), facecolor="white")
+    figure = NotebookFigure((_WIDTH, height), facecolor="white")
 
     def tile_axes(left: float, row: int) -> Axes:
         bottom = height - top - row * _ROW_STEP - _TILE

@@ -1,7 +1,7 @@
 """The lesion table: one lesion on one image a row."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, TypeVar
@@ -140,6 +140,12 @@ def read_lesion_table(path: Path, *, labels: bool = True, ids_by_author: bool = 
         yield attempt(row.where, parse, row)
     if empty:
         raise FileError(path, "has a header but no rows")
+
+
+def record_from(cells: Mapping[str, object], table: str) -> Record:
+    """A row that a script gives, read as a table's is."""
+    texts = {name: "" if cell is None else str(cell).strip() for name, cell in cells.items()}
+    return _record(Row(Path(), 0, texts), table, with_labels=True)
 
 
 def table_key(path: Path) -> str:

@@ -15,8 +15,8 @@ from numpy.typing import ArrayLike
 from mammoview.model.arrays import Array
 from mammoview.stats.intervals import Estimate
 
-# Okabe and Ito's colours, readable on white and on black. The first two are also benign and malignant.
-COLOURS = ("#3f9fd9", "#e07b26", "#1fa67d", "#c66fa4", "#b3a21c", "#8a8f98")
+# After Okabe and Ito's colours, readable on white and on black. The first two are also benign and malignant.
+COLOURS = ("#3f9fd9", "#e07b26", "#1fa67d", "#c66fa4", "#b3a21c", "#8a8f98", "#8f6be8", "#d9475a", "#9c6b3f", "#49c3c9")
 GREY = 5
 _NO_VALUE = "–"
 
@@ -195,4 +195,6 @@ def cell_text(cell: Any) -> str:
         return _NO_VALUE
     if cell == 0 or 0.01 <= abs(cell) < 10:
         return f"{cell:.3f}"
-    return f"{cell:.4g}"
+    if 10 <= abs(cell) < 1e6:
+        return f"{cell:.1f}"
+    return f"{cell:.3g}"

@@ -7,7 +7,9 @@ import matplotlib
 from matplotlib.figure import Figure
 
 from mammoview.exchange.report import Chart, Style
+from mammoview.model.maths import ceil_div
 
+_MOST_NAMES_INSIDE = 3
 _STYLES: dict[Style, dict[str, Any]] = {
     Style.LINE: {"linewidth": 1.3},
     Style.POINTS: {"linestyle": "", "marker": ".", "markersize": 4},
@@ -40,6 +42,7 @@ def pictures_of(chart: Chart) -> Pictures:
 
 
 def _figure(chart: Chart) -> Figure:
+    named = sum(bool(series.name) for series in chart.series)
     if chart.captions:
         height = 0.6 + 0.8 * chart.caption_rows
         figure = Figure(figsize=(9.6, height))
@@ -47,8 +50,11 @@ def _figure(chart: Chart) -> Figure:
         axes.set_aspect("equal")
         axes.set_axis_off()
     else:
-        figure = Figure(figsize=(4.8, 3.6))
-        axes = figure.add_axes((0.15, 0.14, 0.82, 0.77))
+        # A long legend would cover the curves, so it gets room under them.
+        below = 0.2 * ceil_div(named, 2) if named > _MOST_NAMES_INSIDE else 0
+        height = 3.6 + below
+        figure = Figure(figsize=(4.8, height))
+        axes = figure.add_axes((0.15, (0.5 + below) / height, 0.82, 2.77 / height))
 
     for series in chart.series:
         axes.plot(series.x, series.y, color=chart.colour_of(series), label=series.name or None, **_STYLES[series.style])
@@ -56,6 +62,8 @@ def _figure(chart: Chart) -> Figure:
     axes.set_title(chart.title, size=10, loc="left", y=1.0)
     for caption in chart.captions:
         axes.text(caption.x, caption.y, caption.text, size=7, ha="center", va="center")
-    if not chart.captions and any(series.name for series in chart.series):
+    if not chart.captions and named > _MOST_NAMES_INSIDE:
+        figure.legend(frameon=False, fontsize=8, loc="lower center", ncols=2)
+    elif not chart.captions and named:
         axes.legend(frameon=False, fontsize=8)
     return figure

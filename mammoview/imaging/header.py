@@ -35,7 +35,7 @@ class NotAnImageError(MammoviewError):
     """Nothing is wrong with such a file, if it is only met in a folder."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Header:
     """Text is empty where the file does not say."""
 
@@ -70,14 +70,14 @@ class Header:
     for_processing: bool = False
     synthetic: bool = False
     notes: tuple[str, ...] = ()
-    identifiers: tuple[str, ...] = field(default=(), repr=False)
+    identifiers: tuple[str, ...] = ()
     """The ids and names in its tags. None of them may leave in a de-identified export or a library."""
     has_burnt_in_text: bool = False
     """Its tags say so."""
-    comment: str = field(default="", repr=False)
+    comment: str = ""
     """Where an exported copy names its source."""
     modifiers: tuple[Modifier, ...] = ()
-    acquired: tuple[str, int] = field(default=("", 0), repr=False)
+    acquired: tuple[str, int] = ("", 0)
     """Date and time as digits, and the instance's number, by which a later image sorts after an earlier one."""
     frame_order: tuple[int, ...] = ()
     """The frames from one side of the breast to the other, if the file has them in another order."""
@@ -92,6 +92,11 @@ class Header:
 
     def __post_init__(self) -> None:
         check_size(self.rows, self.columns, self.frames)
+
+    def __repr__(self) -> str:
+        """Nothing that names the patient or her file: notebooks keep what they print, and are passed on."""
+        size = f"{self.spacing.column_mm:g} x {self.spacing.row_mm:g} mm" if self.spacing.known else "size unknown"
+        return f"Header({self.columns} x {self.rows} pixels, {size}, {self.position or 'position unknown'})"
 
     @property
     def position(self) -> str:

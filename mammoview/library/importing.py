@@ -2,7 +2,7 @@
 
 import itertools
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -11,7 +11,7 @@ from mammoview.batch.corrections import Corrections
 from mammoview.batch.resuming import first_format_recipe, recipe
 from mammoview.batch.rows import masses_among, measure_record, origin_of, remark_of, source_of
 from mammoview.batch.running import Batch
-from mammoview.exchange.lesion_table import Record, Skipped
+from mammoview.exchange.lesion_table import Record, Skipped, record_from
 from mammoview.exchange.sources import read_source
 from mammoview.imaging.header import Header
 from mammoview.library.additions import Additions
@@ -22,16 +22,17 @@ from mammoview.library.writer import LibraryWriter
 from mammoview.model.errors import FileError, MammoviewError
 from mammoview.model.findings import TABLE_AUTHOR, TableRow
 from mammoview.model.ids import id_from, new_id
-from mammoview.model.labels import MASS, Labels
+from mammoview.model.labels import MASS
 from mammoview.model.patients import Patient
 from mammoview.retrieval.measured import Measured
-from mammoview.store.entry import Cause, Change
+from mammoview.store.entry import LIBRARY_LABELS, Cause, Change
 from mammoview.store.home import reader_name
 from mammoview.store.library import Library
 from mammoview.store.pseudonyms import PatientTags, patient_in_library, reader_pseudonym, table_patient
 
 _SCRIPTS = id_from("scripts")
 """Stands for the table of the lesions that have none."""
+_GIVEN_BY_SCRIPTS = {*LIBRARY_LABELS, "id", "lesion", "side", "view", "modality", "density", "dataset", "set", "notes"}
 _FROM_THE_ROW = ("labels", "mass", "side", "view", "modality", "collection", "density", "dataset", "synthetic")
 
 
@@ -91,7 +92,7 @@ def add_source(
 
     made = batch.run(partial(_make, prompt=prompt, method=method, setting=setting), to_do, len(to_do))
     tags = _tags_by_patient(rows) if to_do else {}
-    withdrawn = [_withdrawal(row, writer.author, "deleted") for row in corrections.deleted_rows]
+    withdrawn = [_withdrawal(row, writer.author, "deleted or settled") for row in corrections.deleted_rows]
     withdrawn += [
         _withdrawal(row, writer.author, "made another kind of finding") for row in corrections.no_longer_masses
     ]
@@ -100,10 +101,16 @@ def add_source(
     return report
 
 
-def add_measured(library: Library, lesion: Measured, key: str, labels: Labels, mass: str) -> Additions:
-    """One lesion that a script has made, by the same rules as a table's row."""
+def add_measured(library: Library, lesion: Measured, cells: Mapping[str, object]) -> Additions:
+    """One lesion that a script has made, by the same rules as a table's row with those cells."""
+    for name in cells.keys() - _GIVEN_BY_SCRIPTS:
+        where = "open_image takes the patient and the spacing, and add takes " + ", ".join(sorted(_GIVEN_BY_SCRIPTS))
+        raise MammoviewError(f"{name} cannot be given here: {where}")
+    record = record_from(cells, _SCRIPTS)
+    if lesion.image and record.known:
+        lesion = replace(lesion, image=lesion.image.with_header(replace(lesion.image.header, **record.known)))
     patient = lesion.image.header.patient if lesion.image else ""
-    record = Record(key, key, outline=lesion.contour, patient=patient, mass=mass, labels=labels, table=_SCRIPTS)
+    record = replace(record, where=record.id, outline=lesion.contour, patient=patient)
     made = made_of(record, lesion, "", "", _remark(record, lesion, ""))
     combiner = Combiner(Additions(), is_merge=False, take_incoming=False)
     LibraryWriter(library, reader_name()).take_in("Import", without_identity([made], {}), combiner)

@@ -1,8 +1,7 @@
 """What is known of a lesion, in BI-RADS words."""
 
-import math
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import dataclass, fields, replace
 
 from mammoview.model.errors import MammoviewError
@@ -84,20 +83,6 @@ class Labels:
         check_word("diagnosis", self.diagnosis, DIAGNOSES)
         check_word("proof", self.proof, PROOFS)
         check_word("birads", self.birads, CATEGORIES)
-
-    @classmethod
-    def of_words(cls, words: Mapping[str, object]) -> "Labels":
-        """As a script gives them: in any letter case, and with None or NaN for what is not known."""
-        names = [label.name for label in fields(cls)]
-        if unknown := [name for name in words if name not in names]:
-            raise MammoviewError(f"there is no label {unknown[0]!r}; use {', '.join(names)}")
-        texts = {}
-        for name, word in words.items():
-            if isinstance(word, float):  # A column of categories with a gap in it.
-                word = None if math.isnan(word) else f"{word:g}"
-            texts[name] = "" if word is None else str(word).strip()
-        texts |= {name: texts[name].lower() for name in ("diagnosis", "proof") if name in texts}
-        return cls(**texts | {"birads": texts.get("birads", "").upper()})
 
     @property
     def proven(self) -> str:

@@ -1,5 +1,6 @@
 """A library's labels and features as columns, and a lesion to look up among them."""
 
+import hashlib
 import zlib
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field, fields
@@ -89,6 +90,14 @@ class References:
     def credits(self) -> list[str]:
         """A line for each data set that it holds lesions of."""
         return credits_for(self.dataset.tolist())
+
+    @property
+    def checksum(self) -> str:
+        """SHA-256 of what answers rest on. The file is slow to read whole, and changes with every undone edit."""
+        digest = hashlib.sha256(self.features.tobytes())
+        for name in ("id", "patient", "mass", "image", "diagnosis", "proof", "margin", "excluded"):
+            digest.update(repr(getattr(self, name).tolist()).encode())
+        return digest.hexdigest()
 
     def feature(self, key: str) -> Array:
         return self.features[:, COLUMN[key]]

@@ -100,7 +100,8 @@ class Matches:
         """The ids of its views to show, in the query's order. Another view goes before a second contour of one."""
         keys = list(dict.fromkeys((neighbour.id, *neighbour.views)))
         others = sorted(keys[1:], key=lambda key: self.entries[key].view == self.entries[neighbour.id].view)
-        return sorted([neighbour.id, *others][:MOST_VIEWS], key=lambda key: _view_rank(self.entries[key].view))
+        shown = [neighbour.id, *others][: len(self.query_in_order)]  # A card has room for as many as the query has.
+        return sorted(shown, key=lambda key: _view_rank(self.entries[key].view))
 
     def _tile(self, picture: LesionPicture) -> Tile:
         return picture.tile(self.tile_pixels, self.tone, self.scale.field_of(picture))

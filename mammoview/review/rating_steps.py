@@ -78,15 +78,17 @@ class Wording:
         return cls(answer.headline, (answer.sentence,), (*answer.notes, CAUTION)) if answer else cls()
 
 
-def wording_at(ratings: Ratings, verdict: Wording, feedback: str = "") -> Wording:
-    """The verdict as far as the step allows, with the question or, after both ratings, the `feedback`."""
+def wording_at(ratings: Ratings, verdict: Wording, truth: str = "", score: str = "") -> Wording:
+    """The verdict as far as the step allows, with the question or, after both ratings, the `truth` and `score`."""
     if ratings.step is RatingStep.UNAIDED:
         return Wording("Your call?", ("How likely is it to be cancer? A rating cannot be changed once it is locked.",))
     if ratings.step is RatingStep.AIDED:
         question = f"{ratings.sentence} Now rate it again, with the references."
         return Wording(verdict.headline or "Your call again?", (*verdict.lines, question), verdict.notes)
-    said = f"{ratings.sentence} {feedback}".strip()
-    return Wording(verdict.headline or "Your call", (said, *verdict.lines), verdict.notes)
+    lines = [f"{ratings.sentence} {score}".strip()]
+    if verdict.headline:
+        lines.append(f"The verdict was: {verdict.headline}.")
+    return Wording(truth, tuple(lines), verdict.notes)
 
 
 def is_right(rating: float, is_cancer: bool) -> bool:
@@ -120,7 +122,7 @@ class Score:
         if not self:
             return ""
         at_first, in_the_end = (sum(map(is_right, one, self.is_cancer)) for one in (self.unaided, self.final))
-        text = f"Score: {at_first} of {len(self)} right unaided, {in_the_end} with the references."
+        text = f"Right so far: {at_first} of {len(self)} unaided, {in_the_end} of {len(self)} with the references."
         truth = np.array(self.is_cancer)
         if min(truth.sum(), (~truth).sum()) >= _FEWEST_FOR_AN_AUC:
             text += f" AUC {auc(truth, np.array(self.unaided)):.2f}, then {auc(truth, np.array(self.final)):.2f}."

@@ -44,12 +44,13 @@ class Teaching:
         """Forget this reader's ratings and score, so that every finding is asked about again."""
         self._review.annotations.set_facts({(_TOPIC, key): None for key in self._own_keys})
 
-    def truth_sentence(self, outline: Outline) -> str:
+    def truth_of(self, outline: Outline) -> str:
+        """As a headline."""
         if diagnosis := self._review.findings.labels_of(outline).diagnosis:
-            return f"It is labelled {diagnosis}."
+            return f"It is labelled {diagnosis}"
         if result := result_of(self._review.findings, outline):
-            return f"This breast has a {result.words}, by biopsy."
-        return "It has no diagnosis, so it is not scored."
+            return f"This breast has a {result.words}, by biopsy"
+        return "No diagnosis, so not scored"
 
     @property
     def _own_keys(self) -> list[str]:

@@ -1,6 +1,5 @@
 """An answer that draws itself, in a notebook or as a figure."""
 
-import io
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from typing import TYPE_CHECKING, Any, ClassVar
@@ -13,7 +12,7 @@ from mammoview.review.matches import Matches, QueryView, query_view
 from mammoview.store.library import Library
 
 if TYPE_CHECKING:
-    from matplotlib.figure import Figure
+    from mammoview.exchange.answer_figure import NotebookFigure
 
 _TILE_PIXELS = 320
 
@@ -38,7 +37,7 @@ class DrawnAnswer(Answer):
     def __reduce__(self) -> tuple[Any, ...]:
         return Answer, _values(self)
 
-    def figure(self) -> "Figure":
+    def figure(self) -> "NotebookFigure":
         """The query and its references, toned alike and at one scale, with the verdict."""
         from mammoview.exchange.answer_figure import answer_figure
 
@@ -51,9 +50,7 @@ class DrawnAnswer(Answer):
         return answer_figure(self, matches.query_tiles, matches.tiles)
 
     def _repr_png_(self) -> bytes:
-        picture = io.BytesIO()
-        self.figure().savefig(picture, format="png", dpi=110)
-        return picture.getvalue()
+        return self.figure()._repr_png_()
 
 
 def _values(answer: Answer) -> tuple[Any, ...]:

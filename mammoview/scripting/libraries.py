@@ -16,7 +16,6 @@ from mammoview.library.own_vectors import crop_at, own_vectors, still_hold
 from mammoview.library.searching import answer_for, open_search
 from mammoview.model.arrays import Array
 from mammoview.model.errors import FileError
-from mammoview.model.labels import Labels
 from mammoview.retrieval.answer import Options
 from mammoview.retrieval.lesion_crop import LesionCrop
 from mammoview.retrieval.measured import Measured
@@ -91,9 +90,9 @@ class SearchableLibrary:
         search = self._search
         return (crop_at(self._library, search, row) for row in range(len(search.library)))
 
-    def add(self, lesion: Measured, id: str, *, mass: str = "", **labels: str) -> Additions:
+    def add(self, lesion: Measured, /, id: str, *, mass: str = "", **labels: object) -> Additions:
         """`mass` is the name that its other views share. `labels` are as a lesion table has them."""
-        return add_measured(self._library, lesion, str(id), Labels.of_words(labels), str(mass))
+        return add_measured(self._library, lesion, {"id": id, "lesion": mass, **labels})
 
     @property
     def _search(self) -> Search:

@@ -4,6 +4,7 @@ DeLong, DeLong and Clarke-Pearson, Biometrics 44 (1988); Obuchowski, Biometrics 
 the two are the same.
 """
 
+import math
 from statistics import NormalDist
 from typing import NamedTuple
 
@@ -37,7 +38,9 @@ def delong_test(truth: Mask, first: Array, second: Array, patients: Array) -> Ar
         return AreaDifference(Estimate(difference, np.nan, np.nan), np.nan, np.nan)
     reach = _NORMAL.inv_cdf(0.975) * error
     z = difference / error
-    return AreaDifference(Estimate(difference, difference - reach, difference + reach), z, 2 * _NORMAL.cdf(-abs(z)))
+    return AreaDifference(
+        Estimate(difference, difference - reach, difference + reach), z, math.erfc(abs(z) / math.sqrt(2))
+    )
 
 
 def _placements(truth: Mask, scores: Array) -> Array:

@@ -29,7 +29,7 @@ def test_a_study_is_planned_read_and_analysed_in_the_window(launch, table, libra
 
     page = window.case_page
     file = SessionFile(tmp_path / "study" / "handout" / "Ann.mvread")
-    app.keys("Return", "Up", "Return", "1", "5", "0", "Return", window=window)
+    app.keys("Return", "Up", "Return", "7", ".", "5", "Return", "Esc", "1", "5", "0", "Return", window=window)
     assert file.ratings() == []
     assert page.wall.cards == []
     assert "malignant" not in words(window)
@@ -39,6 +39,7 @@ def test_a_study_is_planned_read_and_analysed_in_the_window(launch, table, libra
     assert [one.rating for one in file.ratings()] == [10]
     assert {card.word for card in page.wall.cards[1:]} <= {"benign", "malignant"}
     assert page.wall.isVisible()
+    assert max(len(card.pictures) for card in page.wall.cards) == page.cards.across
 
     scale = page.verdict.rating.scale
     QTest.mouseClick(scale, Qt.MouseButton.LeftButton, pos=QPoint(round(scale.x_of(80)), 10))
@@ -74,7 +75,7 @@ def test_a_plan_for_teaching_reveals_and_keeps_the_score(launch, table, demo, tm
     assert "case 2 of 4" in words(window)
 
     again = launch(study / "handout" / "Bo.mvread").window.reader_studies
-    assert again.reading.page.score == "Score: 0 of 1 right unaided, 1 with the references."
+    assert again.reading.page.score == "Right so far: 0 of 1 unaided, 1 of 1 with the references."
 
 
 def test_reviews_teaching_mode_takes_the_same_steps_and_keeps_its_score(launch, table, library):
@@ -89,7 +90,10 @@ def test_reviews_teaching_mode_takes_the_same_steps_and_keeps_its_score(launch, 
     assert app.cards == []
     assert not app.session.commands.on("invert")
 
-    app.keys("Esc", "8", "0", "Return")
+    app.keys("Esc")
+    app.drag((100, 300), (120, 320), button=Qt.MouseButton.RightButton)
+    app.review.viewer.setFocus()
+    app.keys("8", "0", "Return")
     assert {card.word for card in app.cards} <= {"benign", "malignant"}
     assert app.cards
     assert diagnosis.currentText() == ""
@@ -97,7 +101,8 @@ def test_reviews_teaching_mode_takes_the_same_steps_and_keeps_its_score(launch, 
     assert "labelled" not in words(panel)
 
     app.keys("2", "0", "Return")
-    told = "You said 80, then 20 with the references. It is labelled benign. Score: 0 of 1 right unaided, 1 with"
+    told = "You said 80, then 20 with the references. Right so far: 0 of 1 unaided, 1 of 1 with"
+    assert panel.summary.headline.text() == "It is labelled benign"
     assert told in words(panel)
     assert diagnosis.currentText() == "benign"
     app.session.review.annotations.finish()

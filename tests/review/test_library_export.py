@@ -1,5 +1,6 @@
 from dataclasses import replace
 
+import highdicom
 import numpy as np
 import pydicom
 import pytest
@@ -72,3 +73,9 @@ def test_a_shape_leaves_without_a_made_up_image(table, tmp_path):
     first, second = (mammoview.open_library(tmp_path / name).features() for name in ("shapes.mvlib", "again.mvlib"))
     assert second["area_mm2"] == pytest.approx(first["area_mm2"])
     assert mammoview.export_library(tmp_path / "shapes.mvlib", "coco", tmp_path / "coco").done == 0
+
+
+def test_highdicom_reads_a_seg(few, entries, tmp_path):
+    mammoview.export_library(few, "seg", tmp_path / "out")
+    segmentation = highdicom.seg.segread(tmp_path / "out" / f"{entries[0].id}-seg.dcm")
+    assert segmentation.pixel_array.sum() == pytest.approx(entries[0].contour.area, rel=0.03)

@@ -8,7 +8,8 @@ from mammoview.review.visibility import Mode
 def test_the_score_counts_finished_lesions_whose_truth_is_known():
     readings = [(Ratings(50, 90), "malignant")] * 5 + [(Ratings(50, 10), "benign")] * 4
     readings += [(Ratings(20, has_aid=False), "normal"), (Ratings(20), "benign"), (Ratings(20, 20), "")]
-    assert Score.of(readings).sentence == "Score: 1 of 10 right unaided, 10 with the references. AUC 0.60, then 1.00."
+    told = "Right so far: 1 of 10 unaided, 10 of 10 with the references. AUC 0.60, then 1.00."
+    assert Score.of(readings).sentence == told
 
 
 def test_without_a_library_one_rating_reveals_and_each_reader_has_her_own(start, table):

@@ -56,13 +56,18 @@ def test_an_own_function_finds_what_scikit_learn_finds(library, lesion):
 
 def test_a_lesion_is_read_alike_as_a_query_and_as_a_reference(tmp_path, lesion):
     opened = mammoview.open_library(tmp_path / "new.mvlib", create=True)
-    assert opened.add(lesion, "one", diagnosis="Malignant", birads=5.0, margin=float("nan")).added == 1
+    assert (
+        opened.add(lesion, "one", diagnosis="Malignant", birads=5.0, margin=float("nan"), side="Left", density=2).added
+        == 1
+    )
     assert opened.add(lesion, "one", diagnosis="malignant").added == 0
     assert outline_and_grey(opened.crop("one")) == outline_and_grey(mammoview.crop_of(lesion))
     labels = pd.DataFrame(opened.labels()).iloc[0]
     assert labels.patient == "new"
     assert labels.birads == "5"
     assert labels.margin == ""
+    assert labels.side == "L"
+    assert labels.density == "b"
     assert opened.query(lesion).neighbours == ()
 
 
@@ -70,6 +75,8 @@ def test_a_lesion_added_by_a_script_keeps_no_hospital_id(tmp_path, phantom):
     phantom.save(tmp_path / "a.dcm", "MRN-7654321")
     lesion = mammoview.measure(mammoview.open_image(tmp_path / "a.dcm"), phantom.masses[0][0])
     opened = mammoview.open_library(tmp_path / "new.mvlib", create=True)
+    assert "7654321" not in repr(lesion)
+    assert "a.dcm" not in repr(lesion.image)
     opened.add(lesion, "MRN-7654321 left", mass="7654321-1", diagnosis="benign", notes="Mrs Doe")
     assert b"7654321" not in opened.path.read_bytes()
     assert b"Doe" not in opened.path.read_bytes()

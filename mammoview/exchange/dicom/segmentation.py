@@ -103,6 +103,9 @@ def make_segmentation(source: Dataset, lesions: Sequence[Outline]) -> Dataset:
             segment = functional_group(segmentation, "SegmentIdentificationSequence", index).ReferencedSegmentNumber
             lesion = lesions[segment - 1]
             groups.DerivationImageSequence[0].SourceImageSequence[0].ReferencedFrameNumber = lesion.frame + 1
+    for measures in segmentation.SharedFunctionalGroupsSequence[0].get("PixelMeasuresSequence", []):
+        if not measures.get("SliceThickness"):  # A projection has none, but highdicom will not read a SEG without it.
+            measures.SliceThickness = 1
     segmentation.PatientOrientation = source.PatientOrientation
     stamp(segmentation, source)
     return segmentation

@@ -57,7 +57,7 @@ class Verdict(VerdictParts):
         is_done = ratings.step is RatingStep.DONE
         self._ask(None if is_done else (selected.finding, ratings.step))
         self._again.setVisible(is_done)
-        self.say(wording_at(ratings, verdict, f"{teaching.truth_sentence(selected)} {teaching.score.sentence}"))
+        self.say(wording_at(ratings, verdict, teaching.truth_of(selected), teaching.score.sentence))
 
     def _ask(self, question: tuple[str, RatingStep] | None) -> None:
         if not question:
@@ -69,6 +69,9 @@ class Verdict(VerdictParts):
         self.rating.clear()  # It was meant for another question.
         if question:
             self._session.background.post(self._take_keys)  # Once its owner has shown it.
+            self._session.window.installEventFilter(self.rating)
+        else:
+            self._session.window.removeEventFilter(self.rating)
 
     def _take_keys(self) -> None:
         if self.rating.isVisible() and not isinstance(QApplication.focusWidget(), QLineEdit | DescribePalette):

@@ -1,6 +1,6 @@
 """A rating from 0 to 100, typed or clicked. It starts with none, so none can be accepted by accident."""
 
-from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
+from PySide6.QtCore import QEvent, QObject, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
@@ -51,7 +51,8 @@ class RatingInput(QWidget):
         if event.text().isdecimal() or event.key() in (*_ENTER, Qt.Key.Key_Backspace):
             return True
         is_letter = bool(event.text()) and event.text().isprintable()
-        return is_letter and self.takes_letters and self._is_typing and bool(self._text)
+        is_decimal_mark = event.text() in (".", ",")  # Without it, 7.5 would be 75.
+        return (is_decimal_mark or (is_letter and self.takes_letters)) and self._is_typing and bool(self._text)
 
     def event(self, event: QEvent) -> bool:
         """Its keys come before any action's."""
@@ -59,6 +60,17 @@ class RatingInput(QWidget):
             event.accept()
             return True
         return super().event(event)
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        """As its window's filter, it gets back the keyboard when a key of its own is pressed outside a text field."""
+        is_unanswered_key = event.type() in (QEvent.Type.ShortcutOverride, QEvent.Type.KeyPress)
+        if not (is_unanswered_key and isinstance(event, QKeyEvent) and self.isVisible() and self.takes(event)):
+            return False
+        if not (event.text().isdecimal() or self._text):
+            return False
+        self.setFocus()
+        event.accept()
+        return self.event(event)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if not self.takes(event):

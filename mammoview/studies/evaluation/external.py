@@ -11,6 +11,7 @@ from mammoview.batch.corrections import Corrections
 from mammoview.batch.outcome import Outcome
 from mammoview.batch.rows import masses_among, measure_record
 from mammoview.batch.running import Batch
+from mammoview.exchange.datasets.provenance import dataset_of
 from mammoview.exchange.lesion_table import Record, Skipped
 from mammoview.exchange.report import Input, Report, Section, Sheet
 from mammoview.exchange.sources import read_source
@@ -18,6 +19,7 @@ from mammoview.library.grouped_patients import GroupedPatients
 from mammoview.library.own_vectors import batch_for, own_vectors
 from mammoview.library.searching import answer_for, as_known_to, open_search
 from mammoview.model.arrays import Array
+from mammoview.model.datasets import DATASETS, credits_for
 from mammoview.model.errors import FileError
 from mammoview.model.ids import id_from
 from mammoview.model.wording import counted
@@ -46,6 +48,7 @@ class _Lesion:
     own_vectors: list[Array]
     identifiers: tuple[str, ...]
     """The names and ids in its image's tags."""
+    dataset: str
 
     @property
     def owner(self) -> str:
@@ -124,7 +127,9 @@ def _measure(record: Record, prompt: str, metrics: Sequence[OwnMetric], by_shape
     lesion = measure_record(record, prompt)
     vectors = [metric.vector_of(LesionCrop.of(lesion), "this row", by_shape=by_shape) for metric in metrics]
     identifiers = lesion.image.header.identifiers if lesion.image else ()
-    return _Lesion(record.id, record.labels.proven, lesion.query(record.patient, record.mass), vectors, identifiers)
+    dataset = record.dataset or (dataset_of(lesion.image.header) if lesion.image else "")
+    query = lesion.query(record.patient, record.mass)
+    return _Lesion(record.id, record.labels.proven, query, vectors, identifiers, dataset)
 
 
 def _as_input(table: Path, lesions: Sequence[_Lesion]) -> Input:
@@ -147,7 +152,9 @@ def _add_notes(report: Report, search: Search, lesions: Sequence[_Lesion], outco
         report.summary["synthetic"] = True
         report.warn("SYNTHETIC: the table holds phantoms, which say nothing about real masses.")
     report.notes.append(f"{report.inputs[-1].holds}, answered from a library of {search.library.summary}.")
-    report.notes += [f"Data from {credit}." for credit in search.library.credits]
+    datasets = {*search.library.dataset.tolist(), *(one.dataset for one in lesions if one.dataset in DATASETS)}
+    report.summary["credits"] = credits_for(sorted(datasets))
+    report.notes += [f"Data from {credit}." for credit in report.summary["credits"]]
     report.notes.append("Nothing is fitted on the table. Intervals are 95 %, from resampling its patients.")
     if outcome.skipped:  # Their names and causes may hold paths, which a report must not pass on.
         failed = sum(row.fault for row in outcome.skipped)

@@ -1,11 +1,10 @@
 """The metrics that an evaluation compares, and what its report says of them and of the library."""
 
-import hashlib
 from collections.abc import Sequence
 from pathlib import Path
 
 from mammoview.exchange.report import Input, Report
-from mammoview.features import catalogue
+from mammoview.features import catalogue, training_patients
 from mammoview.model.errors import MammoviewError
 from mammoview.retrieval.own_metric import Embedding, OnnxModel, OwnMetric, as_metric
 from mammoview.retrieval.references import References
@@ -29,10 +28,15 @@ def new_report(title: str, path: Path, references: References, k: int, metrics: 
     report = Report(title, summary={"k": k, "synthetic": synthetic, "credits": references.credits})
     if synthetic:
         report.warn("SYNTHETIC: these figures come from phantoms and say nothing about real masses.")
-    report.inputs.append(Input(path.name, references.summary, _checksum(references)))
+    report.inputs.append(Input(path.name, references.summary, references.checksum))
     report.settings |= {"k": k, "features": f"version {catalogue.VERSION}"}
     for metric in metrics:
         _describe(report, metric)
+    if training_patients.fold_by_id(set(references.patient)) is not None:
+        report.notes.append(
+            "The learned metric's networks were trained on CBIS-DDSM. Each of those patients is read only by the "
+            "network that was trained without her, but the design was chosen on the same set."
+        )
     if metrics:
         report.notes.append(
             "Your own metrics are taken as they come. If one was trained or chosen on these patients, its figures "
@@ -51,11 +55,3 @@ def _describe(report: Report, metric: OwnMetric) -> None:
     if metric.transformer is not None:
         setting += ", then " + " ".join(repr(metric.transformer).split())
     report.settings[metric.key] = setting
-
-
-def _checksum(references: References) -> str:
-    """Of what the figures rest on. The file itself is slow to read whole, and changes with every undone edit."""
-    digest = hashlib.sha256(references.features.tobytes())
-    for name in ("id", "patient", "mass", "image", "diagnosis", "proof", "margin", "excluded"):
-        digest.update(repr(getattr(references, name).tolist()).encode())
-    return digest.hexdigest()

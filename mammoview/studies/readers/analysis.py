@@ -10,6 +10,7 @@ import numpy as np
 from mammoview.exchange.lesion_table import Skipped
 from mammoview.exchange.report import Chart, Input, Report, Section, Series, Sheet, Style, diagonal
 from mammoview.model.arrays import Array
+from mammoview.model.datasets import credits_for
 from mammoview.model.errors import FileError
 from mammoview.model.wording import counted
 from mammoview.review.rating_steps import CONDITIONS
@@ -59,6 +60,12 @@ def _note_the_plan(report: Report, table: RatingsTable, folder: Path) -> None:
         if table.studies == {plan.id}:
             report.inputs += plan.inputs
             report.settings |= plan.settings
+            report.notes.append(
+                "Each reader rated each case unaided and then, at once, with its references. So a gain includes that "
+                "of a second look."
+            )
+            report.summary["credits"] = credits_for(plan.datasets)
+            report.notes += [f"Data from {credit}." for credit in credits_for(plan.datasets)]
             if plan.settings.get("teaching"):
                 report.warn("This plan was for teaching: its readers were told the truth after each case.")
             if absent := [reader for reader in plan.orders if reader not in table.readers]:
@@ -85,6 +92,10 @@ def _note_what_is_missing(report: Report, table: RatingsTable) -> None:
         report.warn(f"{counted(faults, 'row')} could not be read, and the analysis is without them.")
     if table.repeats:
         report.notes.append(f"Counted once: {counted(table.repeats, 'repeated row')}.")
+    if table.rated_again:
+        report.notes.append(
+            f"Rated twice, in two copies of a session: {counted(table.rated_again, 'step')}. The first counts."
+        )
     missing = (~table.is_finished).sum(axis=1)
     if missing.any():
         each = ", ".join(f"{reader} {count}" for reader, count in zip(table.readers, missing) if count)
@@ -203,4 +214,5 @@ def _times(seconds: Array) -> list[float]:
     """Of (conditions, cases): each condition's median, and the sum in minutes."""
     known = [one[np.isfinite(one)] for one in seconds]
     medians = [round(float(np.median(one)), 2) if len(one) else math.nan for one in known]
-    return [*medians, round(float(np.nansum(seconds)) / 60, 2)]
+    minutes = round(float(np.nansum(seconds)) / 60, 2) if np.isfinite(seconds).any() else math.nan
+    return [*medians, minutes]

@@ -1,20 +1,35 @@
 """Merging the sessions that come back from readers, and writing their ratings beside the truth."""
 
+import json
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from mammoview.exchange.lesion_table import Skipped
-from mammoview.exchange.outputs import refuse_to_overwrite
+from mammoview.exchange.outputs import refuse_to_overwrite, replacing
 from mammoview.exchange.tables import write_table
-from mammoview.model.errors import FileError
+from mammoview.model.errors import FileError, blaming
 from mammoview.review.rating_steps import CONDITIONS, RatingStep
 from mammoview.studies.readers.plan import HANDOUT_FOLDER, PLAN_FILE, SESSION_SUFFIX, Plan, session_path
 from mammoview.studies.readers.session_file import Rating, SessionFile
 
 RATINGS_FILE = "ratings.csv"
-_COLUMNS = ("reader", "case", "condition", "truth", "rating", "seconds", "patient", "place", "at", "verdict", "study")
+_COLUMNS = (
+    "reader",
+    "case",
+    "condition",
+    "truth",
+    "rating",
+    "seconds",
+    "patient",
+    "place",
+    "at",
+    "verdict",
+    "study",
+    "dropped",
+)
+_SETTLED_FILE = "kept-first.json"
 
 
 @dataclass
@@ -40,7 +55,7 @@ def collect_ratings(
     """Merge `sessions`, files or folders of them, into the study's own, and write every rating so far.
 
     Of two different ratings of one step, the table gets both, which the analysis refuses. With `keep_first` it gets
-    the earlier: the reader had not seen the case before that one.
+    the earlier: the reader had not seen the case before that one. That choice lasts, for those steps.
     """
     study = Path(study)
     table = Path(out) if out else study / RATINGS_FILE
@@ -67,9 +82,19 @@ def merge_sessions(study: Path, sessions: Sequence[Path | str] = (), *, keep_fir
                 _merge(SessionFile(path), own, plan)
             except FileError as error:
                 collected.skipped.append(Skipped(str(error.path), error.cause))
+    settled = _settled_steps(study)
     for session in own.values():
-        collected.rows += _rows_of(session, plan, collected, keep_first)
+        collected.rows += _rows_of(session, plan, collected, lambda step: keep_first or step in settled)
+    if keep_first and collected.conflicts:
+        with replacing(study / _SETTLED_FILE) as draft:
+            draft.write_text(json.dumps([conflict.where for conflict in collected.conflicts]), "utf-8")
     return collected
+
+
+def _settled_steps(study: Path) -> list[str]:
+    path = study / _SETTLED_FILE
+    with blaming(path, "cannot be read", ValueError):
+        return json.loads(path.read_text("utf-8")) if path.exists() else []
 
 
 def _session_paths(paths: Iterable[Path]) -> Iterator[Path]:
@@ -97,7 +122,9 @@ def _merge(returned: SessionFile, own: dict[str, SessionFile], plan: Plan) -> No
     own[returned.reader].merge(returned.ratings())
 
 
-def _rows_of(session: SessionFile, plan: Plan, collected: Collected, keep_first: bool) -> Iterator[list[object]]:
+def _rows_of(
+    session: SessionFile, plan: Plan, collected: Collected, keeps_first: Callable[[str], bool]
+) -> Iterator[list[object]]:
     by_step: dict[tuple[int, str], dict[int, Rating]] = defaultdict(dict)
     for one in session.ratings():
         by_step[one.case, one.condition].setdefault(one.rating, one)
@@ -108,11 +135,14 @@ def _rows_of(session: SessionFile, plan: Plan, collected: Collected, keep_first:
         case = cases[number]
         for condition in CONDITIONS:
             given = list(by_step[number, condition].values())
+            step = f"{session.reader}, {case.name}, {condition}"
             if len(given) > 1:
-                collected.conflicts.append(_conflict(f"{session.reader}, {case.name}, {condition}", given, keep_first))
-            for one in given[:1] if keep_first else given:
+                collected.conflicts.append(_conflict(step, given, keeps_first(step)))
+            kept = given[:1] if keeps_first(step) else given
+            dropped = " ".join(str(one.rating) for one in given[len(kept) :])
+            for one in kept:
                 row = [session.reader, case.name, condition, case.truth, one.rating, one.seconds, case.patient]
-                yield [*row, place, one.at, case.verdict, plan.id]
+                yield [*row, place, one.at, case.verdict, plan.id, dropped]
 
 
 def _conflict(where: str, given: Sequence[Rating], keep_first: bool) -> Skipped:

@@ -41,6 +41,8 @@ class Plan:
     """By reader, the cases' numbers."""
     inputs: list[Input]
     settings: dict[str, Any]
+    datasets: list[str]
+    """The public sets that its cases and references come from."""
 
     @classmethod
     def read(cls, study: Path | str) -> "Plan":
@@ -53,7 +55,7 @@ class Plan:
                 raise MammoviewError("is from a newer mammoview; please upgrade")
             cases = [PlannedCase(**case) for case in stored["cases"]]
             inputs = [Input(**one) for one in stored["inputs"]]
-            return cls(stored["id"], cases, stored["orders"], inputs, stored["settings"])
+            return cls(stored["id"], cases, stored["orders"], inputs, stored["settings"], stored["datasets"])
 
     def write(self, study: Path) -> None:
         with replacing(study / PLAN_FILE) as draft:

@@ -107,7 +107,8 @@ def plan_reader_study(
         planned = list(_store_aids(case_file, found, Search(others), Library(library), options, batch, teaching))
 
         datasets = {*others.dataset.tolist(), *(name for case in found for name in case.datasets)}
-        write_credits(draft, sorted(datasets & DATASETS.keys()))  # Any other name is a table's free text.
+        public_sets = sorted(datasets & DATASETS.keys())  # Any other name is a table's free text.
+        write_credits(draft, public_sets)
         numbers = [case.number for case in found]
         orders = {reader: _shuffled(numbers, seed, "order", same_name(reader)) for reader in readers}
         for reader, order in orders.items():
@@ -115,10 +116,10 @@ def plan_reader_study(
         settings = {"seed": seed, "cases": len(planned), "k": k, "metric": options.metric, "teaching": teaching}
         settings |= {"as_written": as_written, "references_withheld": len(references) - len(others)}
         settings["planned_with"] = f"mammoview {version('mammoview')}"
-        inputs = [Input.of_file(library, "the library that gave the references")]
+        inputs = [Input(library.name, references.summary, references.checksum)]
         if table.is_file():
             inputs.insert(0, Input.of_file(table, "the table of the cases"))
-        plan = Plan(study_id, planned, orders, inputs, settings)
+        plan = Plan(study_id, planned, orders, inputs, settings, public_sets)
         plan.write(study)
         with blaming(study, "cannot be written"):
             draft.rename(study / HANDOUT_FOLDER)

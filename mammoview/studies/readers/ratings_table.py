@@ -30,6 +30,7 @@ class _Line:
     patient: str
     verdict: str
     study: str
+    was_rated_again: bool
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,6 +48,8 @@ class RatingsTable:
     """The ids of the plans that the rows were collected from, if they say."""
     repeats: int = 0
     """Rows that say the same as an earlier one."""
+    rated_again: int = 0
+    """Steps whose later rating was dropped."""
     skipped: list[Skipped] = field(default_factory=list)
 
     @property
@@ -101,6 +104,7 @@ def read_ratings(path: Path) -> RatingsTable:
         seconds=seconds,
         studies={line.study for line in lines},
         repeats=len(rated) - len(first),
+        rated_again=sum(line.was_rated_again for line in first.values()),
         skipped=skipped,
     )
 
@@ -152,6 +156,7 @@ def _line_of(row: Row, skipped: list[Skipped]) -> _Line:
         patient=row.value("patient"),
         verdict=row.value("verdict"),
         study=row.value("study"),
+        was_rated_again=bool(row.value("dropped")),
     )
 
 

@@ -45,10 +45,7 @@ class Page:
     @property
     def wording(self) -> Wording:
         verdict = self.aid.verdict if self.aid else Wording()
-        if not self.truth:
-            return wording_at(self.ratings, verdict)
-        told = replace(verdict, headline=f"It is {self.truth}", lines=(f"The verdict was: {verdict.headline}.",))
-        return wording_at(self.ratings, told, self.score)
+        return wording_at(self.ratings, verdict, f"It is {self.truth}", self.score)
 
 
 class Reading:
@@ -127,9 +124,10 @@ class Reading:
         assert self._session
         self.page = page
         self.is_busy = False
-        self.changed.emit()
+        # Before anybody hears of the page, and perhaps saves its time.
         self._seconds = page.seconds
         self._counted_to = self._now()
+        self.changed.emit()
         if page.ratings.step is RatingStep.UNAIDED:
             self._queue.submit(self._session.load_ahead, ignore, ignore)
 

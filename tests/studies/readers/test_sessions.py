@@ -134,10 +134,12 @@ def test_time_counts_only_in_front_and_outlasts_the_sitting(study):
 
     sit(7).finish()
     reading = sit(5)
+    reading.changed.connect(reading.save_time)  # As the window does.
     reading.rate(20)
     reading.rate(90)  # While the first is being stored, so it was not meant for the second step.
-    reading.finish()
+    queue.finish()
     background.close()
+    assert session_of(study / "handout").file.seconds_on(reading.page.case, "aided") == 0
     assert [(one.rating, one.seconds) for one in session_of(study / "handout").file.ratings()] == [(20, 12)]
 
 
@@ -168,6 +170,8 @@ def test_two_ratings_of_one_step_are_never_chosen_between_silently(study, tmp_pa
         analyse_ratings(study / "ratings.csv")
     assert command("reader-study", "collect", study, laptop, "--keep-first")[0] == 0
     assert [row["rating"] for row in rows_of(study / "ratings.csv")] == ["20"]
+    assert command("reader-study", "collect", study)[0] == 0
+    assert [row["dropped"] for row in rows_of(study / "ratings.csv")] == ["70"]
 
 
 def test_files_of_another_study_are_refused(study, tmp_path):
