@@ -124,4 +124,6 @@ class Entry:
 
 
 def _png(pixels: Array) -> bytes:
-    return bytes(imagecodecs.png_encode(pixels, level=1))
+    # Tissue is too noisy to repeat itself. Coding the steps between neighbours is quicker, and as small.
+    png = imagecodecs.PNG
+    return bytes(imagecodecs.png_encode(pixels, level=1, filter=png.FILTER.SUB, strategy=png.STRATEGY.RLE))
