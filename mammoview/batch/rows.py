@@ -94,7 +94,8 @@ def source_of(record: Record, prompt: str = "") -> str:
 def contour_of(record: Record, image: Mammogram | None, prompt: str = "", method: str = "network") -> Contour:
     source = source_of(record, prompt)
     if source == "outline" and record.outline:
-        return region_of(record.outline, image.bounds if image else None)
+        outline = Contour(record.outline.points)  # A copy, so that what is worked out on it is not kept with the row.
+        return region_of(outline, image.bounds if image else None)
     if source == "mask":
         return traced(record, image).contour
     given: Prompt = getattr(record, source)

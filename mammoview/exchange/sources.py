@@ -8,6 +8,7 @@ from mammoview.exchange.datasets import NAMES, SETS, cmmd, is_a_sets_table
 from mammoview.exchange.lesion_table import Record, Skipped, read_lesion_table, table_key
 from mammoview.exchange.masks.slicer import is_slicer_segmentation, slicer_records
 from mammoview.exchange.other_tools import TOOL_SUFFIXES
+from mammoview.exchange.outline_spool import spooled
 from mammoview.exchange.tables import SUFFIXES
 from mammoview.imaging.files import files_under
 from mammoview.model.errors import FileError, blaming
@@ -76,7 +77,7 @@ def _read(source: Path) -> list[Record | Skipped]:
         return _read_sets(source, [source, *others])
     if reading.is_tool_file(source):
         return reading.read_file(source)
-    return list(read_lesion_table(source))
+    return spooled(read_lesion_table(source))
 
 
 def _read_folder(folder: Path) -> list[Record | Skipped]:
@@ -86,7 +87,7 @@ def _read_folder(folder: Path) -> list[Record | Skipped]:
     if rows := _read_sets(folder, files):
         return rows
     if table := next((file for file in files if file.parent == folder and file.name.lower() == "lesions.csv"), None):
-        return list(read_lesion_table(table))
+        return spooled(read_lesion_table(table))
     if rows := _segmentations(files, files):
         return rows
     if rows := read_drawn(folder, files):

@@ -97,7 +97,9 @@ def add_source(
         _withdrawal(row, writer.author, "made another kind of finding") for row in corrections.no_longer_masses
     ]
     combiner = Combiner(report, is_merge=False, take_incoming=take_incoming)
-    writer.take_in("Import", itertools.chain(withdrawn, without_identity(made, tags)), combiner)
+    incoming = itertools.chain(withdrawn, without_identity(made, tags))
+    # Undo holds every outline, and only a caller who has the writer could ask for it.
+    writer.take_in("Import", incoming, combiner, undoable=writer is library)
     return report
 
 

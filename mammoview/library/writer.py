@@ -164,7 +164,14 @@ class LibraryWriter:
                         changed.append(CHECKED)
                     step.update(rows, known, fields.noted(known, new, changed, self.author, Cause.HAND))
 
-    def take_in(self, name: str, incoming: Iterable[Incoming | Withdrawal | Skipped], combiner: Combiner) -> None:
+    def take_in(
+        self,
+        name: str,
+        incoming: Iterable[Incoming | Withdrawal | Skipped],
+        combiner: Combiner,
+        *,
+        undoable: bool = True,
+    ) -> None:
         """A few lesions are stored at a time, so that a stop loses little and edits can come in between."""
         whole = Step(name, self.author, by_hand=False)
         waiting: list[Incoming | Withdrawal] = []
@@ -179,7 +186,8 @@ class LibraryWriter:
                         combiner.withdraw(rows, part, one)
                     else:
                         combiner.take(rows, part, one)
-            whole.changes += part.changes
+            if undoable:
+                whole.changes += part.changes
 
         try:
             for one in incoming:

@@ -9,6 +9,7 @@ from mammoview.exchange.datasets import cmmd, is_a_sets_table
 from mammoview.exchange.datasets.layout import SetImage, has_mask_name, is_in_mask_folder, is_mask_volume
 from mammoview.exchange.datasets.names import SetNames, header_fields
 from mammoview.exchange.lesion_table import Record, Skipped, read_lesion_table
+from mammoview.exchange.outline_spool import OutlineSpool
 from mammoview.exchange.sources import describes_lesions, is_a_seg, is_lesion_table, read_drawn, read_source
 from mammoview.imaging.files import ImageFile, file_state, files_under
 from mammoview.imaging.header import Header, NotAnImageError, name_without_position
@@ -264,9 +265,10 @@ def _are_two_patients(views: Sequence[View]) -> bool:
 def read_worklist(paths: Iterable[Path], facts: Facts) -> Worklist:
     """All at once, as the window would list them."""
     worklist = Worklist(arrangements_in(facts))
+    spool = OutlineSpool()
     for item in with_file_keys(scan(paths), worklist.arrangements):
         if isinstance(item, View):
-            worklist.add(item)
+            worklist.add(replace(item, records=tuple(map(spool.spooled, item.records))))
         else:
             worklist.skipped.append(item)
     return worklist
