@@ -1,6 +1,6 @@
 """Working on the next images while the caller uses this one.
 
-Decoders, OpenCV and NumPy let go of Python's lock, so threads use the cores, and no pixels are copied between processes.
+Decoders, OpenCV and NumPy let go of Python's lock, so threads use the cores without copying any pixels.
 """
 
 from collections import deque

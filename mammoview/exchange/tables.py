@@ -1,5 +1,6 @@
 """CSV, xlsx and xls tables as people save them: any usual separator, decimal commas, a title, empty rows."""
 
+import codecs
 import csv
 import itertools
 import math
@@ -33,6 +34,8 @@ _SUMMARY_WORD = re.compile(
 )
 _FIGURE = re.compile(r"(n ?= ?)?[-+\d.,'’\s]{1,24}(%|[a-z]+)?|=.*|#[A-Z/0]+[!?]", re.IGNORECASE)
 _LONGEST_NAME = 200
+_ENCODING_SAMPLE = 1 << 20
+_BEYOND_ASCII = re.compile(rb"[\x80-\xff]+")
 
 csv.field_size_limit(1 << 24)  # An outline is one long cell.
 
@@ -179,7 +182,7 @@ def _text_readings(path: Path) -> Iterator[tuple[bool, Iterable[list[str]]]]:
 
 
 def _encoding(path: Path) -> str:
-    readings = charset_normalizer.from_path(path, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1)
+    readings = charset_normalizer.from_bytes(_sample(path), cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1)
     # Its best guess goes by how the text looks, but bytes that are valid UTF-8 are hardly ever anything else.
     if any("utf_8" in reading.could_be_from_charset for reading in readings):
         return "utf_8"
@@ -187,3 +190,14 @@ def _encoding(path: Path) -> str:
     if text is None:
         raise MammoviewError("is not text; save it as CSV (UTF-8) or xlsx")
     return text.encoding
+
+
+def _sample(path: Path) -> bytes:
+    """All that could tell its encoding, in little memory: its top, and the letters beyond ASCII in the rest."""
+    with path.open("rb") as file:
+        top = file.read(_ENCODING_SAMPLE)
+        if top.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+            return top.decode("utf_16", "ignore").encode("utf_16")  # It may end within a letter.
+        top += file.readline()
+        letters = {run for line in file if not line.isascii() for run in _BEYOND_ASCII.findall(line)}
+    return b" ".join([top, *sorted(letters)])

@@ -1,11 +1,13 @@
 """A writer for each format of export."""
 
 import json
+import shutil
+import tempfile
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 
@@ -207,31 +209,51 @@ class CocoWriter(Writer):
         return pictures
 
     def finish(self, parts: Iterable[Any]) -> None:
-        pictures = list(parts)
+        # The annotations hold every outline, so they wait on disk for the parts that come before them.
+        with (
+            replacing(self.folder / "annotations.json") as draft,
+            tempfile.TemporaryFile("w+", encoding="utf-8", dir=self.folder) as annotations,
+        ):
+            pictures, are_masses = self._write_annotations(parts, annotations)
+            annotations.seek(0)
+            categories = [{"id": number, "name": name} for number, name in enumerate(self._CATEGORIES, 1)]
+            with draft.open("w", encoding="utf-8") as file:
+                file.write(json.dumps(self._head(pictures, are_masses)).removesuffix("}"))
+                file.write(', "annotations": [')
+                shutil.copyfileobj(annotations, file)
+                file.write(f'], "categories": {json.dumps(categories)}}}')
+
+    def _write_annotations(self, parts: Iterable[_CocoPicture], file: IO[str]) -> tuple[list[_CocoPicture], bool]:
+        """Returns the pictures without their outlines, and whether all of those were of masses."""
+        pictures = []
+        are_masses = True
+        count = 0
+        for number, picture in enumerate(parts, 1):
+            for outline in picture.outlines:
+                if count:
+                    file.write(", ")
+                count += 1
+                file.write(json.dumps({"id": count, "image_id": number, **self._annotation(outline, picture.about)}))
+                are_masses = are_masses and outline.is_mass
+            pictures.append(replace(picture, outlines=[], about={}))
+        return pictures, are_masses
+
+    def _head(self, pictures: Sequence[_CocoPicture], are_masses: bool) -> dict[str, Any]:
         datasets = datasets_among(picture.dataset for picture in pictures)
         licence_numbers = {dataset.name: number for number, dataset in enumerate(datasets, 1)}
         images = []
-        annotations: list[dict[str, Any]] = []
         for number, picture in enumerate(pictures, 1):
             image = {"id": number, "file_name": picture.file_name, "width": picture.width, "height": picture.height}
             if picture.dataset:
                 image["license"] = licence_numbers[picture.dataset]
             images.append(image)
-            for outline in picture.outlines:
-                annotations.append(
-                    {"id": len(annotations) + 1, "image_id": number, **self._annotation(outline, picture.about)}
-                )
-        categories = [{"id": number, "name": name} for number, name in enumerate(self._CATEGORIES, 1)]
-        are_masses = all(outline.is_mass for picture in pictures for outline in picture.outlines)
         info = {"description": "Masses" if are_masses else "Findings"}
         if datasets:
             info["contributor"] = "\n".join(dataset.credit for dataset in datasets)
         licences = [
             {"id": licence_numbers[one.name], "name": one.short_credit, "url": one.terms_url} for one in datasets
         ]
-        document = {"info": info, "licenses": licences, "images": images, "annotations": annotations}
-        with replacing(self.folder / "annotations.json") as draft:
-            draft.write_text(json.dumps(document | {"categories": categories}), "utf-8")
+        return {"info": info, "licenses": licences, "images": images}
 
     def _about(self, marked: MarkedImage) -> dict[str, object]:
         header = marked.image.header
