@@ -1,7 +1,8 @@
 """What the benchmarks run on: the real files where MAMMOVIEW_DATA has them, and otherwise generated ones."""
 
+import itertools
 import shutil
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -15,8 +16,10 @@ from pydicom.encaps import encapsulate
 from benchmarks.scoring import data_folder
 from mammoview.exchange.lesion_table import BOX_COLUMNS, Record, outline_text, read_lesion_table
 from mammoview.exchange.outputs import write_png
-from mammoview.exchange.tables import write_table
+from mammoview.exchange.tables import read_table, write_table
 from mammoview.library.importing import add_source
+from mammoview.model.arrays import Array
+from mammoview.model.contour import Contour
 from mammoview.phantoms.breast import HEIGHT_MM, WIDTH_MM, Anatomy
 from mammoview.phantoms.cases import POSITIONS, Phantom, PlantedMass, make_view
 from mammoview.phantoms.variation import resampled
@@ -116,6 +119,112 @@ def lesion_table(scratch: Path, count: int, *, outlines: bool = False) -> Path:
         sorted(rows, key=lambda row: row[1]) if outlines else rows,
     )
     return path
+
+
+@cache
+def own_images(scratch: Path, count: int) -> Path:
+    """A table of boxes, each on a 7 MP lossless JPEG of a patient of its own. No two images have the same pixels."""
+    folder = scratch / f"own-images-{count}"
+    folder.mkdir()
+    rng = np.random.default_rng(0)
+    rows = []
+    for number in range(count):
+        one = phantom(7, 50 + number % 2)
+        path = folder / f"{number}.dcm"
+        shifted = np.roll(one.pixels, number // 2, axis=0)
+        replace(one, pixels=shifted).save(path, f"P{number:07}")
+        _compress(path, "jpeg", [shifted])
+        contour, labels = one.masses[rng.integers(len(one.masses))]
+        box = Contour(contour.points + (0, number // 2)).box.grown(20)
+        rows.append([number, path.name, labels.diagnosis, *vars(box).values()])
+    write_table(folder / "lesions.csv", ("id", "image", "diagnosis", *BOX_COLUMNS), rows)
+    return folder / "lesions.csv"
+
+
+@cache
+def cohort_table(scratch: Path, count: int) -> Path:
+    """The rows of `own_images`, of which every other pair is called film."""
+    source = own_images(scratch, count)
+    rows = [row.cells for row in read_table(source, ["id"])]
+    for number, row in enumerate(rows):
+        row["modality"] = "film" if number // 2 % 2 else "digital"
+    write_table(source.with_name("cohorts.csv"), list(rows[0]), [list(row.values()) for row in rows])
+    return source.with_name("cohorts.csv")
+
+
+@cache
+def readers_table(scratch: Path, images: int) -> Path:
+    """Three readers' outlines, a little apart, of one mass on each of `own_images`."""
+    source = own_images(scratch, images)
+    rng = np.random.default_rng(0)
+    rows = []
+    for number in range(images):
+        contour, labels = phantom(7, 50 + number % 2).masses[number % 6]
+        for reader in "ABC":
+            drawn = Contour(contour.points + rng.normal((0, number // 2), 12))
+            diagnosis = labels.diagnosis if rng.random() < 0.8 else rng.choice(["benign", "malignant"])
+            rows.append([f"{number}{reader}", f"{number}.dcm", reader, diagnosis, outline_text(drawn)])
+    write_table(source.with_name("readers.csv"), ("id", "image", "author", "diagnosis", "outline"), rows)
+    return source.with_name("readers.csv")
+
+
+@cache
+def ratings_table(scratch: Path, cases: int) -> Path:
+    """Eight readers' ratings of each case, with and without aid."""
+    rng = np.random.default_rng(0)
+    rows = []
+    for reader, case, condition in itertools.product("ABCDEFGH", range(cases), ("unaided", "aided")):
+        truth, usual_rating = ("malignant", 62) if case % 2 else ("benign", 38)
+        rows.append([reader, case, condition, truth, int(np.clip(rng.normal(usual_rating, 20), 0, 100))])
+    write_table(scratch / f"ratings-{cases}.csv", ("reader", "case", "condition", "truth", "rating"), rows)
+    return scratch / f"ratings-{cases}.csv"
+
+
+@cache
+def volume_table(scratch: Path, slices: int) -> Path:
+    """Two outlines on a lossless JPEG volume, whose slices of 5 MP are the size of a tomosynthesis's."""
+    one = phantom(5)
+    path = scratch / f"volume-{slices}.dcm"
+    one.save(path, "P0000000")
+    _compress(path, "jpeg", (np.roll(one.pixels, frame, axis=0) for frame in range(slices)))
+    rows = [
+        [number, path.name, number * slices // 3, outline_text(contour)]
+        for number, (contour, _) in enumerate(one.masses[:2], 1)
+    ]
+    write_table(path.with_suffix(".csv"), ("id", "image", "frame", "outline"), rows)
+    return path.with_suffix(".csv")
+
+
+@cache
+def full_outlines(scratch: Path, count: int) -> Path:
+    """Outlines of 2,000 points, six to an image. The images are small, so that the table is what takes memory."""
+    one = phantom(0.2)
+    folder = scratch / f"full-outlines-{count}"
+    outlines = [outline_text(Contour(contour.resampled(2000))) for contour, _ in one.masses]
+
+    def row(number: int) -> list[object]:
+        image, mass = divmod(number, len(outlines))
+        if not mass:
+            pixels = one.pixels.copy()
+            pixels[0, 0] = image  # Or they would all be taken for one image.
+            write_png(folder / f"{image}.png", pixels)
+        diagnosis = one.masses[mass][1].diagnosis
+        return [number, f"{image}.png", one.pixel_mm, one.pixel_mm, image, diagnosis, outlines[mass]]
+
+    columns = ("id", "image", "row_mm", "column_mm", "patient", "diagnosis", "outline")
+    write_table(folder / "lesions.csv", columns, map(row, range(count)))
+    return folder / "lesions.csv"
+
+
+def _compress(path: Path, codec: str, slices: Iterable[Array]) -> None:
+    """Put those pixels in the place of a DICOM file's own."""
+    dataset = pydicom.dcmread(path)
+    dataset.file_meta.TransferSyntaxUID, encode = _ENCODERS[codec]
+    frames = [bytes(encode(pixels)) for pixels in slices]
+    if len(frames) > 1:
+        dataset.NumberOfFrames = len(frames)
+    dataset.add_new("PixelData", "OB", encapsulate(frames))
+    dataset.save_as(path)
 
 
 @cache

@@ -17,7 +17,7 @@ os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 import cv2
 import numpy as np
 
-from benchmarks import inputs, stand_in, throughput
+from benchmarks import batches, commands, inputs, stand_in, throughput
 from benchmarks.fetching import DELAY_MS, MBIT, by_command, published
 from benchmarks.scoring import Figure, against, run, seconds
 from mammoview.features import texture
@@ -196,4 +196,4 @@ def measuring(scratch: Path) -> Iterator[Figure]:
 
 if __name__ == "__main__":
     own = (decoding, drawing, clicking, reading, workspaces, measuring, fetching)
-    run({group.__name__: group for group in (*own, *throughput.GROUPS)})
+    run({group.__name__: group for group in (*own, *throughput.GROUPS, *batches.GROUPS, *commands.GROUPS)})

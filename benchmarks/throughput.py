@@ -1,4 +1,4 @@
-"""Large libraries, studies and batches, through Python and the command line."""
+"""Large libraries, indexes and studies, and how a command is timed."""
 
 import itertools
 import os
@@ -24,10 +24,7 @@ from mammoview.retrieval.indexes import BruteForce, SSTree
 from mammoview.retrieval.two_tier import SlideSearch
 from mammoview.store.fields import as_columns
 from mammoview.studies.film.pair import Registered
-from mammoview.studies.slides.evaluation import evaluate_slides
 from mammoview.studies.slides.reading import read_fields
-
-_numbers = itertools.count()
 
 
 def command(*arguments: object, cores: int | None = None) -> tuple[float, float]:
@@ -77,12 +74,6 @@ def searching(scratch: Path) -> Iterator[Figure]:
     yield Figure("  fitting and calibrating, once", seconds(search.prepare, 1), "s")
     queries = (replace(search.library.query(row), patients=("new",), image="new") for row in itertools.count(0, 37))
     yield Figure("  answering", 1000 * seconds(lambda: search.answer([next(queries)]), 51), "ms", at_most=10)
-    yield Figure(
-        "Evaluating 3,000, by command",
-        command("evaluate", inputs.large_library(scratch, 3000), "-o", scratch / "report")[0],
-        "s",
-        at_most=20,
-    )
 
     rng, files = np.random.default_rng(0), sorted(fields(scratch, 4).rglob("*.png"))
     vectors = np.array([one.features for one in read_fields(files)])
@@ -137,92 +128,4 @@ def comparing(scratch: Path) -> Iterator[Figure]:
     )
 
 
-def batches(scratch: Path) -> Iterator[Figure]:
-    table, out = inputs.lesion_table(scratch, 600), scratch / "features.csv"
-    one, two = (command("features", table, "-o", out, "--jobs", jobs, cores=jobs)[0] for jobs in (1, 2))
-    yield Figure(
-        "Two cores against one, 600 lesions",
-        one / two,
-        "x",
-        at_least=1.7,
-        note=f"{600 / one:.0f} and {600 / two:.0f} lesions a second",
-    )
-    small, large = (
-        command("features", inputs.lesion_table(scratch, count, outlines=True), "-o", out)[1]
-        for count in (1000, 10_000)
-    )
-    yield Figure(
-        "Peak memory, 10,000 lesions against 1,000",
-        large / small,
-        "x",
-        at_most=1.15,
-        note=f"{small:.0f} and {large:.0f} MB",
-    )
-
-
-def interfaces(scratch: Path) -> Iterator[Figure]:
-    """Each job by command and from Python, at a usual size and at ten times that."""
-    library = inputs.library(scratch)
-
-    def out(suffix: str = "") -> Path:
-        return scratch / f"out-{next(_numbers)}{suffix}"
-
-    for times in (1, 10):
-        image, table = (
-            inputs.image_file(scratch, f"jpeg-{7 * times}", real=False),
-            inputs.lesion_table(scratch, 12 * times),
-        )
-        large, paired, slides = (
-            inputs.large_library(scratch, 300 * times),
-            pairs(scratch, 2 * times),
-            fields(scratch, 4 * times),
-        )
-        jobs = {
-            f"render, {7 * times} MP": (
-                ("render", image, "-o", out(".png")),
-                lambda i=image: write_png(out(".png"), mammoview.open_image(i).render()),
-            ),
-            f"calcifications, {7 * times} MP": (
-                ("calcifications", image, "-o", out(".csv")),
-                lambda i=image: mammoview.calcifications(mammoview.open_image(i)),
-            ),
-            f"segment, {12 * times} rows": (
-                ("segment", table, "-o", out()),
-                partial(mammoview.segment_table, table, out()),
-            ),
-            f"features, {12 * times} rows": (
-                ("features", table, "-o", out(".csv")),
-                partial(mammoview.measure_table, table, out(".csv")),
-            ),
-            f"library add, {12 * times} rows": (
-                ("library", "add", out(), table),
-                partial(mammoview.add_source, out(), table),
-            ),
-            f"query, {12 * times} rows": (
-                ("query", library, table, "-o", out()),
-                partial(mammoview.query_table, library, table, out()),
-            ),
-            f"export, {12 * times} rows": (
-                ("export", table, "-o", out()),
-                partial(mammoview.export_paths, [table], "table", out()),
-            ),
-            f"evaluate, {300 * times} lesions": (
-                ("evaluate", large, "-o", out()),
-                lambda one=large: mammoview.evaluate_library(one).write(out()),
-            ),
-            f"compare, {2 * times} pairs": (
-                ("compare", paired, "-o", out()),
-                lambda one=paired: mammoview.compare_pairs(one)[0].write(out()),
-            ),
-            f"slides evaluate, {48 * times} fields": (
-                ("slides", "evaluate", slides, "-o", out()),
-                lambda one=slides: evaluate_slides(one)[0].write(out()),
-            ),
-        }
-        for name, (arguments, call) in jobs.items():
-            yield Figure(
-                f"{name}, by command", command(*arguments)[0], "s", note=f"from Python {seconds(call, 1):.2f} s"
-            )
-
-
-GROUPS = (searching, indexes, comparing, batches, interfaces)
+GROUPS = (searching, indexes, comparing)
