@@ -16,8 +16,13 @@ _MOST_PIXELS = 30_000_000
 """Of the images that are worked on ahead. It bounds the memory that they take."""
 
 
-def ahead(work: Callable[[Item], Result], items: Iterable[Item], pixels_of: Callable[[Item], int]) -> Iterator[Result]:
-    """`map`, in order. The items are taken on the caller's thread, and a failure is raised in its item's turn."""
+def ahead(
+    work: Callable[[Item], Result], items: Iterable[Item], pixels_of: Callable[[Item], int] = lambda item: 0
+) -> Iterator[Result]:
+    """`map`, in order. The items are taken on the caller's thread, and a failure is raised in its item's turn.
+
+    `pixels_of` is for items that may be whole images.
+    """
     import loky
 
     threads = min(loky.cpu_count(), _MOST_THREADS)

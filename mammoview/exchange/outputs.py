@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -60,8 +61,8 @@ def replacing(path: Path) -> Iterator[Path]:
 def write_commented_png(path: Path, pixels: Array, comment: str) -> None:
     text = PngImagePlugin.PngInfo()
     text.add_text("Comment", comment)
-    with replacing(path) as draft:
-        Image.fromarray(pixels).save(draft, "PNG", pnginfo=text, compress_level=1)
+    with replacing(path) as draft:  # Tissue does not repeat itself, so only runs are looked for.
+        Image.fromarray(pixels).save(draft, "PNG", pnginfo=text, compress_level=1, compress_type=zlib.Z_RLE)
 
 
 def write_mask(path: Path, mask: Mask, turn: Turn) -> None:

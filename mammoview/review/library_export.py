@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from mammoview.batch.ahead import ahead
 from mammoview.batch.outcome import Outcome
 from mammoview.batch.progress import Progress, silent
 from mammoview.detection.segment import network
@@ -72,16 +73,21 @@ def _on_their_crops(
     snapshot: LibrarySnapshot, rows: Array, kind: str, origins: Array, progress: Progress
 ) -> Iterator[MarkedImage | Skipped]:
     """`origins` is filled in with where each crop lay on its image."""
-    for done, row in enumerate(rows):
-        progress(done, len(rows))
+
+    def entry_at(row: int) -> Entry:
         key = snapshot.references.id[row]
-        entry = replace(snapshot.entries([key], crops=True)[key], features=snapshot.references.features[row])
+        return replace(snapshot.entries([key], crops=True)[key], features=snapshot.references.features[row])
+
+    def decoded(entry: Entry) -> _MarkedCrop | Skipped:
         if entry.crop or kind == "table":
-            marked = _MarkedCrop.of(entry)
+            return _MarkedCrop.of(entry)
+        return Skipped(entry.id, "it has no image; the formats table and features take shapes", fault=False)
+
+    for done, marked in enumerate(ahead(decoded, map(entry_at, rows))):
+        progress(done, len(rows))
+        if isinstance(marked, _MarkedCrop):
             origins[done] = marked.origin
-            yield marked
-        else:
-            yield Skipped(key, "it has no image; the formats table and features take shapes", fault=False)
+        yield marked
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
