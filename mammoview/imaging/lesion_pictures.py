@@ -45,15 +45,15 @@ class LesionPicture:
     pixel_mm: Array
     """Their width and height."""
     sized: bool
-    levels: LesionLevels
+    air: float = 0
+    """Levels up to this are no tissue."""
 
     @classmethod
     def of(cls, tissue: Tissue | None, contour: Contour, spacing: Spacing) -> "LesionPicture":
         """At the stored detail."""
         if not tissue:
-            return cls(None, contour, spacing.xy, spacing.known, LesionLevels())
-        levels = lesion_levels(tissue.pyramid, contour, spacing.xy, _AIR_SHARE * tissue.breast.range[0])
-        return cls(tissue.pyramid, contour, spacing.xy, spacing.known, levels)
+            return cls(None, contour, spacing.xy, spacing.known)
+        return cls(tissue.pyramid, contour, spacing.xy, spacing.known, _AIR_SHARE * tissue.breast.range[0])
 
     @classmethod
     def of_preview(cls, preview: bytes, contour: Contour, spacing: Spacing) -> "LesionPicture":
@@ -65,7 +65,12 @@ class LesionPicture:
         middle = (len(pixels) - 1) / 2
         moved = Contour((contour.points - contour.box.centre) * spacing.xy / pixel_mm + middle)
         pyramid = Pyramid(pixels * _PREVIEW_GAIN, Grey.of_levels())
-        return cls(pyramid, moved, pixel_mm, spacing.known, lesion_levels(pyramid, moved, pixel_mm))
+        return cls(pyramid, moved, pixel_mm, spacing.known)
+
+    @cached_property
+    def levels(self) -> LesionLevels:
+        """Not until it is drawn: half of an answer's pictures are out of view."""
+        return lesion_levels(self.pyramid, self.contour, self.pixel_mm, self.air) if self.pyramid else LesionLevels()
 
     @cached_property
     def outline_mm(self) -> Array:

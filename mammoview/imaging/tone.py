@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 
 from mammoview.imaging import affine
-from mammoview.imaging.masks import fill
 from mammoview.imaging.pyramid import Pyramid
 from mammoview.model.arrays import Array
 from mammoview.model.contour import Contour
@@ -75,7 +75,8 @@ def lesion_levels(pyramid: Pyramid, contour: Contour, pixel_mm: Array, air: floa
     if not is_present.any():
         return LesionLevels()
 
-    is_inside = fill(Contour((contour.points - first) / step), levels.shape)
+    corners = np.rint((contour.points - first) / step).astype(np.int32)
+    is_inside = cv2.fillPoly(np.zeros(levels.shape, np.uint8), [corners], 1).view(bool)
     present = np.sort(levels[is_present])
     inside = np.sort(levels[is_present & is_inside])
     around = np.sort(levels[is_present & ~is_inside])

@@ -66,10 +66,11 @@ class Measured:
 
     def holds_mass(self) -> bool:
         """For a click. The rest of its answer is begun meanwhile on other threads, so that both cores are used."""
-        _AHEAD.submit(lambda: self.measures)
+        # The networks leave the interpreter free. The measures need it, so they would delay the contour.
+        _AHEAD.submit(lambda: self.likeness)
         holds = self.mass_likeness is not None and self.mass_likeness >= MASS_FROM
         if holds:
-            _AHEAD.submit(lambda: self.likeness)
+            _AHEAD.submit(lambda: self.measures)
         return holds
 
     @property
