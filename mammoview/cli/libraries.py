@@ -56,7 +56,7 @@ def add(
         )
     if report:
         additions.write(report)
-    _finish(additions)
+    _finish(additions, library)
 
 
 @library_commands.command()
@@ -87,7 +87,7 @@ def get(
         if report and (additions.added or additions.unchanged or additions.skipped):
             additions.write(report)
     print(CBIS_DDSM.credit)
-    _finish(additions)
+    _finish(additions, library)
 
 
 @library_commands.command()
@@ -107,7 +107,7 @@ def merge(
         additions = writer.merge(source, batch.progress, take_incoming=take_incoming)
     for credit in writer.library.references().credits:
         print(credit)
-    _finish(additions)
+    _finish(additions, library)
 
 
 @library_commands.command()
@@ -165,7 +165,10 @@ def evaluate(
     finish("\n".join([*report.warnings, f"The report is {out / 'report.html'}"]), skipped)
 
 
-def _finish(additions: "Additions") -> None:
+def _finish(additions: "Additions", library: Path) -> None:
+    from mammoview.library.searching import fit_ahead
+
+    fit_ahead(library)
     for line in additions.details():
         print(line)
     if additions.conflicts:

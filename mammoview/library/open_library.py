@@ -10,6 +10,7 @@ from psygnal import Signal
 from mammoview.batch.background import Background, Job, ignore
 from mammoview.batch.progress import Cancelled, Progress
 from mammoview.library.additions import Additions
+from mammoview.library.kept_fits import keep_fits
 from mammoview.library.snapshot import LibrarySnapshot
 from mammoview.library.writer import LibraryWriter
 from mammoview.store.library import Library
@@ -250,6 +251,8 @@ class OpenLibrary:
         # What an image of unknown pixel size, or two linked views, would otherwise wait for.
         self._reading.submit(partial(snapshot.search.prepare, sized=False))
         self._reading.submit(partial(snapshot.search.prepare, by_mass=True))
+        if not self.is_being_written:
+            self._reading.submit(partial(keep_fits, snapshot.library.path, snapshot.search))
 
     def _failed(self, path: Path, error: BaseException) -> None:
         still_open = self.snapshot if self.snapshot and self.snapshot.library.path != path else None

@@ -9,6 +9,7 @@ from mammoview.batch.progress import Progress, silent
 from mammoview.batch.running import Batch
 from mammoview.exchange.lesion_table import Skipped
 from mammoview.library.entries import remeasured
+from mammoview.library.kept_fits import FEWEST_VOTERS, keep_fits, take_kept_fits
 from mammoview.model.arrays import Array
 from mammoview.model.errors import FileError
 from mammoview.model.patients import Patient
@@ -43,9 +44,14 @@ def open_search(library: Library | Path | str, progress: Progress = silent) -> S
     # In this order: a row that another process updates in between is then read again, never left blank.
     stale = library.stale_ids()
     references = library.references()
-    if not stale:
-        return Search(references)
+    if stale:
+        _bring_up_to_date(library, references, stale, progress)
+    search = Search(references)
+    take_kept_fits(library.path, search)
+    return search
 
+
+def _bring_up_to_date(library: Library, references: References, stale: list[str], progress: Progress) -> None:
     rows = {key: row for row, key in enumerate(references.id)}
     starts = range(0, len(stale), _ROWS_A_COMMIT)
     parts = [_Stale(library.path.absolute(), stale[start : start + _ROWS_A_COMMIT]) for start in starts]
@@ -57,7 +63,12 @@ def open_search(library: Library | Path | str, progress: Progress = silent) -> S
             library.update_features(features)
         for key in features.keys() & rows.keys():
             references.features[rows[key]] = features[key]
-    return Search(references)
+
+
+def fit_ahead(library: Path) -> None:
+    """After a command has changed a library, so that it answers at once when it is next opened."""
+    if library.exists() and len(Library(library)) >= FEWEST_VOTERS:
+        keep_fits(library, open_search(library))
 
 
 def answer_for(

@@ -68,8 +68,10 @@ class ReferencePool:
             self.usable &= library.has_pixels
         self.voters = voters & self.usable
         self._spaces: dict[Folds, FeatureSpace] = {}
-        self._evidence: dict[Folds, Evidence | None] = {}
-        self._held_out: dict[tuple[int, bool], HeldOutAnswers] = {}
+        self.fitted_evidence: dict[Folds, Evidence | None] = {}
+        """By the folds that were left out."""
+        self.held_out: dict[tuple[int, bool], HeldOutAnswers] = {}
+        """What calibrations rest on, by k and by whether views are joined."""
         self._calibrations: dict[tuple[int, bool, Folds], Calibration] = {}
 
     def space(self, without: Folds = frozenset()) -> FeatureSpace:
@@ -97,10 +99,10 @@ class ReferencePool:
         """What the voters outside those folds teach. The other metrics have none: their score is the plain vote."""
         if self.metric != "learned":
             return None
-        if without not in self._evidence:
+        if without not in self.fitted_evidence:
             rows = self._rows_outside(self.voters, without)
-            self._evidence[without] = learn_evidence(self.library, rows, self.positive, sized=self.sized)
-        return self._evidence[without]
+            self.fitted_evidence[without] = learn_evidence(self.library, rows, self.positive, sized=self.sized)
+        return self.fitted_evidence[without]
 
     def find(
         self, space: FeatureSpace, points: Array, allowed: Mask, k: int, *, by_mass: bool = False
@@ -188,11 +190,11 @@ class ReferencePool:
 
     def calibration(self, k: int, without: Folds = frozenset(), *, by_mass: bool = False) -> Calibration:
         """From the held-out answers of the voters outside those folds."""
-        if (k, by_mass) not in self._held_out:
+        if (k, by_mass) not in self.held_out:
             rows = self.first_views(self._calibration_rows) if by_mass else self._calibration_rows
-            self._held_out[k, by_mass] = self.answer_held_out(rows, k, by_mass=by_mass)
+            self.held_out[k, by_mass] = self.answer_held_out(rows, k, by_mass=by_mass)
         if (k, by_mass, without) not in self._calibrations:
-            held_out = self._held_out[k, by_mass]
+            held_out = self.held_out[k, by_mass]
             others = held_out.where(~np.isin(held_out.fold, list(without)))
             self._calibrations[k, by_mass, without] = Calibration(others, by_paper=self.metric == "paper")
         return self._calibrations[k, by_mass, without]

@@ -91,12 +91,13 @@ class References:
         """A line for each data set that it holds lesions of."""
         return credits_for(self.dataset.tolist())
 
-    @property
+    @cached_property
     def checksum(self) -> str:
         """SHA-256 of what answers rest on. The file is slow to read whole, and changes with every undone edit."""
-        digest = hashlib.sha256(self.features.tobytes())
-        for name in ("id", "patient", "mass", "image", "diagnosis", "proof", "margin", "excluded"):
-            digest.update(repr(getattr(self, name).tolist()).encode())
+        digest = hashlib.sha256(np.ascontiguousarray(self.features).data)
+        digest.update(self.excluded.tobytes())
+        for name in ("id", "patient", "mass", "image", "diagnosis", "proof", "margin", "modality", "origin"):
+            digest.update("\0".join([name, *getattr(self, name).tolist()]).encode(errors="surrogatepass"))
         return digest.hexdigest()
 
     def feature(self, key: str) -> Array:

@@ -143,6 +143,7 @@ class Search:
 
     def __init__(self, library: References) -> None:
         self.library = library
+        self.has_kept_fits = False
         self._pools: dict[tuple[str, str | OwnVectors, bool], ReferencePool] = {}
         self._kinds = {kind: library.kind == kind for kind in set(library.kind)}
 
