@@ -124,6 +124,6 @@ class Entry:
 
 
 def _png(pixels: Array) -> bytes:
-    # Tissue is too noisy to repeat itself. Coding the steps between neighbours is quicker, and as small.
+    # Tissue is too noisy to repeat itself. Coding the steps between neighbours is quicker, and smaller.
     png = imagecodecs.PNG
-    return bytes(imagecodecs.png_encode(pixels, level=1, filter=png.FILTER.SUB, strategy=png.STRATEGY.RLE))
+    return bytes(imagecodecs.png_encode(pixels, level=1, filter=png.FILTER.PAETH, strategy=png.STRATEGY.RLE))
