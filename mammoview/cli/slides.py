@@ -33,13 +33,14 @@ def add(
     source: Annotated[Path, typer.Argument(help="A table of fields, or folders named disease/subtype/slide.")],
     encoder: Encoder = "",
     jobs: Jobs = 0,
+    take_incoming: Annotated[bool, typer.Option("--take-incoming", help="Relabel fields that are there.")] = False,
 ) -> None:
     """Add fields, creating the library if it is absent."""
     from mammoview.studies.slides.library import add_slides
 
     with running("Adding", jobs) as batch:
-        additions = add_slides(library, source, batch, encoder)
-    finish(additions, additions.skipped)
+        additions = add_slides(library, source, batch, encoder, take_incoming=take_incoming)
+    finish(additions, additions.skipped, additions.flagged)
 
 
 @slide_commands.command()

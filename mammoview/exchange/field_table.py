@@ -5,7 +5,7 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-from PIL import Image
+from PIL import Image, UnidentifiedImageError
 
 from mammoview.exchange.lesion_table import Skipped
 from mammoview.exchange.tables import Row, read_table
@@ -41,10 +41,12 @@ def read_field_source(source: Path) -> list[FieldRecord | Skipped]:
 
 def read_colour(path: Path) -> Array:
     """8-bit RGB."""
-    with (
-        blaming(path, "cannot be read as a picture; it may be cut off or damaged", Exception),
-        Image.open(path) as picture,
-    ):
+    with blaming(path, "cannot be opened", Exception):
+        try:
+            opened = Image.open(path)
+        except UnidentifiedImageError as error:
+            raise MammoviewError("is no microscopy field: those are PNG, JPEG, TIFF or BMP") from error
+    with blaming(path, "cannot be read as a picture; it may be cut off or damaged", Exception), opened as picture:
         check_size(picture.height, picture.width)
         if min(picture.size) < SMALLEST_SIDE or max(picture.size) > 6 * min(picture.size):
             raise MammoviewError(

@@ -14,7 +14,7 @@ h1{margin-bottom:0}h2{margin-top:2.5rem;break-after:avoid}img{max-width:100%}
 .warning{background:#fff4e0;border-left:4px solid #e07b26;padding:.5rem .8rem;font-weight:600}
 table{border-collapse:collapse;margin:1rem 0;font-size:13px;font-variant-numeric:tabular-nums}
 caption{text-align:left;font-weight:600;white-space:nowrap}
-td,th{border-bottom:1px solid #ddd;padding:.2rem .7rem;text-align:left}
+td,th{border-bottom:1px solid #ddd;padding:.2rem .7rem;text-align:left}td.number{white-space:nowrap}
 """
 _MOST_ROWS = 40
 _FIRST_ROWS = 10
@@ -54,12 +54,17 @@ def _table(sheet: Sheet) -> Iterator[str]:
     headings = "".join(f"<th>{escape(name)}" for name in sheet.columns)
     yield f"<div class=table><table><caption>{escape(sheet.title)}</caption><tr>{headings}"
     for row in sheet.rows[:_FIRST_ROWS] if is_long else sheet.rows:
-        yield "<tr>" + "".join(f"<td>{escape(cell_text(cell))}" for cell in row)
+        yield "<tr>" + "".join(map(_cell, row))
     if not sheet.rows:
         yield f"<tr><td colspan={len(sheet.columns)}>None"
     yield "</table></div>"
     if is_long:
         yield f"<p class=more>All {len(sheet.rows):,} rows are in tables/{escape(sheet.name)}.csv.</p>"
+
+
+def _cell(value: object) -> str:
+    tag = "<td>" if isinstance(value, str) else "<td class=number>"
+    return tag + escape(cell_text(value))
 
 
 def _image(chart: Chart, png: bytes) -> str:

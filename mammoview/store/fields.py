@@ -13,7 +13,7 @@ from mammoview.retrieval.fields import Fields
 from mammoview.store.database import transaction, version_of
 from mammoview.store.library import FORMAT, Library
 
-_COLUMNS = ("id", "image", "slide", "patient", "disease", "subtype", "synthetic")
+COLUMNS = ("id", "image", "slide", "patient", "disease", "subtype", "synthetic")
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,17 +35,17 @@ class Field:
 
 def as_columns(rows: Sequence[Sequence[object]], features: Sequence[Array]) -> Fields:
     """Each row holds one field's labels, in the order of `labels_of`."""
-    columns = {name: np.array([row[index] for row in rows], object) for index, name in enumerate(_COLUMNS)}
+    columns = {name: np.array([row[index] for row in rows], object) for index, name in enumerate(COLUMNS)}
     return Fields(np.array(features), **columns)
 
 
 def labels_of(one: Field) -> list[object]:
-    return [getattr(one, name) for name in _COLUMNS]
+    return [getattr(one, name) for name in COLUMNS]
 
 
 def write_fields(library: Library, fields: Sequence[Field]) -> None:
     """Their features are the built-in encoder's. A field that is there takes the new labels, and keeps its vectors."""
-    names = (*_COLUMNS, "version", "features")
+    names = (*COLUMNS, "version", "features")
     placeholders = ", ".join("?" for _ in names)
     updates = ", ".join(f"{name} = excluded.{name}" for name in names[1:])
     write_field = (
@@ -78,7 +78,7 @@ def count_fields(library: Library) -> int:
 def read_labels(library: Library) -> list[tuple]:
     """Each field's, in the order of `labels_of`. Rows are ordered by id, which is their first cell."""
     with library.connection() as database:
-        return database.execute(f"SELECT {', '.join(_COLUMNS)} FROM fields ORDER BY id").fetchall()
+        return database.execute(f"SELECT {', '.join(COLUMNS)} FROM fields ORDER BY id").fetchall()
 
 
 def read_vectors(library: Library, encoder: FieldEncoder) -> dict[str, Array]:

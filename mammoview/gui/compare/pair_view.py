@@ -14,7 +14,7 @@ from mammoview.gui.session import Session
 from mammoview.gui.viewer.calcifications import CalcificationMarks
 from mammoview.gui.viewer.pane import Pane, Shown
 from mammoview.gui.viewer.viewer import Viewer
-from mammoview.gui.widgets.basic import button, choice, column, label, row
+from mammoview.gui.widgets.basic import button, choice, column, having, label, row
 from mammoview.imaging.viewport import Orientation
 from mammoview.model.arrays import Array
 from mammoview.model.contour import Box
@@ -49,7 +49,8 @@ class PairView(QWidget):
         self.landmarks.setCheckable(True)
         self.refit = button("Fit to landmarks", self._refit, role="main")
         self._forget = button("Forget landmarks", self._forget_landmarks, "Go back to the automatic fit")
-        trust = session.commands.button("trust_map", "Trust map")
+        trust = having(session.commands.button("trust_map", "Trust map"), checkable=True)
+        session.commands["trust_map"].toggled.connect(trust.setChecked)
         foot = row((self.quality, 1), self.refit, self._forget, trust, self.landmarks, margin=4)
         self.setLayout(column((self.viewer, 1), self.marks, self.trust_map, foot, spacing=0))
 
@@ -164,11 +165,11 @@ class PairView(QWidget):
             counts = f"{on_film} on the film, {on_ffdm} on the FFDM"
             text = f"Click the same points on both images, in the same order: {counts}."
         elif fit.matched:
-            text = fit.quality
+            text = regions.pair.quality
         else:
             text = f"{fit.quality}. Zoom is still linked; draw a region on each, or try landmarks."
         self.quality.setText(text)
-        self.quality.setProperty("role", "dim" if fit.matched else "warning")
+        self.quality.setProperty("role", "dim" if fit.matched and not regions.pair.differs_in_size else "warning")
         self.quality.style().polish(self.quality)
 
     def _refit(self) -> None:

@@ -79,7 +79,7 @@ class SlidesWindow(QWidget):
 
         self._empty_page = empty_state(
             "Find similar slides",
-            "Open or build a library, or try the demo. Then drop one or more fields of a slide on this window.",
+            "Drop one or more fields of a slide on this window. They are looked up in the library that is named above.",
             self._add_fields_button(),
         )
         self._answer_page = panel(self._answer_layout())
@@ -140,6 +140,8 @@ class SlidesWindow(QWidget):
             if job is self._opening and self.library:  # If it has failed, the encoder in use is still the old one.
                 self._show_encoder(self.library.encoder.name)
                 self._wanted = self.library.path
+            elif job is self._opening:
+                self._show_no_answer()
 
         def done(library: SlideLibrary) -> None:
             if job is self._opening:
@@ -147,9 +149,11 @@ class SlidesWindow(QWidget):
 
         self._opening.cancel()
         self._wanted = path
-        job = Job("Opening the library of slides")
+        job = Job("Opening and encoding the slides")
         self._opening = job
         self._session.jobs.start(job, work, done, ended)
+        if not self.library:
+            self.search()
 
     def _opened(self, library: SlideLibrary) -> None:
         self.library = library
@@ -188,6 +192,8 @@ class SlidesWindow(QWidget):
     def _use_encoder(self, name: str) -> None:
         self._session.settings.setValue("slide_encoder", name)
         self._show_encoder(name)
+        if self.library and self.library.encoder.name != name:  # Its answers would pass for the new encoder's.
+            self.library = None
         if self._wanted:
             self.open_library(self._wanted)
 
@@ -215,7 +221,7 @@ class SlidesWindow(QWidget):
             return add_slides(library_path, source, Batch(progress=progress), encoder)
 
         def done(additions: FieldAdditions) -> None:
-            self._session.tell(f"{additions}.", additions.skipped)
+            self._session.tell(f"{additions}.", [*additions.skipped, *additions.flagged])
             self.open_library(library_path)
 
         self._session.jobs.start("Adding fields", work, done)
@@ -252,7 +258,8 @@ class SlidesWindow(QWidget):
         self._pages.setCurrentWidget(self._answer_page if self.fields else self._empty_page)
         self.disease.setEnabled(self.library is not None)
         self.index.setEnabled(self.library is not None)
-        self.headline.setText("Searching…" if self.library else "Open or build a library to search")
+        is_coming = self._opening in self._session.jobs.running or self.library is not None
+        self.headline.setText("Searching…" if is_coming else "Open or build a library to search")
         self.detail.clear()
         self.subtype.hide()
         self.results.show_cards([])

@@ -10,7 +10,6 @@ from mammoview.detection.calcifications import DETECTORS, find_calcifications
 from mammoview.exchange.pair_table import Pair
 from mammoview.features.specks import SPECK_FEATURES, speck_features
 from mammoview.features.texture import Cooccurrence
-from mammoview.imaging.registration import Fit
 from mammoview.imaging.tissue import Tissue
 from mammoview.model.arrays import Array
 from mammoview.model.contour import Box
@@ -68,11 +67,13 @@ def measure_pair(pair: Pair, setting: Cooccurrence) -> PairResult:
         pair,
         subject=known_subject or registered.ffdm.identity,
         subject_is_assumed=not known_subject,
-        registration=_described(registered.fit),
+        registration=_described(registered),
         simulated=registered.film.header.synthetic or registered.ffdm.header.synthetic,
         sized=registered.ffdm.spacing.known and registered.film.spacing.known,
         checksums=[checksum(path) for path in (pair.film, pair.ffdm, pair.marks) if path],
     )
+    if registered.has_wrong_size:
+        return result
 
     usual = registered.usual_region(marks)
     if pair.box or pair.film_box:
@@ -102,13 +103,17 @@ def measure_pair(pair: Pair, setting: Cooccurrence) -> PairResult:
     return _with_calcifications(result, registered, marks, [texture.unit for texture in textures])
 
 
-def _described(fit: Fit) -> dict[str, Any]:
-    described = {"matched": fit.matched, "quality": fit.quality, "film_to_ffdm": None, "grid": fit.grid().round(3)}
+def _described(registered: Registered) -> dict[str, Any]:
+    fit = registered.fit
+    described = {"matched": fit.matched, "quality": registered.quality, "film_to_ffdm": None}
+    described |= {"grid": fit.grid().round(3), "differs_in_size": registered.differs_in_size}
+    described["wrong_size"] = registered.has_wrong_size
     if fit.trust:
         described |= {
             "film_to_ffdm": fit.matrix,
             "mirrored": fit.mirrored,
-            "negative": fit.negative,
+            "negative": fit.negative != registered.film.header.turned_back,
+            "scale": registered.scale,
             "residual_mm": fit.residual_mm,
             "warp_mm": fit.warp_mm,
             "trusted_share": fit.trust.share,

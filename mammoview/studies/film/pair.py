@@ -23,6 +23,10 @@ from mammoview.model.spacing import Spacing
 from mammoview.retrieval.measured import measure_on
 from mammoview.studies.film.textures import Carry, Texture, grey_along, line_between, spread_over, usual_box
 
+_NOTABLE_SCALE = 0.04
+_MOST_SCALE = 0.14
+"""More than magnification and another compression explain."""
+
 
 class Side(StrEnum):
     FILM = "film"
@@ -59,6 +63,32 @@ class Registered:
         film, ffdm = read_image(pair.film, 0, pair.film_spacing), read_image(pair.ffdm, 0, pair.ffdm_spacing)
         fit = register(film, ffdm)
         return cls.of(film, ffdm, from_landmarks(film, ffdm, *pair.landmarks, fit) if pair.landmarks else fit)
+
+    @property
+    def scale(self) -> float:
+        """The tissue's size on the film over its size on the FFDM, by their pixel sizes."""
+        film_pixel_on_ffdm = abs(np.linalg.det(self.fit.matrix[:, :2])) * self.ffdm.spacing.xy.prod()
+        return float(np.sqrt(self.film.spacing.xy.prod() / film_pixel_on_ffdm))
+
+    @property
+    def differs_in_size(self) -> bool:
+        return self._scale_gap > _NOTABLE_SCALE
+
+    @property
+    def has_wrong_size(self) -> bool:
+        """The fit contradicts a pixel size, so no length on one image can be set against the other's."""
+        return self._scale_gap > _MOST_SCALE
+
+    @property
+    def _scale_gap(self) -> float:
+        is_known = self.fit.matched and self.film.spacing.known and self.ffdm.spacing.known
+        return abs(float(np.log(self.scale))) if is_known else 0.0
+
+    @property
+    def quality(self) -> str:
+        if not self.differs_in_size:
+            return self.fit.quality
+        return f"Check the pixel sizes: by them, the film is {self.scale:.2f} times the size. {self.fit.quality}"
 
     def image(self, side: Side) -> Mammogram:
         return self.film if side is Side.FILM else self.ffdm

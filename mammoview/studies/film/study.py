@@ -59,11 +59,12 @@ def compare_pairs(
         report.notes.append(
             f"Pairs with no known pixel size: {unsized}. Their millimetres are estimates; give film_mm or ffdm_mm."
         )
+    _note_scales(report, results)
     _count_subjects(report, [result for result in results if result.textures or result.masses or result.detections])
 
     _add_registration(report, results, len(outcomes))
     _add_texture(report, [result for result in results if result.textures], setting)
-    _add_calcifications(report, [result for result in results if result.detections])
+    _add_calcifications(report, results)
     _add_masses(report, [result for result in results if result.masses])
     return report, skipped
 
@@ -81,6 +82,18 @@ def _pair_summary(outcome: PairResult | Skipped) -> dict[str, Any]:
 
 def _subjects_of(results: Sequence[PairResult]) -> Array:
     return np.array([result.subject for result in results])
+
+
+def _note_scales(report: Report, results: Sequence[PairResult]) -> None:
+    wrong = sum(result.registration["wrong_size"] for result in results)
+    differing = sum(result.registration["differs_in_size"] for result in results) - wrong
+    if wrong:
+        report.warn(f"Left out: {counted(wrong, 'pair')} whose fit contradicts the pixel sizes. Correct film_mm.")
+    if differing:
+        report.warn(
+            f"In {counted(differing, 'pair')} the same tissue differs in size by over 4 %, from magnification or a "
+            "wrong pixel size. So will its measures, which is no effect of film. The list of pairs has each factor."
+        )
 
 
 def _count_subjects(report: Report, compared: Sequence[PairResult]) -> None:
@@ -124,6 +137,8 @@ def _add_registration(report: Report, results: Sequence[PairResult], total: int)
 def _region_words(result: PairResult) -> str:
     if result.pairing:
         return _PAIRING_WORDS[result.pairing]
+    if result.registration["wrong_size"]:
+        return "left out: a pixel size is wrong"
     if result.matched:
         return "left out: the fit is not trusted there"
     return "left out: it needs a box on each image"
@@ -132,7 +147,7 @@ def _region_words(result: PairResult) -> str:
 def _mass_words(result: PairResult) -> str:
     if result.masses:
         return "outlined on each"
-    return "left out: outlined on one only" if result.pair.film_outline or result.pair.ffdm_outline else ""
+    return "left out: outlined on one only" if bool(result.pair.film_outline) != bool(result.pair.ffdm_outline) else ""
 
 
 def _one_sample_each(
@@ -173,10 +188,13 @@ def _add_masses(report: Report, results: Sequence[PairResult]) -> None:
     report.sections.append(section)
 
 
-def _add_calcifications(report: Report, marked: Sequence[PairResult]) -> None:
+def _add_calcifications(report: Report, results: Sequence[PairResult]) -> None:
+    marked = [result for result in results if result.detections]
     result_of_each_mark = [result for result in marked for _ in result.specks[FILM]]
     if not result_of_each_mark:
-        report.leave_out("the calcification features, FROC, the SVM and PCA", "no true mark lies in trusted tissue")
+        has_marks = any(result.pair.marks for result in results)
+        why = "no true mark lies in trusted tissue" if has_marks else "no true marks were given"
+        report.leave_out("the calcification features, FROC, the SVM and PCA", why)
         return
     paired = PairedFeatures(
         meanings=SPECK_FEATURES,

@@ -1,14 +1,16 @@
 """Building a library of fields, opening it with an encoder, and asking it."""
 
 import itertools
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from mammoview.batch.outcome import Outcome
 from mammoview.batch.running import Batch
+from mammoview.exchange.lesion_table import Skipped
 from mammoview.features.field_encoders import BUILT_IN, FieldEncoder
 from mammoview.model.arrays import Array
 from mammoview.model.errors import FileError, blaming
@@ -20,19 +22,25 @@ from mammoview.store import fields as stored
 from mammoview.store.fields import Field
 from mammoview.store.library import Library
 from mammoview.studies.slides.encoders import encoder_named
-from mammoview.studies.slides.reading import GivenField, measured_fields, read_fields
+from mammoview.studies.slides.reading import GivenField, measured_fields, own_slide, read_fields
 
 _FIELDS_A_TRANSACTION = 32
+_LABELS = ("disease", "subtype", "slide", "patient")
 
 
 @dataclass
 class FieldAdditions(Outcome):
     added: int = 0
+    relabelled: int = 0
     total: int = 0
     """How many fields the library holds now."""
 
     def __str__(self) -> str:
         counts = f"{self.added:,} added, {self.done - self.added:,} already there, {len(self.skipped):,} skipped"
+        if self.relabelled:
+            counts += f"; {self.relabelled:,} relabelled"
+        if self.flagged:
+            counts += f"; {len(self.flagged):,} came with other labels, and kept their own"
         return f"{counted(self.total, 'field')} {'is' if self.total == 1 else 'are'} in the library: {counts}"
 
 
@@ -84,20 +92,50 @@ class SlideLibrary:
 
 
 def add_slides(
-    library: Path | str, source: Path | str, batch: Batch | None = None, encoder: str = ""
+    library: Path | str,
+    source: Path | str,
+    batch: Batch | None = None,
+    encoder: str = "",
+    *,
+    take_incoming: bool = False,
 ) -> FieldAdditions:
-    """From a table or folders. A field is known by its pixels, so adding it twice adds nothing."""
+    """From a table or folders. A field is known by its pixels, so adding it twice adds nothing.
+
+    A field that is there keeps its labels, unless `take_incoming`. No label is ever replaced by an empty one.
+    """
     chosen = encoder_named(encoder)
     additions = FieldAdditions()
     fields = additions.good(measured_fields(source, batch))
     store = Library(library, create=True)
-    before = stored.count_fields(store)
+    known = {row[0]: dict(zip(stored.COLUMNS, row)) for row in stored.read_labels(store)}
+    before = len(known)
     while some := list(itertools.islice(fields, _FIELDS_A_TRANSACTION)):
-        stored.write_fields(store, some)
+        stored.write_fields(store, [_combined(one, known, additions, take_incoming) for one in some])
     additions.total = stored.count_fields(store)
     additions.added = additions.total - before
     encoded_fields(store, chosen, batch)  # So that the first query need not.
     return additions
+
+
+def _combined(field: Field, known: dict[str, dict[str, Any]], additions: FieldAdditions, take_incoming: bool) -> Field:
+    """With the labels that it is to have. `known` holds those of the library's fields by id, and is kept up to date."""
+    there = _given_labels(known.get(field.id, {}), field.id)
+    incoming = _given_labels(vars(field), field.id)
+    differing = [name for name in incoming if name in there and incoming[name].casefold() != there[name].casefold()]
+    labels = incoming | there
+    if differing and take_incoming:
+        labels = there | incoming
+        additions.relabelled += 1
+    elif differing:
+        labels = there
+        kept = ", ".join(f"{name} {there[name]}, not {incoming[name]}" for name in differing)
+        additions.flagged.append(Skipped(field.file_name, f"keeps its {kept}"))
+    known[field.id] = dict.fromkeys(_LABELS, "") | {"slide": own_slide(field.id)} | labels
+    return replace(field, **known[field.id])
+
+
+def _given_labels(labels: Mapping[str, Any], field_id: str) -> dict[str, Any]:
+    return {name: labels[name] for name in _LABELS if labels.get(name, "") not in ("", None, own_slide(field_id))}
 
 
 def open_slides(library: Path | str, encoder: str = "", batch: Batch | None = None) -> SlideLibrary:

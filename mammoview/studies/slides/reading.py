@@ -51,14 +51,18 @@ def field_of(rgb: Array, encoder: FieldEncoder = BUILT_IN) -> Field:
     return Field(id=identity, image=identity, picture=picture, features=encoder.vector(picture))
 
 
+def own_slide(field_id: str) -> str:
+    """A field with no slide named is a slide of its own."""
+    return field_id[:8]
+
+
 def _from_record(encoder: FieldEncoder, record: FieldRecord) -> Field:
     field = field_of(read_colour(record.image), encoder)
-    slide = record.slide or field.id[:8]  # A field with no slide named is a slide of its own.
     return replace(
         field,
         disease=record.disease,
         subtype=record.subtype,
-        slide=slide,
+        slide=record.slide or own_slide(field.id),
         patient=record.patient,
         file_name=record.image.name,
     )

@@ -106,3 +106,12 @@ def test_regions_paired_by_hand_enter_the_study_even_if_the_pair_does_not_align(
     assert summary["masses"]["features"]["diameter_mm"]["bias"] == pytest.approx(10, rel=0.02)
     assert summary["subjects"] == 1  # All three show the same FFDM.
     assert "paired by hand: 1" in (tmp_path / "out" / "report.html").read_text("utf-8")
+
+
+def test_a_pixel_size_that_the_fit_contradicts_is_no_effect_of_film(simulated):
+    pair = read_pairs(simulated / "pairs.csv")[0]
+    report, _ = compare_pairs([replace(pair, film_spacing=Spacing(0.06, 0.06))])
+    (summary,) = report.summary["pairs"]
+    assert summary["scale"] == pytest.approx(1.2, abs=0.03)
+    assert "texture" not in summary
+    assert any("contradicts the pixel sizes" in warning for warning in report.warnings)

@@ -1,6 +1,10 @@
 import json
 
 from mammoview.retrieval.indexes import SSTree
+from mammoview.store.fields import read_labels
+from mammoview.store.library import Library
+from mammoview.studies.slides.library import add_slides
+from tests.making import write_rows
 
 
 def test_add_query_and_override(folders, tmp_path, command):
@@ -46,3 +50,19 @@ def test_the_query_command_gives_the_same_answer_by_the_ss_tree(folders, tmp_pat
     assert tree_queries == []
     assert answer("--index", "ss-tree") == by_default
     assert len(tree_queries) == 3  # One for each field of the slide.
+
+
+def test_adding_again_never_takes_a_label_away_and_relabels_only_when_asked(folders, tmp_path):
+    library = tmp_path / "s.mvlib"
+    image = next(folders.rglob("*.png"))
+
+    def labels_after(take_incoming=False, **labels):
+        additions = add_slides(
+            library, write_rows(tmp_path / "f.csv", [{"image": image, **labels}]), take_incoming=take_incoming
+        )
+        return read_labels(Library(library))[0][2:6], len(additions.flagged)
+
+    labels_after(disease="benign", subtype="A")
+    assert labels_after(disease="benign", slide="s1", patient="p1") == (("s1", "p1", "benign", "A"), 0)
+    assert labels_after(disease="breast") == (("s1", "p1", "benign", "A"), 1)
+    assert labels_after(disease="breast", take_incoming=True) == (("s1", "p1", "breast", "A"), 0)
