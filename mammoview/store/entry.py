@@ -29,7 +29,7 @@ class Crop:
     @classmethod
     def of(cls, tissue: Tissue) -> "Crop":
         x, y = tissue.pyramid.origin
-        return cls(int(x), int(y), _png(tissue.pyramid.pixels), _png(tissue.breast.overview))
+        return cls(int(x), int(y), tissue_png(tissue.pyramid.pixels), tissue_png(tissue.breast.overview))
 
 
 class Cause(StrEnum):
@@ -123,7 +123,7 @@ class Entry:
         return Tissue.of_crop(levels, (self.crop.x, self.crop.y), self.spacing, overview)
 
 
-def _png(pixels: Array) -> bytes:
-    # Tissue is too noisy to repeat itself. Coding the steps between neighbours is quicker, and smaller.
+def tissue_png(pixels: Array) -> bytes:
+    """Tissue is too noisy to repeat itself. Coding only the steps between neighbours is quicker, and smaller."""
     png = imagecodecs.PNG
     return bytes(imagecodecs.png_encode(pixels, level=1, filter=png.FILTER.PAETH, strategy=png.STRATEGY.RLE))

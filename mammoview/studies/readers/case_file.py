@@ -29,7 +29,7 @@ from mammoview.retrieval.answer import Answer, Neighbour
 from mammoview.review.matches import Matches, QueryView
 from mammoview.review.rating_steps import Wording
 from mammoview.store.database import Format
-from mammoview.store.entry import LIBRARY_LABELS, Crop, Entry
+from mammoview.store.entry import LIBRARY_LABELS, Crop, Entry, tissue_png
 from mammoview.store.pseudonyms import refuse_burnt_in_text
 
 CASE_FILE = "cases.mvcases"
@@ -69,7 +69,7 @@ class PackedView:
             "windows": [_window_facts(voi, number) for number, voi in enumerate(grey.vois, 1)],
         }
         levels = grey.to_levels(blanked(image, [contour]).pixels)
-        return cls(facts, bytes(imagecodecs.png_encode(levels, level=1)))
+        return cls(facts, tissue_png(levels))
 
 
 @dataclass(frozen=True, eq=False)
