@@ -101,8 +101,9 @@ def _ridge(x: Array, y: Array, fold: Array, drift: Array) -> tuple[Array, float]
     def solutions(rows: Mask) -> Array:
         """(feature, penalty). One eigendecomposition serves every penalty."""
         count = max(int(rows.sum()), 1)
-        strengths, axes = np.linalg.eigh(x[rows].T @ x[rows] / count + drift)
-        along_axes = axes.T @ (x[rows].T @ y[rows] / count)
+        chosen = x[rows]
+        strengths, axes = np.linalg.eigh(chosen.T @ chosen / count + drift)
+        along_axes = axes.T @ (chosen.T @ y[rows] / count)
         return axes @ (along_axes[:, None] / (strengths[:, None] + _PENALTIES))
 
     errors = np.zeros(len(_PENALTIES))
