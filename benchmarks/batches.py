@@ -45,11 +45,11 @@ def table_memory(scratch: Path) -> Iterator[Figure]:
 
 
 def volume_memory(scratch: Path) -> Iterator[Figure]:
-    """De-identified, so that every slice is decoded and blanked."""
-    tables = [inputs.volume_table(scratch, slices) for slices in (6, 60)]
+    """De-identified, so that every slice is decoded and blanked. Up to five slices are in hand at a time."""
+    tables = [inputs.volume_table(scratch, slices) for slices in (20, 60)]
     for kind in FORMATS:
         peaks = [_exported(scratch, table, kind)[1] for table in tables]
-        yield _growth(f"export {kind}, 60 slices of 5 MP against 6", *peaks)
+        yield _growth(f"export {kind}, 60 slices of 5 MP against 20", *peaks)
 
 
 def _exported(scratch: Path, table: Path, kind: str) -> tuple[float, float]:
