@@ -58,3 +58,22 @@ def test_decided_answers_are_right_as_often_as_promised():
     assert 0.1 < decided.mean() < 0.9
     assert held_out.right[decided].mean() > 0.76
     assert held_out.right[decided].mean() > held_out.right[~decided].mean() + 0.08
+
+
+@pytest.mark.parametrize("metric", ["learned", "paper"])
+@pytest.mark.parametrize("count", [12, 200])
+def test_held_out_answers_in_blocks_are_those_of_single_searches(metric, count, monkeypatch):
+    monkeypatch.setattr("mammoview.retrieval.pool._BLOCK_DISTANCES", 1000)
+    library = references(count)
+    pool = Search(library).pool("malignancy", metric)
+    held_out = pool.answer_held_out(np.arange(count), votes.K)
+    for row in range(count):
+        own = library.own_rows(library.query(row))
+        folds = pool.folds_of(own)
+        space = pool.space(folds)
+        features = library.features[[row]]
+        allowed = pool.voters & ~np.isin(np.arange(count), own)
+        found, distances = pool.find(space, space.metric(features), allowed, votes.K)
+        assert set(held_out.neighbours[row]) - {-1} == set(found)
+        assert held_out.score[row] == pytest.approx(pool.score(features, found, distances, folds), abs=1e-4)
+        assert held_out.positive_share[row] == pytest.approx(pool.positive[found].mean())
