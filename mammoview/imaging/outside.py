@@ -202,7 +202,9 @@ def _haze(brightness: Array, breast: Mask, noise: float) -> float:
 def _depth_from_chest_wall(breast: Mask) -> Array:
     """For each cell, from 0 at the side on which the breast stands to 1 at the nipple."""
     left, top, width, height = cv2.boundingRect(breast.view(np.uint8))
-    y, x = np.indices(breast.shape, np.float32, sparse=True)
+    rows, columns = breast.shape
+    x = np.arange(columns, dtype=np.float32)
+    y = np.arange(rows, dtype=np.float32)[:, None]
     across = (x - left) / width
     down = (y - top) / height
     depths = np.broadcast_arrays(across, 1 - across, down, 1 - down)
