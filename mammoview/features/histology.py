@@ -138,4 +138,5 @@ def _nuclei(haematoxylin: Array) -> Iterator[float]:
         counts = cv2.resize(peaks, (8, 6), interpolation=cv2.INTER_AREA) + 1e-5
         yield np.log(counts.mean() + 1e-4)
         yield counts.std() / counts.mean()
-        yield (band**3).mean() / (band.std() + 1e-6) ** 3
+        cubes = band * band * band  # NumPy's power is many times slower.
+        yield cubes.mean() / (band.std() + 1e-6) ** 3
