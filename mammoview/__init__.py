@@ -24,6 +24,7 @@ _HOMES = {
     "export_library": "review.library_export",
     "evaluate_library": "studies.evaluation.library",
     "evaluate_on_table": "studies.evaluation.external",
+    "measure_agreement": "studies.agreement.study",
     "compare_pairs": "studies.film.study",
     "compare_cohorts": "studies.film.cohorts",
     "simulate_pairs": "studies.film.simulation",

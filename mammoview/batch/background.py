@@ -92,7 +92,9 @@ class WorkQueue:
 class Job:
     """Long work that reports its progress and can be stopped."""
 
-    def __init__(self, title: str, *, unit: str = "", can_resume: bool = False) -> None:
+    def __init__(
+        self, title: str, *, unit: str = "", can_resume: bool = False, is_lost_if_stopped: bool = False
+    ) -> None:
         self.title = title
         self.done = 0
         self.total = 0
@@ -100,6 +102,8 @@ class Job:
         """What it counts, if that is worth saying."""
         self.can_resume = can_resume
         """Stopping it is only a pause."""
+        self.is_lost_if_stopped = is_lost_if_stopped
+        """So quitting asks first."""
         self._first_step: tuple[float, int] | None = None
         """The time and the count when it first advanced. What came before was setting up, or done on an earlier run."""
         self._stop = threading.Event()

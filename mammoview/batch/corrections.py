@@ -8,7 +8,7 @@ from pathlib import Path
 
 from mammoview.batch.progress import silent
 from mammoview.batch.resuming import Rows
-from mammoview.batch.rows import has_prompt, image_of, table_row
+from mammoview.batch.rows import has_prompt, image_of, says_nothing_was_found, table_row
 from mammoview.batch.running import Batch
 from mammoview.exchange.lesion_table import Record, Skipped
 from mammoview.imaging.header import Header
@@ -64,9 +64,12 @@ class Corrections:
 
     @property
     def deleted_rows(self) -> list[TableRow]:
-        """With those that a consensus leaves out."""
-        deleted = [outline.row for outline in self._outlines.values() if outline.row and outline.deleted]
-        return deleted + [row for row, _ in self._settled_away.values()]
+        return [outline.row for outline in self._outlines.values() if outline.row and outline.deleted]
+
+    @property
+    def settled_away(self) -> list[TableRow]:
+        """The rows that a consensus leaves out."""
+        return [row for row, _ in self._settled_away.values()]
 
     @property
     def no_longer_masses(self) -> list[TableRow]:
@@ -75,8 +78,13 @@ class Corrections:
         return [outline.row for outline in others if outline.row and outline.row.kind == MASS]
 
     def applied(self, rows: Iterable[Record | Skipped], *, labels: bool = True) -> Iterator[Record | Skipped]:
-        """Without `labels` those stay as the rows have them, as a query requires."""
+        """Without `labels` those stay as the rows have them, as a query requires.
+
+        A row that only says who has read its image is no lesion, and is passed over. That takes its labels to tell.
+        """
         for row in rows:
+            if labels and isinstance(row, Record) and says_nothing_was_found(row):
+                continue
             yield self._corrected(row, labels) if isinstance(row, Record) else row
 
     def _corrected(self, record: Record, with_labels: bool) -> Record | Skipped:

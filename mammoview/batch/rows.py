@@ -1,6 +1,7 @@
 """From a row of a lesion table to its image, contour and measures."""
 
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -14,11 +15,12 @@ from mammoview.imaging.mammogram import Mammogram
 from mammoview.model.contour import Contour, Prompt
 from mammoview.model.errors import MammoviewError
 from mammoview.model.findings import TABLE_AUTHOR, TableRow
-from mammoview.model.labels import MASS
+from mammoview.model.labels import MASS, Labels
 from mammoview.model.lexicon import only_masses
 from mammoview.model.regions import region_at
 from mammoview.model.spacing import Spacing
 from mammoview.retrieval.measured import Measured, measure_on, no_mass_remark
+from mammoview.store.opinions import is_a_reader
 
 PROMPTS = ("outline", "mask", "box", "click")
 _SHAPE_ONLY = Spacing(0.1, 0.1, "unknown", known=False)
@@ -38,6 +40,13 @@ def _read(path: Path, state: tuple[int, ...], frame: int, known: tuple[tuple[str
 def has_prompt(record: Record) -> bool:
     """Whether the row marks anything on its image."""
     return any(getattr(record, name) for name in PROMPTS)
+
+
+def says_nothing_was_found(record: Record) -> bool:
+    """It has an image and a reader, but no contour and no label."""
+    if has_prompt(record) or not (record.image and is_a_reader(record.author)):
+        return False
+    return replace(record.labels, notes="") == Labels()
 
 
 def masses_among(rows: Iterable[Record | Skipped], rule: str) -> Iterator[Record | Skipped]:

@@ -1,14 +1,14 @@
 """Segmenting and measuring every row of a lesion table."""
 
 from collections.abc import Callable, Iterator
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
 from mammoview.batch.corrections import Corrections
 from mammoview.batch.outcome import Outcome
 from mammoview.batch.resuming import resumed
-from mammoview.batch.rows import contour_of, image_of, masses_among, measure_record, remark_of
+from mammoview.batch.rows import contour_of, image_of, masses_among, measure_record, remark_of, says_nothing_was_found
 from mammoview.batch.running import Batch
 from mammoview.detection.segment import mass_likeness
 from mammoview.exchange.lesion_table import Record, Skipped, read_lesion_table
@@ -34,7 +34,8 @@ class TableJob:
         self.outcome = Outcome(flagged=self._corrections.flagged, corrected=len(self._corrections))
 
     def rows(self) -> Iterator[Record | Skipped]:
-        rows = self._corrections.applied(self._as_written(labels=False), labels=False)
+        lesions = (row for row in self._as_written(labels=False) if not self._is_no_lesion(row))
+        rows = self._corrections.applied(lesions, labels=False)
         return masses_among(rows, self._for_masses) if self._for_masses else rows
 
     def run(
@@ -49,6 +50,15 @@ class TableJob:
         next(self.rows(), None)  # A table that cannot be read must leave nothing behind.
         make_folder(out.parent)
         return self._noted(resumed(self._batch, work, self.rows, out, setting, is_still_there))
+
+    def _is_no_lesion(self, row: Record | Skipped) -> bool:
+        """A row with labels, whose contour has been forgotten, is still a bad row."""
+        return isinstance(row, Record) and says_nothing_was_found(row) and row.id in self._ids_of_empty_rows
+
+    @cached_property
+    def _ids_of_empty_rows(self) -> set[str]:
+        rows = self._as_written(labels=True)
+        return {row.id for row in rows if isinstance(row, Record) and says_nothing_was_found(row)}
 
     def _noted(self, results: Iterator[Any]) -> Iterator[dict[str, Any]]:
         for result in self.outcome.good(results):

@@ -63,6 +63,11 @@ def agreement(
     if settle:
         settled = counted(result.newly_settled, "finding")
         lines.append(f"Settled {settled}, and left {len(result.unsettled)} open. See {out / 'consensus.csv'}")
+    if settle and result.settled_before:
+        lines.append(
+            f"Already settled, and left so: {counted(result.settled_before, 'finding')}. To settle one again, open the "
+            "same images or tables, and reopen it with Del in Window > Agreement"
+        )
     lines.append(f"The report is {out / 'report.html'}")
     finish("\n".join(lines), result.skipped, result.unsettled, result.corrected)
 

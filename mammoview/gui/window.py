@@ -157,6 +157,12 @@ class MainWindow(QMainWindow):
         super().changeEvent(event)
 
     def closeEvent(self, event: QCloseEvent) -> None:
+        if any(job.is_lost_if_stopped and not job.is_stopping for job in self.session.jobs.running):
+            event.ignore()
+            self.restart_arguments = None
+            text = "An export is still being written. Quitting stops it, and removes what it has written so far."
+            dialogs.ask(self, "Quit?", text, "Stop it and quit", self._stop_and_close, safe_answer="Go on exporting")
+            return
         for workspace in self._workspaces.values():
             workspace.finish()
         if not self.session.review.annotations.finish() and not self._may_lose_work:
@@ -306,6 +312,10 @@ class MainWindow(QMainWindow):
         from mammoview.gui.archive import ask_to_send
 
         ask_to_send(self.session)
+
+    def _stop_and_close(self) -> None:
+        self.session.jobs.cancel()
+        self.close()
 
     def _close_anyway(self) -> None:
         self._may_lose_work = True

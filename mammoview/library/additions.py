@@ -16,9 +16,13 @@ class LibraryConflict:
     field: str
     kept: Entry
     incoming: Entry
+    reason: str = ""
+    """If the two values alone do not tell what is at stake."""
 
     @property
     def why(self) -> str:
+        if self.reason:
+            return self.reason
         kept = wording(self.kept, self.field)
         return f"{self.field} is {kept} here, and {wording(self.incoming, self.field)} there; kept {kept}"
 

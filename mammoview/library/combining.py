@@ -1,19 +1,30 @@
 """Taking in lesions from a table or another library, field by field. Nothing that a person set is lost unasked."""
 
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 
 from mammoview.exchange.lesion_table import Skipped
+from mammoview.exchange.settled_file import SettledOutline
 from mammoview.imaging.polygons import hausdorff, overlap
 from mammoview.library import checking, fields
 from mammoview.library.additions import Additions, LibraryConflict
 from mammoview.library.admission import Admission
+from mammoview.library.consensuses import earlier_consensus, ended_among, is_at_a_removed_place
 from mammoview.library.fields import CHECKED, OUTLINE
 from mammoview.library.films import on_known_film, was_removed
 from mammoview.library.history import Step
-from mammoview.library.voting import SAME_LESION_DICE, give_the_vote, rivals_in_use
+from mammoview.library.voting import (
+    SAME_LESION_DICE,
+    curated_rival,
+    give_the_vote,
+    is_curated,
+    rivals_excluded_by_hand,
+    rivals_in_use,
+)
 from mammoview.model.findings import TableRow
 from mammoview.model.ids import id_from
+from mammoview.store.approvals import PROVEN_BY
 from mammoview.store.entry import LIBRARY_LABELS, Cause, Change, Entry
 from mammoview.store.library import Rows
 from mammoview.store.pseudonyms import hashed_text, reader_pseudonym
@@ -43,6 +54,15 @@ class Withdrawal:
     change: Change
     why: str
     row: TableRow | None = None
+    by_consensus: bool = False
+
+
+@dataclass(frozen=True)
+class SettledImage:
+    """An image of an export, with every consensus that holds on it. Any other that the library has of it has ended."""
+
+    image: str
+    holding: Sequence[SettledOutline]
 
 
 class Choice(Enum):
@@ -54,7 +74,9 @@ class Choice(Enum):
 class Combiner:
     """One import, or with `is_merge` one merge. With `take_incoming`, what comes in wins every conflict."""
 
-    def __init__(self, report: Additions, *, is_merge: bool, take_incoming: bool) -> None:
+    def __init__(self, report: Additions, *, is_merge: bool, take_incoming: bool, ids: Collection[str] = ()) -> None:
+        """`ids` are those of all that comes in."""
+        self._spoken_for = set(ids)
         self.report = report
         self._is_merge = is_merge
         self._take_incoming = take_incoming
@@ -67,11 +89,15 @@ class Combiner:
 
         incoming = replace(incoming, entry=on_known_film(rows, incoming.entry))
         entry, known = self._known(rows, incoming)
+        is_removed = not known and (was_removed(rows, entry) or is_at_a_removed_place(rows, entry))
+        if not (known or is_removed) and (known := earlier_consensus(rows, entry, self._spoken_for)):
+            entry = replace(entry, id=known.id)
         is_its_row = known is not None and not self._is_merge
         known = known or _under_another_id(rows, entry)
+        self._spoken_for.add((known or entry).id)
         if known:
             is_new_here = self._update(rows, step, known, replace(incoming, entry=entry), is_its_row=is_its_row)
-        elif was_removed(rows, entry) and not self._take_incoming:
+        elif is_removed and not self._take_incoming:
             self.report.skipped.append(Skipped(incoming.where, "was removed from this library by hand", fault=False))
             return
         else:
@@ -84,16 +110,29 @@ class Combiner:
         if incoming.approved and not (known and self._is_merge):
             self._prefer(rows, step, (known or entry).id)
 
-    def withdraw(self, rows: Rows, step: Step, withdrawal: Withdrawal) -> None:
+    def withdraw(self, rows: Rows, step: Step, withdrawal: Withdrawal | SettledImage) -> None:
         """The lesion is excluded rather than removed, so that nothing is lost if that was a mistake."""
-        known = _withdrawn(rows, withdrawal)
-        if not known or known.excluded:
+        if isinstance(withdrawal, SettledImage):
+            for ended in ended_among(rows.on_image(withdrawal.image), withdrawal.holding):
+                change = fields.noted(ended, ended, ["excluded"], step.author, Cause.CORRECTION).changes[-1]
+                why = "its consensus has ended: the finding is open again, or was settled as no mass"
+                self._exclude(rows, step, ended, Withdrawal(ended.id, ended.place, change, why, by_consensus=True))
+        elif known := _withdrawn(rows, withdrawal):
+            self._exclude(rows, step, known, withdrawal)
+
+    def _exclude(self, rows: Rows, step: Step, known: Entry, withdrawal: Withdrawal) -> None:
+        if known.excluded:
             return
         # Somebody may have included it again, knowing of this.
         was_overruled = withdrawal.change in known.changes
         if not self._is_merge:
             was_overruled = fields.cause_of(known, "excluded") is Cause.HAND
-        if not was_overruled:
+        if was_overruled:
+            return
+        if withdrawal.by_consensus and is_curated(known) and not self._take_incoming:
+            reason = f"{withdrawal.why}; kept in use, since it was corrected or checked here"
+            self.report.conflicts.append(LibraryConflict("excluded", known, replace(known, excluded=True), reason))
+        else:
             step.update(rows, known, fields.with_changes(replace(known, excluded=True, recipe=""), [withdrawal.change]))
             self.report.updated.setdefault(known.id, []).append(f"excluded, because {withdrawal.why}")
 
@@ -114,7 +153,9 @@ class Combiner:
         if entry.id != given_id:
             why = f"the library has another lesion called {given_id!r}, so this one is {entry.id!r}"
             self.report.flagged.append(Skipped(incoming.where, why))
-        rivals = [] if incoming.approved or entry.excluded else rivals_in_use(rows, entry)
+        rivals = []
+        if not (incoming.approved or entry.excluded):
+            rivals = rivals_in_use(rows, entry) or rivals_excluded_by_hand(rows, entry)
         if rivals:
             entry = fields.noted(entry, replace(entry, excluded=True), ["excluded"], step.author, Cause.IMPORT)
             why = f"is excluded, because {rivals[0].id!r} is another contour of it and a mass votes once"
@@ -126,6 +167,17 @@ class Combiner:
         approved = rows.get(key)
         if not approved or (approved.excluded and fields.cause_of(approved, "excluded") is Cause.HAND):
             return
+        # Once it has been given the vote, a rival is only excluded because of that.
+        has_the_vote = not approved.excluded and fields.cause_of(approved, "excluded") is not Cause.IMPORT
+        if not (has_the_vote or self._take_incoming) and (rival := curated_rival(rows, approved)):
+            waiting = replace(approved, excluded=True, recipe="")  # So that the conflict is listed until it is settled.
+            if not approved.excluded:
+                waiting = fields.noted(approved, waiting, ["excluded"], step.author, Cause.IMPORT)
+            step.update(rows, approved, waiting)
+            ours = "excluded" if rival.excluded else "corrected or checked"
+            reason = f"it is approved there, but {rival.id!r} is the same mass and was {ours} here; kept that as it is"
+            self.report.conflicts.append(LibraryConflict("excluded", waiting, replace(waiting, excluded=False), reason))
+            return
         for before, after in give_the_vote(rows, step, approved):
             self.report.updated.setdefault(before.id, []).append(fields.difference(before, after, "excluded"))
 
@@ -136,6 +188,8 @@ class Combiner:
         for name in choices.keys() & {*incoming.corrected, *incoming.edited}:
             if is_its_row and fields.is_corrected_by(known, name, step.author):  # They have changed or undone it.
                 choices[name] = Choice.TAKE
+        if incoming.approved:
+            _keep_proof_with_diagnosis(choices, known)
         if CHECKED in choices and entry.checked:
             combined = fields.with_fields(known, entry, _chosen(choices, Choice.TAKE))
             choices[CHECKED] = _choice_of_check(known, entry, combined, choices[CHECKED])
@@ -175,6 +229,8 @@ class Combiner:
             return Choice.KEEP
         if name == "excluded" and theirs and theirs[-1].cause == Cause.IMPORT:
             return Choice.KEEP  # It gave way to a contour that may not be here.
+        if name == "excluded" and _would_lose_curation(known, entry) and not self._take_incoming:
+            return Choice.CONFLICT
         if not (ours or fields.value_of(known, name)):
             return Choice.TAKE
         if name == OUTLINE and known.image and not entry.image:  # A bare shape never takes the place of pixels.
@@ -192,6 +248,23 @@ class Combiner:
 
 def _chosen(choices: dict[str, Choice], wanted: Choice) -> list[str]:
     return [name for name, choice in choices.items() if choice is wanted]
+
+
+def _keep_proof_with_diagnosis(choices: dict[str, Choice], known: Entry) -> None:
+    """Taking only one of the two would make a biopsy prove what it did not find."""
+    is_proven_here = known.labels.proof in PROVEN_BY and fields.cause_of(known, "proof") is Cause.HAND
+    if choices.get("diagnosis") is Choice.TAKE and is_proven_here and choices.get("proof") is Choice.CONFLICT:
+        choices["diagnosis"] = Choice.CONFLICT
+    if choices.get("diagnosis") is Choice.CONFLICT and choices.get("proof") is Choice.TAKE:
+        choices["proof"] = Choice.CONFLICT
+
+
+def _would_lose_curation(known: Entry, entry: Entry) -> bool:
+    """In the other library it gave way to an approved contour, without what has been done to it here."""
+    gave_way = entry.excluded and fields.cause_of(entry, "excluded") is Cause.APPROVAL
+    if not gave_way or fields.cause_of(known, "excluded") is Cause.HAND:
+        return False
+    return is_curated(known) and any(one.cause == Cause.HAND and one not in entry.changes for one in known.changes)
 
 
 def _choice_of_check(known: Entry, entry: Entry, combined: Entry, by_history: Choice) -> Choice:

@@ -12,10 +12,11 @@ from mammoview.batch.resuming import first_format_recipe, recipe
 from mammoview.batch.rows import masses_among, measure_record, origin_of, remark_of, source_of
 from mammoview.batch.running import Batch
 from mammoview.exchange.lesion_table import Record, Skipped, record_from
+from mammoview.exchange.settled_file import read_settled
 from mammoview.exchange.sources import read_source
 from mammoview.imaging.header import Header
 from mammoview.library.additions import Additions
-from mammoview.library.combining import Combiner, Incoming, Withdrawal
+from mammoview.library.combining import Combiner, Incoming, SettledImage, Withdrawal
 from mammoview.library.entries import deidentified, entry_of
 from mammoview.library.false_marks import false_marks, is_normal_film
 from mammoview.library.writer import LibraryWriter
@@ -92,12 +93,17 @@ def add_source(
 
     made = batch.run(partial(_make, prompt=prompt, method=method, setting=setting), to_do, len(to_do))
     tags = _tags_by_patient(rows) if to_do else {}
-    withdrawn = [_withdrawal(row, writer.author, "deleted or settled") for row in corrections.deleted_rows]
+    withdrawn = [_withdrawal(row, writer.author, "deleted") for row in corrections.deleted_rows]
+    withdrawn += [
+        replace(_withdrawal(row, writer.author, "settled"), by_consensus=True) for row in corrections.settled_away
+    ]
     withdrawn += [
         _withdrawal(row, writer.author, "made another kind of finding") for row in corrections.no_longer_masses
     ]
-    combiner = Combiner(report, is_merge=False, take_incoming=take_incoming)
-    incoming = itertools.chain(withdrawn, without_identity(made, tags))
+    settled = itertools.starmap(SettledImage, read_settled(Path(source)).items())
+    ids = [row.id for row in rows if isinstance(row, Record)]
+    combiner = Combiner(report, is_merge=False, take_incoming=take_incoming, ids=ids)
+    incoming = itertools.chain(withdrawn, settled, without_identity(made, tags))
     # Undo holds every outline, and only a caller who has the writer could ask for it.
     writer.take_in("Import", incoming, combiner, undoable=writer is library)
     return report

@@ -5,7 +5,8 @@ from dataclasses import replace
 from mammoview.imaging.polygons import overlap
 from mammoview.library import fields
 from mammoview.library.history import Step
-from mammoview.store.entry import Cause, Entry
+from mammoview.model.findings import CONSENSUS
+from mammoview.store.entry import LIBRARY_LABELS, Cause, Entry
 from mammoview.store.library import Rows
 
 SAME_LESION_DICE = 0.5
@@ -15,6 +16,26 @@ def rivals_in_use(rows: Rows, entry: Entry) -> list[Entry]:
     """Other readers' and other tables' contours of the same mass."""
     others = [other for other in rows.from_elsewhere(entry) if not other.excluded]
     return [other for other in others if overlap(other.contour, entry.contour) > SAME_LESION_DICE]
+
+
+def is_curated(entry: Entry) -> bool:
+    """Somebody has checked it in the library, or has set its contour or a label there."""
+    set_by_hand = (fields.cause_of(entry, name) is Cause.HAND for name in (fields.OUTLINE, *LIBRARY_LABELS))
+    return entry.checked or any(set_by_hand)
+
+
+def curated_rival(rows: Rows, approved: Entry) -> Entry | None:
+    """The contour of the same mass whose curation would be undone if `approved` took the vote."""
+    if in_use := rivals_in_use(rows, approved):
+        return next(filter(is_curated, in_use), None)
+    return next(iter(rivals_excluded_by_hand(rows, approved)), None)
+
+
+def rivals_excluded_by_hand(rows: Rows, entry: Entry) -> list[Entry]:
+    """Only if one of the two is a consensus. That stands for the mass; a reader's contour may just be bad."""
+    others = [other for other in rows.from_elsewhere(entry) if CONSENSUS in (other.author, entry.author)]
+    excluded = [other for other in others if other.excluded and fields.cause_of(other, "excluded") is Cause.HAND]
+    return [other for other in excluded if overlap(other.contour, entry.contour) > SAME_LESION_DICE]
 
 
 def give_the_vote(rows: Rows, step: Step, approved: Entry) -> list[tuple[Entry, Entry]]:

@@ -11,7 +11,7 @@ from mammoview.exchange.lesion_table import Skipped
 from mammoview.library import checking, fields
 from mammoview.library.additions import Additions, LibraryConflict
 from mammoview.library.admission import Admission
-from mammoview.library.combining import Combiner, Incoming, Withdrawal, same_place, source_of_row
+from mammoview.library.combining import Combiner, Incoming, SettledImage, Withdrawal, same_place, source_of_row
 from mammoview.library.entries import remeasured
 from mammoview.library.fields import CHECKED, OUTLINE
 from mammoview.library.films import on_known_film
@@ -163,18 +163,20 @@ class LibraryWriter:
                         new = checking.unchecked(new)
                         changed.append(CHECKED)
                     step.update(rows, known, fields.noted(known, new, changed, self.author, Cause.HAND))
+                    if known.excluded and not new.excluded and (included := rows.get(new.id)):
+                        give_the_vote(rows, step, included)
 
     def take_in(
         self,
         name: str,
-        incoming: Iterable[Incoming | Withdrawal | Skipped],
+        incoming: Iterable[Incoming | Withdrawal | SettledImage | Skipped],
         combiner: Combiner,
         *,
         undoable: bool = True,
     ) -> None:
         """A few lesions are stored at a time, so that a stop loses little and edits can come in between."""
         whole = Step(name, self.author, by_hand=False)
-        waiting: list[Incoming | Withdrawal] = []
+        waiting: list[Incoming | Withdrawal | SettledImage] = []
 
         def commit() -> None:
             part = Step(name, self.author, by_hand=False)
@@ -182,7 +184,7 @@ class LibraryWriter:
             waiting.clear()
             with self._lock, self.library.writing() as rows:
                 for one in batch:
-                    if isinstance(one, Withdrawal):
+                    if isinstance(one, Withdrawal | SettledImage):
                         combiner.withdraw(rows, part, one)
                     else:
                         combiner.take(rows, part, one)
@@ -229,7 +231,7 @@ class LibraryWriter:
                 is_approved = not entry.excluded and fields.cause_of(entry, "excluded") is Cause.APPROVAL
                 yield Incoming(f"{other.path}, {entry.id}", entry, approved=is_approved)
 
-        combiner = Combiner(report or Additions(), is_merge=True, take_incoming=take_incoming)
+        combiner = Combiner(report or Additions(), is_merge=True, take_incoming=take_incoming, ids=other.ids())
         self.take_in("Merge", incoming(), combiner)
         return combiner.report
 

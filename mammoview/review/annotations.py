@@ -16,7 +16,7 @@ from mammoview.model.edits import Edit, Records
 from mammoview.model.errors import FileError
 from mammoview.store.annotations import AnnotationStore, Facts
 from mammoview.store.database import DamagedError
-from mammoview.store.record_fields import Values, name_hint
+from mammoview.store.record_fields import Values, finding_id, name_hint
 
 T = TypeVar("T")
 
@@ -34,6 +34,10 @@ class AnnotationSource:
 
     def images(self) -> set[str]:
         return {*self.store.images(), *(edit.image for edit in self.unsaved_edits)}
+
+    def authors_of_findings(self) -> set[str]:
+        edits = [*self.store.edits_starting(finding_id("")), *self.unsaved_edits]
+        return {edit.author for edit in edits if edit.field == "number"}
 
     def facts(self) -> Facts:
         return self.store.facts() | (self.unsaved_facts or {})

@@ -13,6 +13,7 @@ from mammoview.model.findings import Outline
 from mammoview.model.ids import new_id
 from mammoview.model.labels import DESCRIPTORS, DESCRIPTORS_OF, KINDS, MASS, OF_THE_FINDING, check_word
 from mammoview.model.lexicon import kind_in_words
+from mammoview.review import consensus_editing
 from mammoview.review.case_findings import CaseFindings
 from mammoview.review.history import CaseHistory
 from mammoview.store.approvals import preferred_to
@@ -62,9 +63,13 @@ class CaseEditor:
         return outline.id
 
     def set_contour(self, name: str, outline: Outline, contour: Contour, *, by_hand: bool) -> str:
+        if outline.is_consensus:
+            origin = _origin_after(outline, by_hand=by_hand)
+            self.history.do(name, consensus_editing.redrawn(self._records, outline, contour, origin))
+            return outline.id
         edits = self.begin()
         own = edits.editable(outline)
-        origin = "corrected" if by_hand and own.origin != "drawn" else own.origin
+        origin = _origin_after(own, by_hand=by_hand)
         edits.set(own, "contour", contour_value(contour, origin, self.findings.reader))
         edits.commit(name)
         return own.id
@@ -73,10 +78,16 @@ class CaseEditor:
         self, outline: Outline, labels: dict[str, str], *, typing: bool = False, every_view: bool = False
     ) -> str:
         """Those that are `OF_THE_FINDING` go to every view of the finding, and with `every_view` the others too."""
+        if outline.is_consensus and "notes" in labels:  # Notes must not travel in a record that is always shared.
+            raise MammoviewError("a consensus takes no notes; select a reader's outline")
         replace(outline.labels, **labels)  # Raises if a word is not allowed.
         for name, word in labels.items():
             if word and name in DESCRIPTORS and name not in DESCRIPTORS_OF[outline.kind]:
                 raise MammoviewError(f"{word} does not describe {kind_in_words(outline.kind)}")
+        if agreed := consensus_editing.consensus_to_label(self.findings, outline, labels):
+            values = consensus_editing.relabelled(self.findings, self._records, agreed, labels, every_view=every_view)
+            self.history.do("Label", values)
+            return agreed.id
         linked_by_name = self._linked_by_name(outline)
         views = [*self.findings.finding_of(outline).outlines, *linked_by_name]
         # A category that came with a row or a colleague's finding counts in a report once the reader has given it too.
@@ -110,6 +121,8 @@ class CaseEditor:
         check_word("kind", kind, KINDS)
         if kind == outline.kind:
             return outline.id
+        if outline.is_consensus:
+            raise MammoviewError("this is a consensus; settle its kind in Window > Agreement, or take it back with Del")
         edits = self.begin()
         own = edits.editable(outline)
         for one in (own, *map(edits.editable, self._linked_by_name(outline))):
@@ -301,6 +314,10 @@ class CaseEditor:
             if any(getattr(view.labels, name) != word for view in affected):
                 return True
         return False
+
+
+def _origin_after(outline: Outline, *, by_hand: bool) -> str:
+    return "corrected" if by_hand and outline.origin != "drawn" else outline.origin
 
 
 def _hand_on_description(edits: "PendingEdits", leaving: Outline) -> None:

@@ -89,6 +89,12 @@ class CaseFindings:
         mates.sort(key=lambda one: (one.finding == outline.finding, one.author == outline.author, one.approved))
         return list({one.image: one for one in mates}.values())
 
+    def consensus_for(self, outline: Outline) -> Outline | None:
+        """Itself, or the consensus that takes its place."""
+        if outline.is_consensus:
+            return outline
+        return next((one for one in self.outlines if outline.id in one.stands_for), None)
+
     def rivals(self, outline: Outline) -> list[Outline]:
         return rivals_of(outline, self.outlines)
 

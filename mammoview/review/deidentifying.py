@@ -51,6 +51,7 @@ class Deidentifier:
             patient=self._noted("patient", patient, header.patient),
             outlines=[self._cleaned_outline(outline, identifiers) for outline in marked.outlines],
             rulers=[replace(ruler, author=self.reader(ruler.author)) for ruler in marked.rulers],
+            found_nothing=list(map(self.reader, marked.found_nothing)),
             dataset=dataset_without_identity(marked.dataset, identifiers),
             is_deidentified=True,
         )

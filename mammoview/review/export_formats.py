@@ -4,7 +4,7 @@ import json
 import shutil
 import tempfile
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import IO, Any
@@ -22,6 +22,7 @@ from mammoview.imaging.turns import Turn
 from mammoview.library.snapshot import LibrarySnapshot
 from mammoview.model.datasets import datasets_among
 from mammoview.model.findings import Outline
+from mammoview.model.ids import id_from
 from mammoview.model.labels import DIAGNOSES, KINDS, MASS
 from mammoview.retrieval.answer import Options
 from mammoview.review.image_copies import (
@@ -59,6 +60,8 @@ class Destination:
 class Writer:
     title = ""
     writes_pictures = True
+    goes_to_libraries = False
+    """`library add` reads it."""
 
     def __init__(self, destination: Destination) -> None:
         self.folder = destination.folder
@@ -103,6 +106,7 @@ class Writer:
 
 class TableWriter(Writer):
     title = "Lesion table with masks, images, rulers and marks"
+    goes_to_libraries = True
 
     def __init__(self, destination: Destination) -> None:
         super().__init__(destination)
@@ -110,11 +114,14 @@ class TableWriter(Writer):
         self._marks: list[Sequence[object]] = []
 
     def takes(self, marked: MarkedImage) -> bool:
-        return True
+        return bool(marked.outlines or marked.rulers or marked.marks or marked.found_nothing)
 
     def write(self, marked: MarkedImage) -> list[Any]:
         image = self.copy_image(marked) if marked.has_pixels else ""
         rows = [self._lesion_row(marked, outline, image) for outline in marked.outlines]
+        # A reader's name, and their pseudonym in an earlier export, become one when they are de-identified.
+        found_nothing = set(marked.found_nothing) - {outline.author for outline in marked.outlines}
+        rows += [self._empty_row(marked, reader, image) for reader in sorted(found_nothing)]
         spacing = marked.image.spacing
         for ruler in marked.rulers:
             length = round(ruler.length(spacing), 3)
@@ -138,23 +145,34 @@ class TableWriter(Writer):
         write_mask(self.folder / mask, fill(outline.contour, marked.image.pixels.shape), turn)
         cells = {
             "id": outline.id,
-            "image": image,
             "mask": mask,
             "frame": outline.frame,
-            "patient": marked.patient,
             "lesion": outline.mass,
-            "side": header.side,
-            "view": header.view,
             "kind": outline.kind,
             **asdict(outline.labels),
             "author": outline.author,
             "origin": outline.origin,
-            "modality": header.modality,
-            "synthetic": "yes" if header.synthetic else "",
             "outline": outline_text(outline.contour),
             "set": outline.row.collection if outline.row else "",
             "approved": "yes" if outline.approved else "",
             "density": marked.density,
+        }
+        return self._row(marked, image, cells)
+
+    def _empty_row(self, marked: MarkedImage, reader: str, image: str) -> list[object]:
+        """It says that the reader has read the image, and found nothing."""
+        return self._row(marked, image, {"id": f"nothing-{id_from(image, reader)}", "author": reader})
+
+    def _row(self, marked: MarkedImage, image: str, own_cells: Mapping[str, object]) -> list[object]:
+        header = marked.image.header
+        cells = {
+            **own_cells,
+            "image": image,
+            "patient": marked.patient,
+            "side": header.side,
+            "view": header.view,
+            "modality": header.modality,
+            "synthetic": "yes" if header.synthetic else "",
             "dataset": marked.dataset,
             "upside_down": "yes" if is_upside_down(marked, self.folder / image) else "",
         }
@@ -191,6 +209,7 @@ class _CocoPicture:
 
 class CocoWriter(Writer):
     title = "COCO"
+    goes_to_libraries = True
     _CATEGORIES = (MASS, *DIAGNOSES, *(kind for kind in KINDS if kind != MASS))
     """A mass's is its diagnosis, if it has one."""
 
@@ -291,6 +310,7 @@ class CocoWriter(Writer):
 class SegWriter(Writer):
     title = "DICOM SEG"
     kind = "seg"
+    goes_to_libraries = True
 
     def write(self, marked: MarkedImage) -> list[Any]:
         if marked.is_deidentified or not marked.image.header.is_dicom:
@@ -304,6 +324,7 @@ class SegWriter(Writer):
 class SrWriter(SegWriter):
     title = "DICOM SR (TID 1500), with rulers"
     kind = "sr"
+    goes_to_libraries = False
 
     def takes(self, marked: MarkedImage) -> bool:
         return bool(marked.outlines or marked.rulers)

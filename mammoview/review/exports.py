@@ -12,7 +12,7 @@ from mammoview.batch.outcome import Outcome
 from mammoview.batch.progress import Progress, silent
 from mammoview.exchange.credit_file import write_credits
 from mammoview.exchange.lesion_table import Skipped
-from mammoview.exchange.outputs import make_folder
+from mammoview.exchange.settled_file import SettledOutline, write_settled
 from mammoview.imaging.blanking import blanking_remark
 from mammoview.imaging.files import as_paths
 from mammoview.imaging.outside import outside_of
@@ -20,7 +20,8 @@ from mammoview.library.snapshot import LibrarySnapshot
 from mammoview.model.errors import FileError, MammoviewError
 from mammoview.review.annotations import AnnotationSource
 from mammoview.review.deidentifying import Deidentifier
-from mammoview.review.export_formats import WRITERS, Destination
+from mammoview.review.export_folder import filling
+from mammoview.review.export_formats import WRITERS, Destination, Writer
 from mammoview.review.marked_images import Gatherer, MarkedImage
 from mammoview.review.worklist import read_worklist
 from mammoview.store.annotations import AnnotationStore
@@ -41,16 +42,23 @@ def export(
     """Into a folder that is new or empty. `Outcome.done` counts images. With no `deidentifier`, identity is kept."""
     if kind not in WRITERS:
         raise MammoviewError(f"there is no format {kind!r}; use {', '.join(WRITERS)}")
-    folder = Path(folder)
-    make_export_folder(folder)
+    with filling(Path(folder)) as draft:
+        outcome = _write(images, WRITERS[kind](Destination(draft, library)), deidentifier)
+        if deidentifier and outcome.done:
+            outcome.key = deidentifier.write_key(Path(folder))
+    return outcome
 
-    writer = WRITERS[kind](Destination(folder, library))
+
+def _write(images: Iterable[MarkedImage | Skipped], writer: Writer, deidentifier: Deidentifier | None) -> Outcome:
     outcome = Outcome()
+    settled: dict[str, list[SettledOutline]] = {}
     if deidentifier and writer.writes_pictures:
         images = ahead(_with_outside_found, images, _pixels_of)
 
     def written() -> Iterator[list[object] | Skipped]:
         for marked in images:
+            if isinstance(marked, MarkedImage) and marked.was_ever_settled and writer.goes_to_libraries:
+                settled.setdefault(marked.image.identity, []).extend(marked.settled_masses)
             if isinstance(marked, Skipped):
                 yield marked
             elif writer.takes(marked):
@@ -65,29 +73,22 @@ def export(
                     yield Skipped(str(error.path), error.cause)
 
     writer.finish(itertools.chain.from_iterable(outcome.good(written())))
-    write_credits(folder, writer.datasets)
+    write_credits(writer.folder, writer.datasets)
+    write_settled(writer.folder, settled)
     if not outcome.done and not outcome.skipped:
         raise MammoviewError("these images have no lesions to export")
-    if deidentifier and outcome.done:
-        outcome.key = deidentifier.write_key(folder)
     return outcome
 
 
 def _with_outside_found(marked: MarkedImage | Skipped) -> MarkedImage | Skipped:
     """That is the slow part of blanking. Names and files are still made in order, so that they never vary."""
-    if isinstance(marked, MarkedImage):
+    if isinstance(marked, MarkedImage) and marked.outlines:
         outside_of(marked.image)
     return marked
 
 
 def _pixels_of(marked: MarkedImage | Skipped) -> int:
     return marked.image.pixels.size if isinstance(marked, MarkedImage) else 0
-
-
-def make_export_folder(folder: Path) -> None:
-    if folder.is_dir() and any(folder.iterdir()):
-        raise FileError(folder, "is not empty; choose a new folder, so that nothing is overwritten or sent by mistake")
-    make_folder(folder)
 
 
 def export_paths(

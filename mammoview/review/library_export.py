@@ -32,7 +32,8 @@ from mammoview.model.errors import FileError
 from mammoview.model.findings import Outline, TableRow
 from mammoview.retrieval.measured import Measured
 from mammoview.retrieval.references import Query
-from mammoview.review.exports import export, make_export_folder
+from mammoview.review.export_folder import make_export_folder
+from mammoview.review.exports import export
 from mammoview.review.marked_images import MarkedImage
 from mammoview.store.entry import Entry
 from mammoview.store.library import Library

@@ -11,6 +11,7 @@ from mammoview.batch.running import Batch
 from mammoview.exchange.datasets.provenance import dataset_of
 from mammoview.exchange.lesion_table import Skipped
 from mammoview.exchange.outputs import file_name
+from mammoview.exchange.settled_file import SettledOutline
 from mammoview.features.measure import Measures
 from mammoview.features.of_kind import measures_for
 from mammoview.imaging.blanking import blanked
@@ -18,15 +19,17 @@ from mammoview.imaging.files import ImageFile
 from mammoview.imaging.mammogram import Mammogram
 from mammoview.model.edits import Records
 from mammoview.model.errors import FileError, MammoviewError
-from mammoview.model.findings import Outline, TableRow
+from mammoview.model.findings import CONSENSUS, Outline, TableRow
 from mammoview.model.marks import Marks, Ruler
 from mammoview.model.patients import Patient
 from mammoview.retrieval.measured import Measured, measure_on
 from mammoview.review.annotations import AnnotationSource
+from mammoview.review.export_readers import ExportReaders
 from mammoview.review.images import file_of
 from mammoview.review.worklist import Case, View
 from mammoview.store.annotations import Facts
 from mammoview.store.approvals import as_approved, preferred_to
+from mammoview.store.consensus import was_ever_settled
 from mammoview.store.drawings import marks_on, rulers_on
 from mammoview.store.pixel_sizes import supplied_spacing
 from mammoview.store.readings import Reader, read_outlines
@@ -51,6 +54,15 @@ class MarkedImage:
     """The data set that the image is from."""
     has_pixels: bool = True
     """False for a library's shape, whose `image` is only its silhouette."""
+    was_ever_settled: bool = False
+    """It has a consensus, or once had."""
+    found_nothing: list[str] = field(default_factory=list)
+    """Who has read it and marked nothing, if every reader is exported."""
+
+    @property
+    def settled_masses(self) -> list[SettledOutline]:
+        agreed = [outline for outline in self.outlines if outline.author == CONSENSUS and outline.is_mass]
+        return [SettledOutline(outline.frame, outline.contour) for outline in agreed]
 
     def slice_at(self, frame: int) -> Mammogram:
         if frame == self.image.frame:
@@ -101,15 +113,20 @@ class Gatherer:
         self._masses: dict[str, _Names] = {}
         self._exported: set[str] = set()
         self._facts: Facts = {}
+        self._readers = ExportReaders()
 
     def gather(self, cases: Sequence[Case], progress: Progress = silent) -> Iterator[MarkedImage | Skipped]:
         """Those images that have anything on them, one at a time."""
         self._facts = self._source.facts() if self._source else {}
         hints = self._source.corrected_row_hints() if self._source else set()
         views = [view for case in cases for view in case.views]
+        if self._every_reader:
+            self._readers.expect(views, self._source.authors_of_findings() if self._source else ())
         opened = ahead(self._open, views, lambda view: view.header.rows * view.header.columns)
         done = 0
-        for case in cases:
+
+        def of_case(case: Case) -> Iterator[MarkedImage | Skipped]:
+            nonlocal done
             linked_rows = _linked_rows(case, hints)
             for _ in case.views:
                 progress(done, len(views))
@@ -119,6 +136,18 @@ class Gatherer:
                     yield one
                 else:
                     yield from self._gather(one, linked_rows)
+
+        for case in cases:
+            yield from self._with_empty_readings(list(of_case(case))) if self._every_reader else of_case(case)
+        if not self._every_reader:
+            self.flagged += self._readers.unsettled()
+
+    def _with_empty_readings(self, of_a_case: list[MarkedImage | Skipped]) -> Iterator[MarkedImage | Skipped]:
+        """Whoever has marked one view of a study has read the others too."""
+        for marked in of_a_case:
+            if isinstance(marked, MarkedImage) and not self._only_own:
+                marked.found_nothing.extend(self._readers.found_nothing_on(marked.image.identity))
+            yield marked
 
     def _open(self, view: View) -> _Opened | Skipped:
         """The slow part, which depends on no other image and so runs on any thread."""
@@ -158,6 +187,10 @@ class Gatherer:
             1 for one in outlines if one.corrects_its_row or (one.row and opened.has_supplied_spacing)
         )
 
+        if not self._only_own:
+            self._readers.add(view, image.identity, outlines, records)
+            marked = replace(marked, was_ever_settled=was_ever_settled(records, image.identity))
+
         only_author = self._reader if self._only_own else ""
         outlines = [one for one in outlines if not one.deleted and only_author in ("", one.author)]
         for outline in outlines:
@@ -179,7 +212,7 @@ class Gatherer:
             self._exported.add(image.identity)
             marked.rulers.extend(rulers_on(records, image.identity, only_author))
             marked.marks.update(marks_on(records, image.identity, only_author))
-        if marked.outlines or marked.rulers or marked.marks:
+        if marked.outlines or marked.rulers or marked.marks or marked.was_ever_settled or self._every_reader:
             yield marked
 
     def _named(self, outline: Outline, patient: str) -> Outline:

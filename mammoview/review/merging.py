@@ -14,7 +14,9 @@ from mammoview.review.state import Review
 from mammoview.store.annotations import AnnotationStore
 from mammoview.store.approvals import rivals_of
 from mammoview.store.assessments import is_assessment
+from mammoview.store.consensus import Consensus, holding, stored_on
 from mammoview.store.readings import Reader, read_outlines
+from mammoview.store.record_fields import CONSENSUS_PREFIX
 
 _ONE_STEP_SECONDS = 0.05
 
@@ -26,20 +28,23 @@ class Merged:
     changed: int
     """Other records that have a new edit: outlines, findings, rulers and marks."""
     conflicts: int
+    reopened: int = 0
+    """Findings whose consensus the merge has ended."""
 
 
 def merge(review: Review, edits: Sequence[Edit], done: Callable[[Merged], object]) -> None:
     """No edit that is here is lost. A merge is no step of any case's undo, since it spans cases."""
     annotations = review.annotations
 
-    def merged(new: list[Edit]) -> None:
+    def merged(result: tuple[list[Edit], int]) -> None:
+        new, reopened = result
         added = [edit for edit in new if edit.field == "made"]
         with_added = {record for edit in added for record in edit.records_on_its_image()}
         changed = {edit.record for edit in new} - with_added
         deleted = {edit.record for edit in new if edit.field == "deleted" and edit.value}
         count = len({edit.record for edit in added} - deleted)
         annotations.load({edit.image for edit in new})
-        annotations.load_conflicts(lambda: done(Merged(count, len(changed), len(open_conflicts(review)))))
+        annotations.load_conflicts(lambda: done(Merged(count, len(changed), len(open_conflicts(review)), reopened)))
 
     annotations.in_turn(partial(_merge_into, incoming=edits, reader=review.reader), merged)
 
@@ -107,11 +112,24 @@ def _may_show(review: Review, conflict: Conflict) -> bool:
     return review.visibility.shows_others_work or conflict.kept.author == conflict.other.author == review.reader
 
 
-def _merge_into(store: AnnotationStore, incoming: Sequence[Edit], reader: str) -> list[Edit]:
+def _merge_into(store: AnnotationStore, incoming: Sequence[Edit], reader: str) -> tuple[list[Edit], int]:
+    """The edits that were new, and how many findings are no longer settled."""
+    settled = {edit.image for edit in store.edits_starting(CONSENSUS_PREFIX)} & {edit.image for edit in incoming}
+    before = _holding(store, settled, reader)
     incoming = in_order_of_time(store, without_own_corrections(store, incoming, reader))
     objections = [*_objections_to_deletions(store, incoming), *_objections_to_approvals(store, incoming, reader)]
     new = store.write([*objections, *(replace(edit, merged=True) for edit in incoming)])
-    return [edit for edit in new if edit.merged]
+    after = {member.source for consensus in _holding(store, settled, reader) for member in consensus.members}
+    reopened = sum(1 for consensus in before if not any(member.source in after for member in consensus.members))
+    return [edit for edit in new if edit.merged], reopened
+
+
+def _holding(store: AnnotationStore, images: set[str], reader: str) -> list[Consensus]:
+    held = []
+    for image in images:
+        records = Records(store.edits_on([image]))
+        held += holding(stored_on(records, image), read_outlines(records, [image], [], Reader(reader)), records)
+    return held
 
 
 def _objections_to_deletions(store: AnnotationStore, incoming: Sequence[Edit]) -> list[Edit]:
@@ -149,9 +167,9 @@ def _objections_to_approvals(store: AnnotationStore, incoming: Sequence[Edit], r
 
     records.take(replace(edit, merged=True) for edit in incoming if edit.image in images and edit.id not in known)
     outlines = {one.id: one for one in read_outlines(records, images, [], Reader(reader)) if not one.deleted}
-    holding = [outline for outline in outlines.values() if outline.approved and not outline.is_consensus]
+    approved = [outline for outline in outlines.values() if outline.approved and not outline.is_consensus]
     return [
         Edit(edit.record, "approved", False, edit.image, reader, time.time())
         for edit in approvals
-        if edit.record in outlines and rivals_of(outlines[edit.record], holding)
+        if edit.record in outlines and rivals_of(outlines[edit.record], approved)
     ]

@@ -11,7 +11,7 @@ from mammoview.batch.background import Background
 from mammoview.imaging.mammogram import Mammogram
 from mammoview.model.contour import Contour, Prompt
 from mammoview.model.findings import Outline
-from mammoview.model.labels import DESCRIPTORS_OF, MASS, Labels
+from mammoview.model.labels import DESCRIPTORS_OF, MASS, PROOFS, Labels
 from mammoview.model.lexicon import KIND_NAMES
 from mammoview.model.spacing import Spacing
 from mammoview.review.annotations import Annotations
@@ -90,6 +90,8 @@ class Review:
         self._pixel_sizes: Facts = {}
         self._selected = ""
         self._selected_before = ""
+        self._awaited = ""
+        """The outline to reveal once its image and annotations have been read."""
         self._click: _Click | None = None
         self._reader_has_chosen_a_case = False
         self._should_select_first = False
@@ -199,7 +201,14 @@ class Review:
     def select(self, key: str | None) -> None:
         self._click = None
         self._should_select_first = False
+        self._awaited = ""
         self._select(key or "")
+
+    def open_on(self, case: Case, key: str) -> None:
+        """Open a case with that outline selected."""
+        self.open_case(case)
+        self._awaited = key
+        self._findings_changed()
 
     def reveal(self, outline: Outline) -> None:
         """Select it, and bring its image and slice on screen."""
@@ -221,6 +230,7 @@ class Review:
         """A click or a box."""
         click = _Click(self.case_editor)
         self._click = click
+        self._awaited = ""
         self._should_select_first = False
         self._reader_has_chosen_a_case = True
         done = partial(self._outlined, click)
@@ -318,7 +328,10 @@ class Review:
                 self.messages.tell(f"{KIND_NAMES[self.selected.kind]} has no {name}.")
                 return
             name = in_its_place[name]
-        self.relabel(**{name: labels.word_after(name)})
+        word = labels.word_after(name)
+        if name == "proof" and not word and not self._click and self.selected and self.selected.is_consensus:
+            word = PROOFS[0]  # With no proof it would be an opinion again.
+        self.relabel(**{name: word})
 
     def type_notes(self, text: str) -> None:
         self.change_selected(lambda outline: self.case_editor.relabel(outline, {"notes": text}, typing=True))
@@ -399,16 +412,21 @@ class Review:
     def _findings_changed(self) -> None:
         if self._selected and not self.selected:
             self._select("")
+        if awaited := self.findings.outline(self._awaited):
+            self.reveal(awaited)
         if self._should_select_first:
             self._select_first_in_view()
         self.findings_changed.emit()
 
     def _select_first_in_view(self) -> None:
-        """A case that comes with findings opens on its first."""
+        """A case that comes with findings opens on its first, and on the consensus if that is settled."""
         slices = {(image.identity, image.frame) for image in self.images.on_screen}
         in_view = [one for one in self.findings.outlines if (one.image, one.frame) in slices]
         if in_view:
-            self.select(in_view[0].id)
+            first = next((one for one in in_view if not one.rejected), in_view[0])
+            awaited = self._awaited
+            self.select((self.findings.consensus_for(first) or first).id)
+            self._awaited = awaited
 
     def _select(self, key: str) -> None:
         if key == self._selected and not self.no_mass:

@@ -8,14 +8,15 @@ from mammoview.model.edits import Records
 from mammoview.model.findings import CONSENSUS, TABLE_AUTHOR, Outline
 from mammoview.model.labels import Labels, first_words
 
-_RIVAL_DICE = 0.2
+RIVAL_DICE = 0.2
+PROVEN_BY = ("biopsy", "follow-up")
 
 
 def rivals_of(outline: Outline, others: Sequence[Outline]) -> list[Outline]:
     """Other authors' contours of the same place, and copies of those, the closest first."""
     on_its_slice = [other for other in others if (other.image, other.frame) == (outline.image, outline.frame)]
     dice = {other.id: overlap(outline.contour, other.contour) for other in on_its_slice if _may_rival(outline, other)}
-    rivals = [other for other in on_its_slice if dice.get(other.id, 0) > _RIVAL_DICE]
+    rivals = [other for other in on_its_slice if dice.get(other.id, 0) > RIVAL_DICE]
     return sorted(rivals, key=lambda other: -dice[other.id])
 
 
@@ -83,12 +84,19 @@ def as_approved(outline: Outline, others: Sequence[Outline], reader: str) -> Out
         given = list(filter(_is_given, rows))
         sources = [*map(_not_a_readers_words, given), approved.labels, *(one.labels for one in given)]
         labels = first_words([*relabelled, *sources, Labels(notes=named.labels.notes)]).for_kind(approved.kind)
+        labels = replace(labels, proof=_proof_of(labels.diagnosis, [*relabelled, *sources]))
     else:
         labels = first_words([*relabelled, *(one.labels for one in (*rows, approved, *own))])
     # It only joins the reader's other views if those do not say the opposite.
     agreeing = [one for one in own if one.labels.diagnosis in ("", labels.diagnosis)]
     masses = [one.mass for one in (*rows, *agreeing, approved) if one.mass]
     return replace(approved, id=named.id, row=named.row, mass=masses[0] if masses else "", labels=labels)
+
+
+def _proof_of(diagnosis: str, sources: Sequence[Labels]) -> str:
+    """A proof only counts for the diagnosis that it came with. A given row that names none votes as it always did."""
+    proofs = [labels.proof for labels in sources if labels.diagnosis == diagnosis]
+    return next((proof for proof in proofs if proof in PROVEN_BY), proofs[0] if proofs else "")
 
 
 def _may_rival(one: Outline, other: Outline) -> bool:

@@ -3,7 +3,7 @@
 It is a record of its own, so no reading is touched. While it holds, it is the approved outline of its finding.
 """
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from typing import Any, NamedTuple
 
@@ -13,7 +13,7 @@ from mammoview.model.edits import Edit, Place, Records
 from mammoview.model.findings import CONSENSUS, Outline
 from mammoview.model.ids import id_from
 from mammoview.model.labels import Labels
-from mammoview.store.approvals import closest_rivals
+from mammoview.store.approvals import PROVEN_BY, closest_rivals
 from mammoview.store.opinions import Opinion, may_be_one, opinions_in, reader_key, sources_of_corrections, withdrawn_in
 from mammoview.store.pseudonyms import is_pseudonym
 from mammoview.store.record_fields import CONSENSUS_PREFIX, finding_id
@@ -54,6 +54,8 @@ class Consensus:
     members: tuple[Member, ...]
     seen: tuple[str, ...]
     """The seals of the other opinions that were on its image."""
+    has_own_proof: bool = False
+    """Its proof came from whoever settled it, and from no reader. So it outlasts the readers' revisions."""
 
     @classmethod
     def from_edit(cls, edit: Edit) -> "Consensus":
@@ -64,11 +66,12 @@ class Consensus:
             edit.contour,
             value["origin"],
             value["kind"],
-            Labels(**value["labels"]),
+            opinion_unless_proven(Labels(**value["labels"])),
             value["is_finding"],
             value["how"],
             tuple(Member(*member) for member in value["members"]),
             tuple(value["seen"]),
+            bool(value.get("has_own_proof")),
         )
 
     @property
@@ -92,7 +95,17 @@ class Consensus:
             "how": self.how,
             "members": [list(member) for member in self.members],
             "seen": list(self.seen),
+            "has_own_proof": self.has_own_proof,
         }
+
+    def with_labels(self, words: Mapping[str, str]) -> "Consensus":
+        """A proof does not pass on to another diagnosis."""
+        labels = replace(self.labels, **words)
+        if labels.diagnosis != self.labels.diagnosis and "proof" not in words:
+            labels = replace(labels, proof="")
+        is_as_proven = (labels.diagnosis, labels.proof) == (self.labels.diagnosis, self.labels.proof)
+        has_own_proof = self.has_own_proof if is_as_proven else labels.proof in PROVEN_BY
+        return replace(self, labels=opinion_unless_proven(labels).for_kind(self.kind), has_own_proof=has_own_proof)
 
     def settles(self, opinion: Opinion) -> bool:
         return any(member.is_still(opinion) for member in self.members)
@@ -102,12 +115,23 @@ class Consensus:
         return self.settles(opinion) or any(member.source == opinion.source for member in self.members)
 
 
+def opinion_unless_proven(labels: Labels) -> Labels:
+    """However many readers share a diagnosis, it must not vote in a library until somebody says how it is known."""
+    if labels.diagnosis in ("benign", "malignant") and not labels.proof:
+        return replace(labels, proof="opinion")
+    return labels
+
+
 def stored_on(records: Records, image: str) -> list[Consensus]:
     """Also those that no longer hold. The latest made here comes first, and then the merged ones, oldest first."""
     edits = [records.shown(record, "consensus") for record in records.on(image) if record.startswith(CONSENSUS_PREFIX)]
     standing = [edit for edit in edits if edit and edit.value]
     standing.sort(key=lambda edit: (edit.merged, edit.time if edit.merged else -edit.time))
     return [Consensus.from_edit(edit) for edit in standing]
+
+
+def was_ever_settled(records: Records, image: str) -> bool:
+    return any(record.startswith(CONSENSUS_PREFIX) for record in records.on(image))
 
 
 def holding(stored: Sequence[Consensus], outlines: Sequence[Outline], records: Records) -> list[Consensus]:

@@ -82,6 +82,11 @@ FORMAT = Format(
             id TEXT REFERENCES fields ON DELETE CASCADE, model TEXT, version TEXT, vector BLOB, PRIMARY KEY (id, model)
         )
         """,
+        """
+        CREATE TABLE IF NOT EXISTS removed_outlines (
+            image TEXT, id TEXT, frame INTEGER, author TEXT, contour BLOB, PRIMARY KEY (image, id)
+        )
+        """,
     ),
 )
 _TEXTS = ("id", "patient", "mass", "image", "side", "view", "author", "origin", "modality", "kind", "recipe")
@@ -242,6 +247,10 @@ class Rows:
     def on_its_slice(self, entry: Entry) -> list[Entry]:
         return self._on_its_slice(entry, "id != :id")
 
+    def on_image(self, identity: str) -> list[Entry]:
+        found = self._database.execute("SELECT id FROM lesions WHERE image = ?", [identity]).fetchall()
+        return [entry for row in found if (entry := self.get(row["id"]))]
+
     def with_the_same_contour(self, entry: Entry) -> list[Entry]:
         """On its slice."""
         return self._on_its_slice(entry, "contour = :contour")
@@ -287,6 +296,7 @@ class Rows:
 
         self._replace("histories", number, entry.source, json.dumps([asdict(change) for change in entry.changes]))
         self._database.execute("DELETE FROM removals WHERE id = ? AND place = ?", [entry.id, entry.place])
+        self._database.execute("DELETE FROM removed_outlines WHERE image = ? AND id = ?", [entry.image, entry.id])
         if with_outline:
             self._replace("vectors", number, entry.version, entry.features.astype("<f4").tobytes())
             self._replace("shapes", number, _packed(entry.contour), entry.preview)
@@ -299,6 +309,14 @@ class Rows:
         self._database.execute("DELETE FROM lesions WHERE id = ?", [entry.id])
         if removed_by:
             self._replace("removals", entry.id, entry.place, removed_by, time.time())
+        if removed_by and entry.image:
+            self._replace("removed_outlines", entry.image, entry.id, entry.frame, entry.author, _packed(entry.contour))
+
+    def removed_from_its_slice(self, entry: Entry) -> list[tuple[str, Contour]]:
+        """The author and the contour of each lesion that a person has removed there."""
+        query = "SELECT author, contour FROM removed_outlines WHERE image = ? AND frame = ?"
+        found = self._database.execute(query, [entry.image, entry.frame])
+        return [(row["author"], Contour(np.frombuffer(row["contour"], "<f8"))) for row in found]
 
     def places_removed_from(self, key: str) -> list[str]:
         return [row["place"] for row in self._database.execute("SELECT place FROM removals WHERE id = ?", [key])]

@@ -3,6 +3,7 @@
 import pytest
 from PySide6.QtWidgets import QComboBox, QDialog, QLabel
 
+from mammoview.batch.background import Job
 from tests.headless import ring_row, small_cases
 from tests.making import write_rows
 
@@ -78,3 +79,19 @@ def test_it_hides_what_the_modes_hide(app):
     app.keys("2", "Return", window=window)
     switch(app, "blind")
     assert states(window) == ["open", "open"]
+
+
+def test_the_queue_takes_a_proof_and_review_shows_the_consensus(app):
+    window = app.window.agreement
+    app.keys("2", "Down", "Right", "Return", "P", "V", window=window)
+    assert app.session.review.selected.is_consensus
+    assert app.session.review.selected.labels.proof == "biopsy"
+
+
+def test_quitting_during_an_export_asks_first(app):
+    job = Job("Exporting", is_lost_if_stopped=True)
+    app.session.jobs.show(job)
+    assert not app.window.close()
+    app.window.findChild(QDialog).reject()
+    assert not job.is_stopping
+    app.session.jobs.hide(job)

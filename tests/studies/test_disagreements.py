@@ -121,7 +121,7 @@ def test_a_deletion_or_another_readers_contour_ends_it(ann, bob, file, start, im
         cat = start("cat", tmp_path / "cat.sqlite").open(images)
         cat.draw(5, (48, 48))
         cat.send_to(ann, file)
-    assert "changed since it was settled" in states(ann)
+    assert ("changed since it was settled" if change == "deleted" else "has a further reader") in states(ann)
     assert consensus_in(ann) == []
 
 

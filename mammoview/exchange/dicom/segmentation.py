@@ -24,7 +24,7 @@ from mammoview.imaging.files import ImageFile
 from mammoview.imaging.formats.dicom_tags import functional_group, number, text, values
 from mammoview.imaging.masks import fill
 from mammoview.model.errors import FileError, MammoviewError, blaming
-from mammoview.model.findings import Outline
+from mammoview.model.findings import CONSENSUS, Outline
 from mammoview.model.ids import id_from
 from mammoview.model.labels import MASS, Labels
 from mammoview.model.lexicon import KIND_NAMES
@@ -208,7 +208,16 @@ def _described_segment(where: str, dataset: Dataset, description: Dataset) -> Re
     origins = {word: origin for origin, word in _ALGORITHMS.items()}
     origin = origins.get(text(description, "SegmentAlgorithmType"), "")
     kind = _kind_of(dataset, description)
-    return Record(where, key, mass=mass, labels=labels.for_kind(kind), author=author, origin=origin, kind=kind)
+    return Record(
+        where,
+        key,
+        mass=mass,
+        labels=labels.for_kind(kind),
+        author=author,
+        origin=origin,
+        kind=kind,
+        approved=author == CONSENSUS,
+    )
 
 
 def _the_image(with_its_uid: list[ImageFile], segmentation: Dataset) -> ImageFile | None:

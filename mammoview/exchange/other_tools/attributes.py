@@ -10,6 +10,7 @@ from mammoview.exchange.other_tools.shapes import Shape
 from mammoview.model.datasets import dataset_named
 from mammoview.model.density import density_from
 from mammoview.model.errors import MammoviewError
+from mammoview.model.findings import CONSENSUS
 from mammoview.model.labels import CATEGORIES, DESCRIPTORS, KINDS, MASS, MODALITIES, ORIGINS, PROOFS, Labels
 from mammoview.model.spacing import Spacing
 
@@ -67,7 +68,7 @@ def described(record: Record, shape: Shape, frames: int) -> Record:
         dataset=dataset_named(cells.get("dataset", "")).name,
         synthetic=is_yes(cells.get("synthetic", "")),
         upside_down=is_yes(cells.get("upside_down", "")),
-        approved=is_yes(cells.get("approved", "")),
+        approved=is_yes(cells.get("approved", "")) or record.author == CONSENSUS,
     )
 
 

@@ -153,6 +153,7 @@ class FindingView(QWidget):
         self.result = FindingPane()
         if finding:
             labels = [name for name in COMPARED_LABELS if _is_worth_a_row(finding, name)]
+            labels.insert(labels.index("diagnosis") + 1, "proof")
             for number, reader in enumerate(finding.readers, 1):
                 self._add_reader(grid, number, finding, reader, labels)
             self._add_consensus(grid, len(finding.readers) + 1, finding, labels)
@@ -177,8 +178,6 @@ class FindingView(QWidget):
         cells: list[QWidget] = [heading, self.panes[reader]]
         for name in labels:
             word = word_of(opinion, name) if opinion else ""
-            if opinion and name == "diagnosis" and word and opinion.labels.proof:
-                word += f" ({opinion.labels.proof})"
             cells.append(label(word or "–", "warning" if name in finding.disputed else "", centred=True))
         _add_column(grid, at, cells)
 
@@ -235,6 +234,8 @@ def _advice(queue: DisagreementQueue, finding: SharedFinding) -> str:
     proposal = queue.proposal
     if proposal and proposal.obstacle:
         return f"{as_sentence_start(proposal.obstacle)}."
+    if proposal and proposal.overruled_proof:
+        return f"{as_sentence_start(proposal.overruled_proof)}. Return saves your choice all the same."
     if queue.choice:
         note = _FOR_TWO_READERS.get(queue.choice.rule, "") if len(finding.contours) == 2 else ""
         return f"Return saves it. {note}".strip()
@@ -243,6 +244,8 @@ def _advice(queue: DisagreementQueue, finding: SharedFinding) -> str:
     choose = "Choose a reader, the majority or STAPLE. The arrow keys change a label."
     if finding.in_conflict:
         return f"Two people have settled it in different ways, and this one is in use. {choose}"
+    if finding.is_outdated and finding.has_only_gained_readers:
+        return f"Another reader has marked it since it was settled, so that consensus is no longer used. {choose}"
     if finding.is_outdated:
         return f"A reader has changed it since it was settled, so that consensus is no longer used. {choose}"
     return choose

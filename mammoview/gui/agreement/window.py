@@ -21,7 +21,7 @@ from mammoview.model.wording import counted
 from mammoview.retrieval.answer import as_sentence_start
 from mammoview.studies.agreement.project import Project
 from mammoview.studies.agreement.queue import DisagreementQueue
-from mammoview.studies.agreement.report import why_nothing_to_compare, worklist_report
+from mammoview.studies.agreement.report import ALL_READ, why_nothing_to_compare, worklist_report
 from mammoview.studies.agreement.settling import Choice, Rule
 
 _QUEUE, _REPORT = range(2)
@@ -39,7 +39,7 @@ _RULES = {
 _SETTLE_ALL = (
     "Labels go by majority. A tie, on a label or on whether there is a finding, stays open unless you name a reader "
     "to break it. With two readers every difference is a tie, and the majority's contour runs midway between theirs. "
-    "One undo takes it all back."
+    "A finding also stays open if the rule would overrule a biopsy or a follow-up. One undo takes it all back."
 )
 
 
@@ -61,7 +61,7 @@ class AgreementWindow(QMainWindow):
         for name in ("Disagreements", "Report"):
             self.tabs.setTabToolTip(self.tabs.addTab(name), self.commands["report"].toolTip())
         self.summary = label(role="dim", wrap=True)
-        self.all_read = having(QCheckBox("Every reader read every image"), toolTip=_ALL_READ_TIP)
+        self.all_read = having(QCheckBox(ALL_READ), toolTip=_ALL_READ_TIP)
         self.all_read.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.list = having(QListWidget(), focusPolicy=Qt.FocusPolicy.NoFocus)
         self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
@@ -157,7 +157,9 @@ class AgreementWindow(QMainWindow):
         finding = self.queue.selected
         if finding and finding.image.view:
             review = self._session.review
-            review.open_case(review.scanner.worklist.case_of(finding.image.view))
+            outlines = [opinion.outline.id for opinion in finding.opinions if opinion.outline]
+            key = finding.consensus.id if finding.consensus and finding.consensus.is_finding else outlines[0]
+            review.open_on(review.scanner.worklist.case_of(finding.image.view), key)
             self._session.commands["go.Review"].trigger()
             self._session.window.activateWindow()
             self._session.window.raise_()
@@ -179,9 +181,9 @@ class AgreementWindow(QMainWindow):
         for number, finding in enumerate(queue.findings, 1):
             state = f"✓ {finding.state}" if finding.is_settled else finding.difference
             if finding.is_outdated or finding.in_conflict:
-                state = f"{finding.state}; {state}"
+                state += f"\u2028{finding.state}"
             item = QListWidgetItem(f"{number}. {place_of(finding, self._session)}\u2028{state}", self.list)
-            item.setToolTip(tooltip(state))
+            item.setToolTip(tooltip(state.replace("\u2028", "; ")))
             item.setForeground(QColor(theme.DIM if finding.is_settled else theme.TEXT))
         self.list.verticalScrollBar().setValue(position)
         self.summary.setText(queue.summary)

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QCheckBox
 
+from mammoview.batch.background import Job
 from mammoview.batch.outcome import Outcome
 from mammoview.batch.progress import Progress
 from mammoview.exchange.lesion_table import Skipped
@@ -58,7 +59,9 @@ class ReviewFiles:
         if merged.conflicts:
             text += f", {merged.conflicts} in conflict"
         text += ". They show when their images are open."
-        if skipped or merged.conflicts:
+        if merged.reopened:
+            text += f" No longer settled: {counted(merged.reopened, 'finding')}, now back in Window > Agreement."
+        if skipped or merged.conflicts or merged.reopened:
             self._session.warn(text, skipped)
         else:
             self._session.tell(text)
@@ -130,7 +133,7 @@ class ReviewFiles:
             else:
                 self._session.tell(text)
 
-        self._session.jobs.start("Exporting", work, done)
+        self._session.jobs.start(Job("Exporting", is_lost_if_stopped=True), work, done)
 
     def _ask_pdf(self) -> None:
         answers = self._session.answers

@@ -64,24 +64,43 @@ def draw_text(painter: QPainter, at: QPointF, text: str, colour: str, size: int 
 
 
 def draw_caption(
-    painter: QPainter, pane: Pane, contour: Contour, text: str, colour: str, *, below: bool = False
+    painter: QPainter,
+    pane: Pane,
+    contour: Contour,
+    text: str,
+    colour: str,
+    *,
+    below: bool = False,
+    taken: list[QRectF] | None = None,
 ) -> None:
-    """Above a contour or `below` it, and within the pane for as long as the contour is."""
+    """Above a contour or `below` it, and within the pane for as long as the contour is.
+
+    It moves outwards until it is clear of the places that are `taken`, and adds its own to them.
+    """
     corners = pane.to_widget(np.array([contour.box.low, contour.box.high]))
     x = float(corners[:, 0].mean())
     baseline = float(corners[:, 1].max()) + 16 if below else float(corners[:, 1].min()) - 6
     half_width = _half_width(text)
     if 0 <= x <= pane.width():
         x = min(max(x, half_width), pane.width() - half_width)
-    if text:
-        draw_tag(painter, QPointF(x, baseline), text, colour)
+    if not text:
+        return
+    if taken is not None:
+        while any(_ground_of(QPointF(x, baseline), text).intersects(other) for other in taken):
+            baseline += 3 if below else -3
+        taken.append(_ground_of(QPointF(x, baseline), text))
+    draw_tag(painter, QPointF(x, baseline), text, colour)
 
 
 def draw_tag(painter: QPainter, at: QPointF, text: str, colour: str) -> None:
     """Centred on `at`, on a dark ground so that it shows on dense tissue."""
-    half_width = _half_width(text)
-    painter.fillRect(QRectF(at.x() - half_width, at.y() - 11, 2 * half_width, 14), QColor(0, 0, 0, 150))
+    painter.fillRect(_ground_of(at, text), QColor(0, 0, 0, 150))
     draw_text(painter, at, text, colour, align=0.5)
+
+
+def _ground_of(at: QPointF, tag: str) -> QRectF:
+    half_width = _half_width(tag)
+    return QRectF(at.x() - half_width, at.y() - 11, 2 * half_width, 14)
 
 
 def _half_width(tag: str) -> float:

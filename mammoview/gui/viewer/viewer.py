@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 
 import numpy as np
-from PySide6.QtCore import QEvent, QPointF, QSize, Qt, Signal
+from PySide6.QtCore import QEvent, QPointF, QRectF, QSize, Qt, Signal
 from PySide6.QtGui import QFocusEvent, QKeyEvent, QPainter, QResizeEvent
 from PySide6.QtWidgets import QWidget
 
@@ -308,10 +308,13 @@ class Viewer(QWidget):
 
     def _paint_over(self, pane: Pane, painter: QPainter) -> None:
         if (image := pane.ready) and self.commands.on("contours"):
+            tags: list[QRectF] = []
             for shown in sorted(self.editor.contours(image), key=lambda one: (one.selected, not one.is_anothers)):
                 contour = self.editor.draft if shown.selected and self.editor.draft else shown.contour
                 overlays.draw_line(painter, pane, contour.points, shown.colour, closed=True)
-                overlays.draw_caption(painter, pane, contour, shown.caption, shown.colour, below=shown.is_anothers)
+                overlays.draw_caption(
+                    painter, pane, contour, shown.caption, shown.colour, below=shown.is_anothers, taken=tags
+                )
             for ends in self.editor.rulers(image):
                 draw_ruler(painter, pane, ends)
             for paint in self.editor.painters:

@@ -7,8 +7,9 @@ from mammoview.imaging.polygons import overlap
 from mammoview.model.cached import cached_property
 from mammoview.model.contour import Contour
 from mammoview.model.ids import id_from
-from mammoview.model.labels import WORDS
+from mammoview.model.labels import WORDS, Labels
 from mammoview.model.lexicon import LABEL_TITLES
+from mammoview.store.approvals import PROVEN_BY
 from mammoview.store.consensus import Consensus
 from mammoview.store.opinions import Opinion
 from mammoview.studies.agreement.images import ReadImage
@@ -71,6 +72,19 @@ class SharedFinding:
         return bool(self.stored) and not (self.consensus or self.approved)
 
     @property
+    def has_only_gained_readers(self) -> bool:
+        """Since it was settled."""
+        members = [member for consensus in self.stored for member in consensus.members]
+        has_more = len(self.opinions) > min((len(one.members) for one in self.stored), default=len(self.opinions))
+        return has_more and all(any(map(member.is_still, self.opinions)) for member in members)
+
+    @property
+    def proven(self) -> list[Labels]:
+        """What a biopsy or a follow-up has shown, by a reader's word or by that of whoever settled it."""
+        given = [one.labels for one in self.opinions] + [one.labels for one in self.stored if one.has_own_proof]
+        return [labels for labels in given if labels.diagnosis and labels.proof in PROVEN_BY]
+
+    @property
     def contours(self) -> list[Contour]:
         return [opinion.contour for opinion in self.opinions if opinion.contour]
 
@@ -112,7 +126,9 @@ class SharedFinding:
             return "settled in two ways"
         if self.consensus:
             return self.consensus.how if self.consensus.is_finding else "no finding"
-        return "changed since it was settled" if self.is_outdated else "open"
+        if not self.is_outdated:
+            return "open"
+        return "has a further reader" if self.has_only_gained_readers else "changed since it was settled"
 
     def opinion_of(self, reader: str) -> Opinion | None:
         return next((opinion for opinion in self.opinions if opinion.reader == reader), None)

@@ -12,11 +12,11 @@ from mammoview.model.labels import Labels
 from mammoview.store.approvals import preferred_to
 from mammoview.store.assessments import is_assessment
 from mammoview.store.consensus import Consensus, holding, stored_on
+from mammoview.store.opinion_matching import matched
 from mammoview.store.opinions import Opinion, is_a_reader, opinions_in, withdrawn_in
 from mammoview.store.readings import Reader, read_outlines
 from mammoview.studies.agreement.findings import SharedFinding
 from mammoview.studies.agreement.images import ReadImage
-from mammoview.studies.agreement.matching import matched
 
 
 @dataclass(frozen=True, eq=False)

@@ -63,7 +63,7 @@ class DisagreementQueue:
         if not (self.project and len(self.readers) > 1):
             return ""
         text = f"{len(self.waiting)} of {counted(len(self.findings), 'finding')} to settle."
-        if read_once := sum(1 for one in self.project.findings if not (one.is_compared or one.consensus)):
+        if read_once := self._read_once:
             text += f" Not listed: {read_once} on images that only one reader is known to have read."
         if without_contour := sum(1 for one in self.project.compared if not one.can_be_stored):
             text += f" Not listed: {without_contour} with no contour."
@@ -89,6 +89,8 @@ class DisagreementQueue:
         if not finding:
             return {}
         shared = {} if finding.consensus else words_of_other_views(finding, self.findings)
+        if self._words.get("diagnosis") not in (None, shared.get("diagnosis")):
+            shared.pop("proof", None)
         return shared | self._words
 
     def shown_words(self) -> tuple[dict[str, str], tuple[str, ...]]:
@@ -124,6 +126,8 @@ class DisagreementQueue:
         finding = self.selected
         if finding and finding.consensus and finding.consensus.is_finding and not self.choice:
             self.choice = Choice(Rule.AS_SETTLED)
+        if label == "diagnosis":  # A proof that was chosen was of the former one.
+            self._words.pop("proof", None)
         self._words[label] = word
         self._propose()
 
@@ -180,6 +184,11 @@ class DisagreementQueue:
         self._take_back(self._history.redo, "Redone", "There is nothing to redo here.")
 
     # What follows from all that
+
+    @property
+    def _read_once(self) -> int:
+        findings = self.project.findings if self.project else []
+        return sum(1 for one in findings if not (one.is_compared or one.is_settled))
 
     @property
     def _history(self) -> CaseHistory:
@@ -251,6 +260,12 @@ class DisagreementQueue:
         waiting = {one.key for one in self.waiting}
         if following := [key for key in keys[place:] + keys[:place] if key in waiting]:
             self.select(following[0])
+        elif self._read_once:
+            alone = counted(self._read_once, "finding")
+            self._tell(
+                f"The queue is settled. But only one reader is known to have read {alone}, "
+                "which exports and libraries take as that reader's. “Every reader read every image” lists them."
+            )
         else:
             self._tell("Every finding is settled. Exports and libraries now take the consensus.")
 

@@ -19,6 +19,8 @@ from mammoview.studies.agreement.findings import SharedFinding
 from mammoview.studies.agreement.labels import add_labels
 from mammoview.studies.agreement.project import Project
 
+ALL_READ = "Every reader read every image"
+"""The window's name for `--all-read`."""
 _FEW_PATIENTS = 20
 
 
@@ -36,9 +38,17 @@ def why_nothing_to_compare(project: Project) -> str:
 
 
 def agreement_report(
-    project: Project, inputs: Sequence[Input] = (), progress: Progress = silent, *, with_ids: bool = True
+    project: Project,
+    inputs: Sequence[Input] = (),
+    progress: Progress = silent,
+    *,
+    with_ids: bool = True,
+    all_read_is: str = "--all-read",
 ) -> Report:
-    """It names no file and no patient. Without `with_ids` it names no row either."""
+    """It names no file and no patient. Without `with_ids` it names no row either.
+
+    `all_read_is` what its reader knows that setting as.
+    """
     if why := why_nothing_to_compare(project):
         raise MammoviewError(why)
     report = Report("Agreement between readers", inputs=list(inputs))
@@ -49,7 +59,7 @@ def agreement_report(
     }
     findings = project.compared
     pairs = contour_pairs(findings, progress)
-    _add_readers(report, project)
+    _add_readers(report, project, all_read_is)
     add_contours(report, findings, pairs)
     add_measures(report, findings, project.readers, progress)
     add_labels(report, project)
@@ -65,7 +75,9 @@ def worklist_report(project: Project, paths: Sequence[Path], progress: Progress,
     opinions = [(one.image.identity, each.reader, each.seal) for one in project.findings for each in one.opinions]
     checksum = hashlib.sha256(repr(sorted(opinions)).encode(errors="surrogatepass")).hexdigest()
     readings = Input("The open worklist", counted(len(opinions), "outline"), checksum)
-    return agreement_report(project, [*tables, readings], progress, with_ids=shows_identity)
+    return agreement_report(
+        project, [*tables, readings], progress, with_ids=shows_identity, all_read_is=f"tick “{ALL_READ}”"
+    )
 
 
 def row_names(finding: SharedFinding) -> str:
@@ -79,7 +91,7 @@ def image_name(finding: SharedFinding) -> str:
     return finding.image.identity[:16] if finding.image.is_real else ""
 
 
-def _add_readers(report: Report, project: Project) -> None:
+def _add_readers(report: Report, project: Project, all_read_is: str) -> None:
     findings = project.compared
     missed = sum(1 for finding in findings if finding.missed_by)
     read_once = len(project.findings) - len(findings)
@@ -99,7 +111,7 @@ def _add_readers(report: Report, project: Project) -> None:
     if read_once:
         report.warn(
             f"Left out: {counted(read_once, 'finding')} on images that only one reader is known to have read. If every "
-            "reader read every image, say so (--all-read), and these count as missed."
+            f"reader read every image, say so ({all_read_is}), and these count as missed."
         )
     if patients < _FEW_PATIENTS:
         report.warn(f"With {counted(patients, 'patient')}, the intervals are too narrow to be relied on.")

@@ -10,12 +10,11 @@ from mammoview.imaging.fusion import majority_contour, staple_contour
 from mammoview.model.contour import Contour
 from mammoview.model.edits import Place
 from mammoview.model.errors import MammoviewError
-from mammoview.model.labels import DESCRIPTORS_OF, OF_THE_FINDING, PROOFS, Labels
-from mammoview.store.consensus import Consensus, Member
+from mammoview.model.labels import DESCRIPTORS_OF, OF_THE_FINDING, Labels
+from mammoview.store.approvals import PROVEN_BY
+from mammoview.store.consensus import Consensus, Member, opinion_unless_proven
 from mammoview.store.record_fields import Values
 from mammoview.studies.agreement.findings import TITLES, SharedFinding
-
-_PROVEN = ("biopsy", "follow-up")
 
 
 class Rule(StrEnum):
@@ -62,26 +61,32 @@ class Proposal:
 
     @property
     def labels(self) -> Labels:
-        """A proof comes with the diagnosis that it proves."""
-        words = {name: word for name, word in self.words.items() if name != "kind"}
-        agreeing = [one.labels for one in self.finding.opinions if one.labels.diagnosis == words.get("diagnosis")]
-        proofs = [proof for proof in PROOFS if any(labels.proof == proof for labels in agreeing)]
-        return Labels(**words, proof=proofs[0] if proofs else "").for_kind(self.kind)
+        return Labels(**{name: word for name, word in self.words.items() if name != "kind"}).for_kind(self.kind)
+
+    @property
+    def overruled_proof(self) -> str:
+        """In words, the proven diagnosis that it would set aside. Empty if there is none."""
+        diagnosis = self.words.get("diagnosis") if self.is_finding else None
+        others = [labels for labels in self.finding.proven if labels.diagnosis != diagnosis]
+        return f"{others[0].proof} has shown it to be {others[0].diagnosis}" if others else ""
 
     def as_consensus(self) -> Consensus:
         finding = self.finding
         members = [opinion for opinion in finding.opinions if opinion.outline]
+        labels = self.labels
+        readers_proofs = {one.labels.proof for one in members if one.labels.diagnosis == labels.diagnosis}
         return Consensus(
             finding.image.identity,
             members[0].frame,
             self.contour or finding.contours[0],
             self.origin,
             self.kind,
-            self.labels,
+            labels,
             self.is_finding,
             self.how,
             tuple(map(Member.of, members)),
             seen=tuple(sorted(finding.seals_on_its_image - {opinion.seal for opinion in members})),
+            has_own_proof=labels.proof in PROVEN_BY and labels.proof not in readers_proofs,
         )
 
 
@@ -89,7 +94,7 @@ def propose(finding: SharedFinding, choice: Choice) -> Proposal:
     """Fusing contours takes a moment, so this belongs on a worker."""
     if choice.rule is Rule.AS_SETTLED and finding.consensus:
         settled = as_proposal(finding, finding.consensus)
-        return replace(settled, words={**settled.words, **choice.words})
+        return replace(settled, words=chosen_words(finding, choice)[0])
     if choice.rule is Rule.READER and choice.reader not in finding.readers:
         return Proposal(finding, choice.how, obstacle=f"{choice.reader} has not read this image")
     is_finding = _is_a_finding(finding, choice)
@@ -118,7 +123,7 @@ def as_proposal(finding: SharedFinding, consensus: Consensus) -> Proposal:
 def propose_all(findings: Sequence[SharedFinding], choice: Choice, progress: Progress = silent) -> list[Proposal]:
     """For those that are not settled yet. A finding's views get the same shared labels.
 
-    One that two people have settled in different ways is a tie as well.
+    One that two people have settled in different ways is a tie as well. Only a person may set a proof aside.
     """
     settled = [(one, _words_of(one.consensus)) for one in findings if one.consensus and one.is_settled]
     waiting = [finding for finding in findings if not finding.is_settled]
@@ -129,6 +134,9 @@ def propose_all(findings: Sequence[SharedFinding], choice: Choice, progress: Pro
             proposals.append(Proposal(finding, choice.how, obstacle="two people have settled it in different ways"))
             continue
         proposal = propose(finding, replace(choice, words=_shared_with(finding, settled)))
+        if proposal.overruled_proof and not proposal.obstacle:
+            why = f"{proposal.overruled_proof}, and no rule overrules that; settle it by itself in Window > Agreement"
+            proposal = replace(proposal, obstacle=why)
         proposals.append(proposal)
         if not proposal.obstacle:
             settled.append((finding, dict(proposal.words)))
@@ -143,12 +151,25 @@ def words_of_other_views(finding: SharedFinding, findings: Iterable[SharedFindin
 def chosen_words(finding: SharedFinding, choice: Choice) -> tuple[dict[str, str], tuple[str, ...]]:
     """By label; and the labels that are tied."""
     if choice.rule is Rule.AS_SETTLED and finding.consensus:
-        return {**as_proposal(finding, finding.consensus).words, **choice.words}, ()
+        settled = as_proposal(finding, finding.consensus).words
+        has_another_diagnosis = choice.words.get("diagnosis") not in (None, settled.get("diagnosis"))
+        kept = {name: word for name, word in settled.items() if not (name == "proof" and has_another_diagnosis)}
+        return _with_proof(finding, {**kept, **choice.words}), ()
     kind = _word(finding, "kind", choice)
     descriptors = DESCRIPTORS_OF[kind] if kind else ()
     words = {name: _word(finding, name, choice) for name in ("kind", "diagnosis", "birads", *descriptors)}
     tied = tuple(name for name, word in words.items() if word is None)
-    return {name: word for name, word in words.items() if word}, tied
+    words["proof"] = choice.words.get("proof")
+    return _with_proof(finding, {name: word for name, word in words.items() if word}), tied
+
+
+def _with_proof(finding: SharedFinding, words: dict[str, str]) -> dict[str, str]:
+    """Unless one was chosen, a proof comes with the diagnosis that it proves."""
+    diagnosis = words.get("diagnosis", "")
+    known = {labels.proof for labels in finding.proven if labels.diagnosis == diagnosis}
+    proof = words.get("proof") or next((proof for proof in PROVEN_BY if proof in known), "")
+    proof = opinion_unless_proven(Labels(diagnosis, proof)).proof
+    return words | {"proof": proof} if proof else words
 
 
 def settling_values(proposals: Iterable[Proposal]) -> tuple[Values, Values]:
@@ -174,14 +195,13 @@ def values_for_other_views(proposal: Proposal, findings: Iterable[SharedFinding]
     for other in findings:
         consensus = other.consensus
         if consensus and consensus.is_finding and other.is_another_view_of(proposal.finding):
-            labels = replace(consensus.labels, **shared).for_kind(consensus.kind)
-            values[consensus.place] = replace(consensus, labels=labels).value
+            values[consensus.place] = consensus.with_labels(shared).value
     return values
 
 
 def _words_of(consensus: Consensus) -> dict[str, str]:
     words = asdict(consensus.labels) if consensus.is_finding else {}
-    return {name: word for name, word in words.items() if word and name != "proof"}
+    return {name: word for name, word in words.items() if word}
 
 
 def _shared_with(finding: SharedFinding, settled: Iterable[tuple[SharedFinding, Mapping[str, str]]]) -> dict[str, str]:
@@ -189,6 +209,8 @@ def _shared_with(finding: SharedFinding, settled: Iterable[tuple[SharedFinding, 
     for other, words in settled:
         if other.image.study == finding.image.study and other.is_another_view_of(finding):
             shared |= {name: word for name, word in words.items() if name in OF_THE_FINDING}
+    if shared.get("proof") not in PROVEN_BY:  # This view's readers may have one.
+        shared.pop("proof", None)
     return shared
 
 
@@ -214,7 +236,7 @@ def _word(finding: SharedFinding, label: str, choice: Choice) -> str | None:
     if preferred and choice.rule is Rule.READER:
         return preferred
     if label == "diagnosis":  # Opinions do not outvote pathology.
-        proven = {one.reader for one in finding.opinions if one.labels.proof in _PROVEN}
+        proven = {one.reader for one in finding.opinions if one.labels.proof in PROVEN_BY}
         words = {reader: word for reader, word in words.items() if reader in proven} or words
     if not words:
         return ""

@@ -1,8 +1,8 @@
 """The whole study from files: the report and, if asked for, the consensus."""
 
-from collections.abc import Sequence
-from contextlib import ExitStack, closing
-from dataclasses import asdict, dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 from mammoview.batch.corrections import blaming_the_store
@@ -11,6 +11,7 @@ from mammoview.exchange.lesion_table import Skipped, outline_text
 from mammoview.exchange.outputs import refuse_to_overwrite
 from mammoview.exchange.report import Report
 from mammoview.exchange.tables import write_table
+from mammoview.imaging.files import as_paths
 from mammoview.model.edits import Records
 from mammoview.model.errors import MammoviewError
 from mammoview.model.findings import CONSENSUS
@@ -19,6 +20,7 @@ from mammoview.model.wording import counted
 from mammoview.review.annotations import edits_setting
 from mammoview.store.annotations import AnnotationStore
 from mammoview.store.home import reader_name
+from mammoview.store.opinions import reader_key
 from mammoview.studies.agreement.findings import SharedFinding
 from mammoview.studies.agreement.project import Project
 from mammoview.studies.agreement.report import agreement_report, image_name, row_names, why_nothing_to_compare
@@ -46,8 +48,25 @@ class Agreement:
     unsettled: list[Skipped]
     """The findings that the rule could not settle."""
     newly_settled: int
+    settled_before: int
     corrected: int
     """How many rows took the user's corrections from the window."""
+
+
+def measure_agreement(
+    sources: Path | str | Iterable[Path | str],
+    *,
+    images: Path | str | Iterable[Path | str] = (),
+    all_read: bool = False,
+    as_written: bool = False,
+    batch: Batch | None = None,
+) -> tuple[Report, list[Skipped]]:
+    """The report on lesion tables and annotation files, and the rows that could not be used. It settles nothing."""
+    batch = batch or Batch()
+    with _annotations(as_written=as_written) as store:
+        read = Sources.read(as_paths(sources), as_paths(images), store, batch)
+        project = _comparable(read, all_read=all_read)
+    return _report(project, read, batch), read.skipped
 
 
 def study_agreement(
@@ -66,17 +85,12 @@ def study_agreement(
     """
     batch = batch or Batch()
     refuse_to_overwrite(out / "consensus.csv", *paths)
-    with ExitStack() as stack:
-        store = None if as_written else stack.enter_context(closing(AnnotationStore()))
-        if store:
-            stack.enter_context(blaming_the_store(store))
+    with _annotations(as_written=as_written) as store:
         sources = Sources.read(paths, images, store, batch)
-        project = sources.project(all_read=all_read)
-        if why := why_nothing_to_compare(project):
-            bad_rows = [one for one in sources.skipped if one.fault]
-            raise MammoviewError(f"{why}; of {len(bad_rows)} bad rows the first is {bad_rows[0]}" if bad_rows else why)
-        if settle and settle.reader and settle.reader not in project.readers:
-            raise MammoviewError(f"{settle.reader!r} is not among the readers: {', '.join(project.readers)}")
+        project = _comparable(sources, all_read=all_read)
+        if settle and settle.reader:
+            settle = replace(settle, reader=_reader_called(settle.reader, project.readers))
+        settled_before = sum(finding.is_settled for finding in project.compared)
 
         numbers = {finding.key: number for number, finding in enumerate(project.compared, 1)}
         proposals = propose_all(project.compared, settle, batch.progress) if settle else []
@@ -87,10 +101,7 @@ def study_agreement(
             _store(store, sources, [proposal for proposal in settled if proposal.finding.can_be_stored])
             project = sources.project(all_read=all_read)
 
-    report = agreement_report(project, sources.inputs, batch.progress)
-    report.settings["as-written"] = as_written
-    if bad_rows := [one for one in sources.skipped if one.fault]:
-        report.warn(f"Left out: {counted(len(bad_rows), 'bad row')}, which may make findings seem to be missed.")
+    report = _report(project, sources, batch)
     if settle:
         report.settings |= {"settle": settle.rule.value, "reader": settle.reader}
     report.write(out)
@@ -99,7 +110,40 @@ def study_agreement(
         for one in proposals
         if one.obstacle
     ]
-    return Agreement(report, sources.skipped, unsettled, len(settled), _corrected_rows(project))
+    return Agreement(report, sources.skipped, unsettled, len(settled), settled_before, _corrected_rows(project))
+
+
+@contextmanager
+def _annotations(*, as_written: bool) -> Iterator[AnnotationStore | None]:
+    if as_written:
+        yield None
+        return
+    with closing(AnnotationStore()) as store, blaming_the_store(store):
+        yield store
+
+
+def _comparable(sources: Sources, *, all_read: bool) -> Project:
+    project = sources.project(all_read=all_read)
+    if why := why_nothing_to_compare(project):
+        bad_rows = [one for one in sources.skipped if one.fault]
+        raise MammoviewError(f"{why}; of {len(bad_rows)} bad rows the first is {bad_rows[0]}" if bad_rows else why)
+    return project
+
+
+def _report(project: Project, sources: Sources, batch: Batch) -> Report:
+    report = agreement_report(project, sources.inputs, batch.progress)
+    report.settings["as-written"] = sources.store is None
+    if bad_rows := [one for one in sources.skipped if one.fault]:
+        report.warn(f"Left out: {counted(len(bad_rows), 'bad row')}, which may make findings seem to be missed.")
+    return report
+
+
+def _reader_called(name: str, readers: Sequence[str]) -> str:
+    """As the project spells it."""
+    alike = [name] if name in readers else [reader for reader in readers if reader_key(reader) == reader_key(name)]
+    if len(alike) != 1:
+        raise MammoviewError(f"{name!r} is not among the readers: {', '.join(readers)}")
+    return alike[0]
 
 
 def _corrected_rows(project: Project) -> int:
