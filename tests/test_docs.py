@@ -90,7 +90,7 @@ def test_the_features_are_the_catalogue():
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_and_keys_exist(page):
     text = page.read_text("utf-8")
-    for target, heading in re.findall(r"\]\(([\w/.]*)#?([\w-]*)\)", text):
+    for target, heading in re.findall(r"\]\(([\w/.-]*)#?([\w-]*)\)", text):
         path = page.parent / target if target else page
         assert path.exists()
         if heading:
