@@ -7,9 +7,11 @@ import numpy as np
 
 from mammoview.imaging.grey import Grey
 from mammoview.model.arrays import Array
+from mammoview.model.maths import ceil_div
 
 _SMALLEST_SIDE = 32
 _MOST_SUPERSAMPLING = 8
+_BAND_ROWS = 512
 
 
 class Pyramid:
@@ -26,9 +28,9 @@ class Pyramid:
         self.size = np.array(pixels.shape[::-1]) * reduction
         # The full-size levels are looked up as needed, which halves the memory held.
         self._halvings: list[Array] = []
-        level = grey.to_levels(pixels)
+        level = pixels
         while min(level.shape) >= _SMALLEST_SIDE:
-            level = _halved(level)
+            level = _halved(level) if self._halvings else _halved_levels(pixels, grey)
             self._halvings.append(level)
 
     @property
@@ -64,6 +66,16 @@ class Pyramid:
             borderMode=cv2.BORDER_REPLICATE if extend else cv2.BORDER_CONSTANT,
         )
         return fine if size == (width, height) else cv2.resize(fine, (width, height), interpolation=cv2.INTER_AREA)
+
+
+def _halved_levels(pixels: Array, grey: Grey) -> Array:
+    """A band of rows at a time, since fresh memory for the full-size levels costs more than the arithmetic."""
+    rows, columns = pixels.shape
+    halved = np.empty((ceil_div(rows, 2), ceil_div(columns, 2)), np.uint16)
+    for top in range(0, rows, _BAND_ROWS):
+        bottom = top + _BAND_ROWS
+        halved[top // 2 : bottom // 2] = _halved(grey.to_levels(pixels[top:bottom]))
+    return halved
 
 
 def _halved(level: Array) -> Array:
