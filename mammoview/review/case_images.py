@@ -1,13 +1,22 @@
-"""The open case's images: which are hung, at which slice, and loading them and the next case ahead."""
+"""The open case's images: which are hung, at which slice, and loading them and the next case ahead.
 
-from collections.abc import Iterator
+Decoding a JPEG 2000 case in full takes longer than a quick reader stays on it. So the work is done in this order:
+
+1. The first picture of each pane, which is a preview if the format has one.
+2. The previews of the next case and, beside them, the full images behind the panes' previews.
+3. In full: the nearest slices, the next case, and the other hangings of this one.
+
+Going on drops whatever has not begun.
+"""
+
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
 from psygnal import Signal
 
-from mammoview.batch.background import Background, ignore
+from mammoview.batch.background import Background, WorkQueue, ignore
 from mammoview.imaging.mammogram import Mammogram
 from mammoview.review.hanging import FAMILIES, Hanging, Slot, hangings
 from mammoview.review.images import ImageCache
@@ -41,6 +50,8 @@ class CaseImages:
         self._cache = cache
         self._messages = background.messages
         self._for_panes = background.queue(threads=2)
+        # One at a time, since such a decode uses every core and cannot be stopped when the reader goes on.
+        self._behind_previews = background.queue()
         self._ahead = background.queue()
         self.case: Case | None = None
         self.prior: Case | None = None
@@ -88,7 +99,7 @@ class CaseImages:
         self.prior = prior
         self._upcoming = upcoming
         if self._update_steps() or has_new_upcoming:
-            self._load_ahead()
+            self._load_more()
 
     def reload(self) -> None:
         self._cache.clear()
@@ -102,22 +113,19 @@ class CaseImages:
         self.active = 0
         self._is_decoding_slice = False
         self._for_panes.drop()
+        self._behind_previews.drop()
         self._ahead.drop()
-        self.panes = [HungImage(slot, self._cache.ready(slot.view, self.frame_of(slot.view))) for slot in self.slots]
+        self.panes = [HungImage(slot, self._cache.best(slot.view, self.frame_of(slot.view))) for slot in self.slots]
         self.hung.emit()
         self.steps_changed.emit()
 
-        missing = [index for index, pane in enumerate(self.panes) if not pane.image]
-        for index in missing:  # All the previews first, since they are quick.
-            view = self.slots[index].view
-            preview = partial(self._cache.preview, view, self.frame_of(view))
-            self._for_panes.submit(preview, partial(self._previewed, index), ignore)
-        for index in missing:
-            self._load(index)
+        for index, pane in enumerate(self.panes):
+            if not pane.image:
+                self._load(index, self._cache.first_picture, self._for_panes)
         for pane in self.panes:
-            if pane.image:
+            if pane.image and not pane.image.is_preview:
                 self._announce(pane.slot, pane.image)
-        self._load_ahead()
+        self._load_more()
 
     def hang_family(self, family: str) -> None:
         """Its first hanging that shows the image under the cursor or, if one of it is up, its next."""
@@ -162,10 +170,10 @@ class CaseImages:
         view = self.slots[index].view
         if image := self._cache.ready(view, self.frame_of(view)):
             self._show(index, HungImage(self.slots[index], image))
-            self._load_ahead()
+            self._load_more()
         elif not self._is_decoding_slice:
             self._is_decoding_slice = True
-            self._load(index)
+            self._load(index, self._cache.load, self._for_panes)
 
     def _update_steps(self) -> bool:
         """Returns whether they have changed."""
@@ -183,17 +191,19 @@ class CaseImages:
             self.hang(self.step)
         return True
 
-    def _load(self, index: int) -> None:
+    def _load(self, index: int, decode: Callable[[View, int], Mammogram], queue: WorkQueue) -> None:
         view = self.slots[index].view
-        work = partial(self._cache.load, view, self.frame_of(view))
-        self._for_panes.submit(work, partial(self._loaded, index), partial(self._failed, index))
-
-    def _previewed(self, index: int, image: Mammogram | None) -> None:
-        if image and not self.panes[index].image:
-            self._show(index, HungImage(self.slots[index], image))
-        self._load_ahead()  # The preview may have been the last to answer.
+        work = partial(decode, view, self.frame_of(view))
+        queue.submit(work, partial(self._loaded, index), partial(self._failed, index))
 
     def _loaded(self, index: int, image: Mammogram) -> None:
+        if not image.is_preview:
+            self._take_full_image(index, image)
+        elif not self.panes[index].image:
+            self._show(index, HungImage(self.slots[index], image))
+        self._load_more()
+
+    def _take_full_image(self, index: int, image: Mammogram) -> None:
         self._is_decoding_slice = False
         slot = self.slots[index]
         wanted = self.frame_of(slot.view)
@@ -204,13 +214,12 @@ class CaseImages:
             if image.frame != wanted:
                 self._show_wanted_slice(index)
         self._announce(slot, image)
-        self._load_ahead()
 
     def _failed(self, index: int, error: BaseException) -> None:
         self._is_decoding_slice = False
         self._show(index, HungImage(self.slots[index], error=error))
         self._messages.report(error)
-        self._load_ahead()
+        self._load_more()
 
     def _show(self, index: int, content: HungImage) -> None:
         if content.error or content.image is not self.panes[index].image:
@@ -231,18 +240,32 @@ class CaseImages:
             views[index] = replace(views[index], header=header)
             self._update_steps()
 
-    def _load_ahead(self) -> None:
-        """Only once the panes are full, so that it never competes with what the reader is waiting for.
-
-        A failure here is reported when the image is asked for.
-        """
+    def _load_more(self) -> None:
+        """Only once every pane has a picture, so that it never competes with what the reader is waiting for."""
         if self._for_panes.busy or not self.steps:
             return
-        self._ahead.drop()
-        for view, frame in self._wanted_soon():
-            if not self._cache.ready(view, frame):
-                self._ahead.submit(partial(self._cache.load, view, frame), ignore, ignore)
+        previews = [index for index, pane in enumerate(self.panes) if pane.image and pane.image.is_preview]
+        if previews and not self._behind_previews.busy:
+            # A click needs the full image, and is likeliest under the cursor.
+            index = self.active if self.active in previews else previews[0]
+            self._load(index, self._cache.load, self._behind_previews)
 
+        self._ahead.drop()
+        if previews:
+            self._load_ahead(self._next_case(), self._cache.preview)
+        else:
+            self._load_ahead(self._nearest_slices(), self._cache.load)
+            self._load_ahead(self._next_case(), self._cache.preview)
+            self._load_ahead(self._next_case(), self._cache.load)
+            self._load_other_hangings()
+
+    def _load_ahead(self, slices: Iterable[tuple[View, int]], decode: Callable[[View, int], object]) -> None:
+        """A failure here is reported when the image is asked for."""
+        for view, frame in slices:
+            if not self._cache.ready(view, frame):
+                self._ahead.submit(partial(decode, view, frame), ignore, ignore)
+
+    def _load_other_hangings(self) -> None:
         later_steps = self.steps[self.step + 1 :] + self.steps[: self.step]
         others = dict.fromkeys(slot for step in later_steps for slot in step.slots if slot not in self.slots)
         for slot in list(others)[: self._room_for_more()]:
@@ -250,8 +273,7 @@ class CaseImages:
             if slot not in self._announced or not self._cache.ready(slot.view, frame):
                 self._ahead.submit(partial(self._cache.load, slot.view, frame), partial(self._announce, slot), ignore)
 
-    def _wanted_soon(self) -> Iterator[tuple[View, int]]:
-        """The slices next to the one that is up, and the next case's first hanging."""
+    def _nearest_slices(self) -> Iterator[tuple[View, int]]:
         if self.volume is not None:
             view = self.slots[self.volume].view
             here = view.header.place_of(self.frame_of(view))
@@ -259,6 +281,9 @@ class CaseImages:
                 for place in (here + distance, here - distance):
                     if 0 <= place < view.header.frames:
                         yield view, view.header.frame_at(place)
+
+    def _next_case(self) -> Iterator[tuple[View, int]]:
+        """Its first hanging."""
         if self._upcoming:
             for slot in hangings(self._upcoming)[0].slots:
                 yield slot.view, self.frame_of(slot.view)

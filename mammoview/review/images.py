@@ -2,9 +2,9 @@
 
 import threading
 from collections import OrderedDict
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import replace
-from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +12,7 @@ import cv2
 import numpy as np
 
 from mammoview.imaging.files import ImageFile, file_state
+from mammoview.imaging.kept_files import kept_file
 from mammoview.imaging.mammogram import Mammogram
 from mammoview.imaging.viewport import Orientation, Viewport
 from mammoview.model.arrays import Array
@@ -32,38 +33,47 @@ class ImageCache:
     def __init__(self, supplied: Callable[[Mammogram], Spacing | None] = lambda image: None) -> None:
         self._supplied = supplied
         self._held: OrderedDict[_Key, Mammogram] = OrderedDict()
-        self._busy: dict[_Key, threading.Lock] = {}
+        self._busy: dict[tuple[_Key, bool], threading.Lock] = {}
         self._lock = threading.Lock()
         self._generation = 0
 
-    def ready(self, view: View, frame: int) -> Mammogram | None:
+    def best(self, view: View, frame: int) -> Mammogram | None:
+        """What is in memory of it, which may be only a preview."""
         with self._lock:
             key = _key(view, frame)
             if key in self._held:
                 self._held.move_to_end(key)
             return self._held.get(key)
 
+    def ready(self, view: View, frame: int) -> Mammogram | None:
+        """The full image, if it is in memory."""
+        image = self.best(view, frame)
+        return None if image and image.is_preview else image
+
     def load(self, view: View, frame: int) -> Mammogram:
-        """Decoded once however many threads ask, with all that drawing it needs already worked out."""
+        """The full image, decoded once however many threads ask, with all that drawing it needs already worked out."""
         key = _key(view, frame)
-        with self._lock:
-            busy = self._busy.setdefault(key, threading.Lock())
-            generation = self._generation
-        try:
-            with busy:
-                image = self.ready(view, frame) or self._prepared(file_of(view).read(frame))
-                with self._lock:
-                    if generation == self._generation:
-                        self._held[key] = image
-                    self._shrink_to_budget()
-                return image
-        finally:
-            with self._lock:
-                self._busy.pop(key, None)
+        with self._turn(key, is_preview=False) as generation:
+            image = self.ready(view, frame) or self._prepared(file_of(view).read(frame))
+            self._keep(key, image, generation)
+            return image
 
     def preview(self, view: View, frame: int) -> Mammogram | None:
-        reduced = file_of(view).read_reduced(frame)
-        return reduced and self._prepared(reduced)
+        """None if the format has no quick decode. If the full image is in memory already, then that."""
+        key = _key(view, frame)
+        # If the file is at fault, the full decode will say how.
+        with self._turn(key, is_preview=True) as generation, suppress(FileError):
+            if held := self.best(view, frame):
+                return held
+            if reduced := file_of(view).read_reduced(frame):
+                preview = self._prepared(reduced)
+                self._keep(key, preview, generation)
+                return preview
+        return None
+
+    def first_picture(self, view: View, frame: int) -> Mammogram:
+        """Whatever can be shown soonest: a preview if the format has one, and otherwise the full image."""
+        return self.preview(view, frame) or self.load(view, frame)
 
     def clear(self) -> None:
         with self._lock:
@@ -77,11 +87,32 @@ class ImageCache:
         """Its middle slice by the quickest way, without pushing the open case out of memory."""
         frame = view.header.frames // 2
         file = file_of(view)
-        return self.ready(view, frame) or file.read_reduced(frame) or file.read(frame)
+        return self.best(view, frame) or file.read_reduced(frame) or file.read(frame)
 
-    def _shrink_to_budget(self) -> None:
-        while len(self._held) > 1 and sum(held.pyramid.nbytes for held in self._held.values()) > self.budget:
-            self._held.popitem(last=False)
+    @contextmanager
+    def _turn(self, key: _Key, *, is_preview: bool) -> Iterator[int]:
+        """Waits for any thread that is making the same decode. Gives the generation in which it was asked for."""
+        with self._lock:
+            busy = self._busy.setdefault((key, is_preview), threading.Lock())
+            generation = self._generation
+        try:
+            with busy:
+                yield generation
+        finally:
+            with self._lock:
+                self._busy.pop((key, is_preview), None)
+
+    def _keep(self, key: _Key, image: Mammogram, generation: int) -> None:
+        """A full image takes its preview's place, and never the other way round."""
+        with self._lock:
+            if generation != self._generation or (image.is_preview and key in self._held):
+                return
+            self._held[key] = image
+            self._held.move_to_end(key)
+            held_bytes = sum(held.pyramid.nbytes for held in self._held.values())
+            while len(self._held) > 1 and held_bytes > self.budget:
+                _, oldest = self._held.popitem(last=False)
+                held_bytes -= oldest.pyramid.nbytes
 
     def _prepared(self, image: Mammogram) -> Mammogram:
         if spacing := self._supplied(image):
@@ -105,7 +136,7 @@ def file_of(view: View) -> ImageFile:
     state = file_state(listed.path)
     if view.file_key and state != view.file_state and file_key(listed.path) != view.file_key:
         raise FileError(listed.path, REPLACED)  # What the reader said was of the other file.
-    file = _file(listed.path, state, tuple(view.known.items()))
+    file = kept_file(listed.path, state, view.known)
     now = file.header
     same_place = now.view == listed.view and now.side in ("", listed.side)  # A listed side may come from the picture.
     # A table or a public set's name overrides the patient, and so would hide a change of the tag.
@@ -113,11 +144,6 @@ def file_of(view: View) -> ImageFile:
     if not same_patient or not same_place or now.frames != listed.frames:
         raise FileError(listed.path, REPLACED)
     return file
-
-
-@lru_cache(maxsize=16)  # So that a volume's header is parsed once, not for each slice.
-def _file(path: Path, state: tuple[int, ...], known: tuple[tuple[str, Any], ...]) -> ImageFile:
-    return ImageFile(path, **dict(known))
 
 
 def _key(view: View, frame: int) -> _Key:

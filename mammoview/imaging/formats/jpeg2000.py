@@ -2,6 +2,7 @@
 
 import os
 import struct
+from contextvars import ContextVar
 
 import imagecodecs
 
@@ -11,6 +12,7 @@ from mammoview.model.maths import ceil_div
 _HALVINGS = 2
 REDUCTION = 2**_HALVINGS
 _WORTH_REDUCING = 1_000_000
+_spared_cores = ContextVar("spared_cores", default=0)
 
 _START = b"\xff\x4f"
 _SIGNATURE = _START + b"\xff\x51"
@@ -55,7 +57,13 @@ def is_irreversible(data: bytes) -> bool:
 
 
 def decode(data: bytes) -> Array:
-    return imagecodecs.jpeg2k_decode(data, numthreads=os.cpu_count())
+    threads = max((os.cpu_count() or 1) - _spared_cores.get(), 1)
+    return imagecodecs.jpeg2k_decode(data, numthreads=threads)
+
+
+def spare_a_core() -> None:
+    """From now on, this thread's decodes leave one core to the rest of the program."""
+    _spared_cores.set(1)
 
 
 def decode_reduced(data: bytes, shape: tuple[int, int]) -> Array | None:

@@ -1,0 +1,119 @@
+"""What is decoded ahead, and in which order, when cases have previews."""
+
+from itertools import pairwise
+
+import imagecodecs
+import numpy as np
+import pytest
+from pydicom import uid
+
+from mammoview.imaging.files import ImageFile
+from mammoview.imaging.formats import jpeg2000
+from mammoview.review.images import ImageCache
+from mammoview.review.worklist import View
+from tests.headless import Hold
+from tests.making import dicom
+
+POSITIONS = [("R", "CC"), ("L", "CC"), ("R", "MLO"), ("L", "MLO")]
+
+
+@pytest.fixture(autouse=True)
+def small_images_have_previews(monkeypatch):
+    monkeypatch.setattr(jpeg2000, "_WORTH_REDUCING", 0)
+
+
+def jpeg_2000(path, seed, **tags):
+    pixels = np.random.default_rng(seed).integers(1000, 3000, (256, 256)).astype("u2")
+    stream = imagecodecs.jpeg2k_encode(pixels, codecformat="j2k", reversible=True, bitspersample=12)
+    return dicom(path, pixels, streams=[stream], syntax=uid.JPEG2000Lossless, **tags)
+
+
+@pytest.fixture
+def program(start, tmp_path):
+    """On the first of five four-view cases."""
+    for number, patient in enumerate("ABCDE"):
+        for seed, (side, view) in enumerate(POSITIONS, 4 * number):
+            tags = {"PatientID": patient, "StudyInstanceUID": f"1.2.{number}", "ViewPosition": view}
+            jpeg_2000(tmp_path / "images" / f"{patient}{seed}.dcm", seed, ImageLaterality=side, **tags)
+    program = start().open(tmp_path / "images")
+    cases = program.review.scanner.worklist.cases
+    program.review.case_after = dict(pairwise(cases)).get
+    return program
+
+
+def arrive_at_c(program, monkeypatch):
+    """As far as it gets while the first full decode is held."""
+    hold = Hold(monkeypatch, ImageFile, "read")
+    program.review.open_case(program.case("C"))
+    hold.wait(program)
+    program.until(lambda: not program.review.images._ahead.busy)
+    return hold
+
+
+def test_the_next_case_shows_at_once_although_this_one_is_not_decoded(program, monkeypatch):
+    hold = arrive_at_c(program, monkeypatch)
+    program.review.open_case(program.case("D"))
+    images = program.review.images
+    pictures = [pane.image for pane in images.panes]
+    on_screen = images.on_screen
+    measurable = dict(program.review.findings.images)
+    hold.release()
+
+    assert [picture.header.patient for picture in pictures] == ["D"] * 4
+    assert all(picture.is_preview for picture in pictures)
+    assert on_screen == []
+    assert measurable == {}
+    program.settle()
+    assert [image.header.patient for image in images.on_screen] == ["D"] * 4
+    assert [one.image.pixels.shape for one in program.review.findings.images.values()] == [(256, 256)] * 4
+
+
+def test_going_on_drops_the_full_decodes_that_have_not_begun(program, monkeypatch):
+    hold = arrive_at_c(program, monkeypatch)
+    program.review.open_case(program.case("D"))
+    hold.release()
+    program.settle()
+    decoded = [view for view in program.case("C").views if program.review.cache.ready(view, 0)]
+    assert len(decoded) == 1
+    assert all(program.review.cache.ready(view, 0) for view in program.case("E").views)
+
+
+def test_the_pane_under_the_cursor_is_decoded_next(program, monkeypatch):
+    hold = arrive_at_c(program, monkeypatch)
+    order = []
+    program.review.images.pane_changed.connect(lambda index: order.append(index))
+    program.review.images.active = 3
+    hold.release()
+    program.settle()
+    assert order == [0, 3, 1, 2]
+
+
+def test_a_file_that_fails_behind_its_preview_is_reported_and_the_others_go_on(program, monkeypatch):
+    hold = arrive_at_c(program, monkeypatch)
+    program.review.images.slots[1].view.header.path.unlink()
+    hold.release()
+    program.settle()
+    assert [bool(pane.error) for pane in program.review.images.panes] == [False, True, False, False]
+    assert len(program.review.images.on_screen) == 3
+    assert len(program.said) == 1
+
+
+def test_a_late_preview_does_not_take_the_place_of_the_full_image(tmp_path, monkeypatch, start):
+    view = View(ImageFile(jpeg_2000(tmp_path / "a.dcm", 0)).header)
+    cache = ImageCache()
+    hold = Hold(monkeypatch, ImageFile, "read_reduced")
+    program = start()
+    program.background.queue().submit(lambda: cache.preview(view, 0))
+    hold.wait()
+    full = cache.load(view, 0)
+    hold.release()
+    program.settle()
+    assert cache.best(view, 0) is full
+
+
+def test_a_preview_in_memory_is_never_given_as_the_image(tmp_path):
+    view = View(ImageFile(jpeg_2000(tmp_path / "a.dcm", 0)).header)
+    cache = ImageCache()
+    assert cache.first_picture(view, 0).is_preview
+    assert cache.ready(view, 0) is None
+    assert cache.load(view, 0).pixels.shape == (256, 256)
