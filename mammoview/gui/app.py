@@ -56,12 +56,21 @@ def _collect() -> None:
         gc.collect(2)
 
 
+def _make_window(app: QApplication) -> MainWindow:
+    """Under a style sheet, Qt styles a widget and all within it again whenever it is given a parent."""
+    style_sheet = app.styleSheet()
+    app.setStyleSheet("")
+    window = MainWindow()
+    app.setStyleSheet(style_sheet)
+    return window
+
+
 def launch() -> tuple[QApplication, MainWindow]:
     sys.setswitchinterval(_SWITCH_SECONDS)
     app = make_application()
     app.setDesktopFileName("mammoview")
     theme.apply(app)
-    window = MainWindow()
+    window = _make_window(app)
     runtime = _Runtime(window)
     if sys.platform == "darwin":  # It passes the files that were double-clicked as events.
         app.installEventFilter(runtime)
