@@ -1,5 +1,6 @@
 """The peers' side. It runs in their own environment, and prints seconds as JSON."""
 
+import itertools
 import json
 import logging
 import os
@@ -11,49 +12,86 @@ import numpy as np
 from scoring import seconds
 
 
-def decode(path: str) -> dict[str, float]:
+def _use_decoder_threads() -> None:
+    """OpenJPEG decodes on one thread unless this asks for more. Lossless JPEG has only one, on either side."""
+    os.environ["OPJ_NUM_THREADS"] = "ALL_CPUS"
+
+
+def decode(path: str) -> dict[str, object]:
+    """With pydicom's quickest plug-in for this file: to the stored pixels, and on through the file's window."""
     import pydicom
     from pydicom.pixels import apply_voi_lut, get_decoder, pixel_array
+
+    def pixels(plugin: str) -> None:
+        pixel_array(path, decoding_plugin=plugin)
 
     def displayable(plugin: str) -> None:
         dataset = pydicom.dcmread(path)
         apply_voi_lut(pixel_array(dataset, decoding_plugin=plugin), dataset)
 
+    _use_decoder_threads()
     plugins = get_decoder(pydicom.dcmread(path).file_meta.TransferSyntaxUID).available_plugins
-    return {plugin: seconds(partial(displayable, plugin), 3) for plugin in plugins}
+    times = {plugin: seconds(partial(pixels, plugin), 3) for plugin in plugins}
+    best = min(times, key=times.get)
+    return {"plugin": best, "pixels": times[best], "displayable": seconds(partial(displayable, best), 3)}
 
 
-def napari(path: str, frames: str = "") -> dict[str, float]:
+def napari(path: str, plugin: str, scales: str, frames: str = "") -> dict[str, float]:
+    """Opens a DICOM file through pydicom. `scales` is "multiscale" or "single".
+
+    The smaller scales are views of every second pixel, which cost nothing to make. The contrast limits are given, so
+    that napari need not search for them. Its window opens at its own size, which is smaller than mammoview's.
+    """
     import napari
     from OpenGL import GL
+    from pydicom.pixels import pixel_array
+    from qtpy.QtCore import QEventLoop
     from qtpy.QtWidgets import QApplication
 
-    viewer = napari.Viewer()
-    layer = viewer.add_image(np.load(path), contrast_limits=(0, 4095), interpolation2d="linear")
+    _use_decoder_threads()
+    pixels = pixel_array(path, decoding_plugin=plugin)
+    is_multiscale = scales == "multiscale"
+    data = [pixels[::step, ::step] for step in (1, 2, 4, 8)] if is_multiscale else pixels
+    viewer, layer = napari.imshow(data, multiscale=is_multiscale, contrast_limits=(0, 4095), interpolation2d="linear")
     canvas = viewer.window._qt_viewer.canvas.native
+
+    first_frame = QEventLoop()
+    canvas.frameSwapped.connect(first_frame.quit)
+    canvas.update()
+    first_frame.exec()
+    times = {"shown": time.time()}
+    if not frames:
+        return times
 
     def draw() -> None:
         QApplication.processEvents()
         canvas.makeCurrent()
         GL.glFinish()
 
-    viewer.screenshot(flash=False)
-    times = {"shown": time.time()}
-    if frames:
-        viewer.window.resize(2100, 1450)
-        canvas.setFixedSize(1600, 1200)
-        for _ in range(10):
-            time.sleep(0.05)
-            draw()
-        viewer.reset_view()
-        steps, home = iter(range(10_000)), viewer.camera.zoom
-        for name, change in (
-            ("window", lambda n: setattr(layer, "contrast_limits", (n, 4095 - n))),
-            ("zoom", lambda n: setattr(viewer.camera, "zoom", home * 1.06 ** (n % 40))),
-            ("pan", lambda n: setattr(viewer.camera, "center", (0, 2600 + 5 * n, 4000 - 5 * n))),
-        ):
-            viewer.camera.zoom = 2 * home
-            times[name] = seconds(lambda change=change: (change(next(steps)), canvas.update(), draw()), 40)
+    viewer.window.resize(2100, 1450)
+    canvas.setFixedSize(1600, 1200)
+    for _ in range(10):
+        time.sleep(0.05)
+        draw()
+    viewer.reset_view()
+    home = viewer.camera.zoom
+    rows, columns = pixels.shape
+    steps = itertools.cycle(range(40))
+
+    def frame(gesture: str) -> None:
+        step = next(steps)
+        if gesture == "window":
+            layer.contrast_limits = (step, 4095 - step)
+        elif gesture == "zoom":
+            viewer.camera.zoom = home * 1.06**step
+        else:
+            viewer.camera.center = (0, rows / 2 + 5 * step, columns / 2 - 5 * step)
+        canvas.update()
+        draw()
+
+    for gesture in ("window", "zoom", "pan"):
+        viewer.camera.zoom = 2 * home
+        times[gesture] = seconds(partial(frame, gesture), 40)
     return times
 
 

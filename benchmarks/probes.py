@@ -174,6 +174,39 @@ def reading(folder: str, count: str, pause: str) -> None:
     finish({"first": session.first_usable, "times": times, "stall": session.stall, "memory": memory})
 
 
+def skimming(folder: str, count: str, interval: str) -> None:
+    """Goes on by the clock, whatever has been decoded. A time runs from when the step was due until it is painted."""
+    session = Session([folder])
+    panes = session.review.viewer.panes
+    if len(panes) != 4:
+        sys.exit("The cases are not hung as four views.")
+
+    def have_pictures() -> bool:
+        return all(pane.image for pane in panes)
+
+    pictures = []
+    previews = 0
+    due = time.perf_counter()
+    for _ in range(int(count)):
+        due += float(interval)
+        session.wait(due - time.perf_counter())
+        session.review.cases.step(1)
+        pictures.append(session.until(have_pictures, due))
+        previews += sum(not pane.ready for pane in panes)
+    first_full = session.until(lambda: any(pane.ready for pane in panes), due)
+    all_full = session.until(lambda: all(pane.ready for pane in panes), due)
+
+    jumps = []
+    unseen = session.review.cases.listed[int(count) + 2 :]
+    for case in unseen[::-2]:  # Backwards, so that none was decoded ahead.
+        session.settle()
+        started = time.perf_counter()
+        session.state.open_case(case)
+        jumps.append(session.until(have_pictures, started))
+    times = {"pictures": pictures, "first_full": first_full, "all_full": all_full, "jumps": jumps}
+    finish(times | {"previews": previews, "stall": session.stall})
+
+
 def workspace(path: str, library: str, name: str, *pairs: str) -> None:
     session = Session([path], library)
     session.settle()
