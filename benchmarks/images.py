@@ -22,8 +22,6 @@ from benchmarks.scoring import Figure, against, data_folder, seconds
 from mammoview.imaging.files import ImageFile, read_image
 from mammoview.model.errors import FileError
 from mammoview.phantoms.cases import POSITIONS
-from mammoview.review.images import ImageCache
-from mammoview.review.worklist import View
 
 _LAUNCH = [sys.executable, "-m", "benchmarks.launch_probe"]
 _NAPARI_SCALES = ("multiscale", "single")
@@ -35,7 +33,10 @@ _SECONDS_A_CASE = 0.5
 
 
 def decoding(scratch: Path) -> Iterator[Figure]:
-    """Full decodes only. Both sides decode JPEG 2000 with OpenJPEG on every core, and lossless JPEG on one."""
+    """Both sides decode lossless JPEG on one core, and JPEG 2000 with OpenJPEG on all.
+
+    So for JPEG 2000 the target is the codec's own time, and none is set against the peer.
+    """
     for name, title in (
         ("jpeg-7", "Lossless JPEG, 7 MP"),
         ("j2k-6", "JPEG 2000, 6 MP"),
@@ -60,23 +61,29 @@ def _decodes(path: Path, title: str, *, is_jpeg2000: bool) -> Iterator[Figure]:
         codec=lambda: codec(stream),
         pixels=lambda: read_image(path),
         displayable=lambda: read_image(path).render(),
-        pane=lambda: ImageCache().load(View(ImageFile(path).header), 0),
+        pane=lambda: _for_a_pane(path),
     )
 
     def beyond_codec(name: str, time: float, at_most: float | None) -> Figure:
         note = f"{1000 * time:.0f} ms, codec {1000 * ours['codec']:.0f} ms, threads: {threads}"
         return Figure(name, 100 * (time / ours["codec"] - 1), "%", at_most=at_most, note=note)
 
-    yield beyond_codec(f"{title}: file to pixels, beyond the codec", ours["pixels"], 15)
+    yield beyond_codec(f"{title}: file to pixels, beyond the codec", ours["pixels"], 15 if is_jpeg2000 else None)
     yield beyond_codec("  with the pyramid, outline and hash that a pane needs", ours["pane"], None)
 
     theirs = _peers_decode(path)
     peer = f"pydicom+{theirs['plugin']}"
     yield against("  file to pixels", ours["pixels"], theirs["pixels"], peer, None)
-    yield against("  file to displayable", ours["displayable"], theirs["displayable"], peer, 1.7 if is_jpeg2000 else 3)
+    yield against("  file to displayable", ours["displayable"], theirs["displayable"], peer, None if is_jpeg2000 else 2)
     if is_jpeg2000:
         preview = seconds(lambda: ImageFile(path).read_reduced().render())
         yield Figure("  a preview, a quarter as wide (the peer has none)", 1000 * preview, "ms")
+
+
+def _for_a_pane(path: Path) -> object:
+    """What the window works out before it shows a full image, with nothing kept from an earlier time."""
+    image = read_image(path)
+    return image.windows, image.breast_box, image.identity, image.identity_in_part
 
 
 def _in_turns(**works: Callable[[], object]) -> dict[str, float]:

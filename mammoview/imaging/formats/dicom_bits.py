@@ -24,14 +24,15 @@ def picture_elsewhere(pixels: Array, bits: int, high_bit: int, *, signed: bool) 
     if bits >= width:
         return None
     whole = pixels.view(f"i{pixels.itemsize}") if signed else pixels
-    fits = whole.min() >= -(1 << bits - 1) and whole.max() < 1 << bits
+    least = whole.min() if whole.dtype.kind != "u" else 0  # Unsigned samples need no search for negatives.
+    fits = least >= -(1 << bits - 1) and whole.max() < 1 << bits
 
     shift = high_bit + 1 - bits
     if shift > 0 and high_bit < width:
         uses_lower_bits = (sampled(whole) & ((1 << shift) - 1)).any()
         if not fits or not uses_lower_bits:
             return low_bits(whole >> shift, bits, signed=signed)
-    if fits and (signed or whole.min() >= 0):
+    if fits and (signed or least >= 0):
         return None
     if _carries_over(whole, bits):
         return whole
