@@ -52,7 +52,7 @@ class CaseImages:
         self._for_panes = background.queue(threads=2)
         # One at a time, since such a decode uses every core and cannot be stopped when the reader goes on.
         self._behind_previews = background.queue()
-        self._ahead = background.queue()
+        self._ahead = background.queue(threads=2)
         self.case: Case | None = None
         self.prior: Case | None = None
         self.steps: list[Hanging] = []
