@@ -198,6 +198,7 @@ MENUS: dict[str, tuple[Action | None, ...]] = {
         Action("library.new", "New library…", "Ctrl+N", "Start an empty library"),
         Action("library.import", "Import cases…", "Ctrl+I", "Add a public data set or a lesion table"),
         Action("library.merge", "Merge a library…", "Ctrl+Shift+M", "Take in another library's lesions"),
+        Action("library.export", "Export library…", "Ctrl+Shift+L", "Write its lesions on their crops, in any format"),
         None,
         Action(
             "library.save_next",

@@ -1,4 +1,4 @@
-"""Opening, starting, filling and merging libraries, from any workspace."""
+"""Opening, starting, filling, merging and exporting libraries, from any workspace."""
 
 from collections.abc import Callable
 from functools import partial
@@ -44,6 +44,8 @@ class LibraryFiles:
         self._window = session.window
         self._library = session.library
         session.fetch.finished.connect(self._report_fetched)
+        session.visibility.changed.connect(self._follow_visibility)
+        self._follow_visibility()
 
     @property
     def handlers(self) -> Handlers:
@@ -54,6 +56,7 @@ class LibraryFiles:
             "library.new": partial(self._ask_new, None),
             "library.import": self._ask_import,
             "library.merge": partial(choose, "Merge into the open library", then=self.merge),
+            "library.export": self._ask_export,
         }
 
     def start_import(self, source: Path, prompt: str = "", normal: int = 0) -> None:
@@ -84,6 +87,15 @@ class LibraryFiles:
     def _ask_new(self, then: Callable[[], object] | None) -> None:
         start = partial(self._library.choose, create=True, then=then)
         dialogs.choose_new_file(self._window, "Where to keep the library", "library.mvlib", start, replaces=False)
+
+    def _follow_visibility(self) -> None:
+        """An export holds the library's diagnoses. A hidden action has no key either."""
+        self._session.commands["library.export"].setVisible(self._session.visibility.shows_library_contents)
+
+    def _ask_export(self) -> None:
+        from mammoview.gui.library.exporting import ask_to_export
+
+        ask_to_export(self._session)
 
     def _ask_import(self) -> None:
         source = QLineEdit(placeholderText="A data set's folder, a lesion table or an annotation file")
