@@ -1,5 +1,6 @@
 """The main window: menus, the four workspaces, and what is opened into them."""
 
+import importlib
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
@@ -49,10 +50,16 @@ class MainWindow(QMainWindow):
         self.reader_studies: ReaderStudyWindow | None = None
         self.agreement: QWidget | None = None
         self._workspaces: dict[str, Workspace] = {}
+        self._importing = session.queue(self)
+        self._has_later_views = False
+        self._awaited = ""
+        """The workspace that is to be shown once it is imported."""
         self._may_lose_work = False
         self.restart_arguments: list[str] | None = None
         """Set when the program is to start again once it has closed."""
         self._stack = QStackedWidget()
+        self._opening = label("Opening…", "dim", centred=True)
+        self._stack.addWidget(self._opening)
         self.setCentralWidget(self._stack)
         self._make_menu_bar()
         self._make_status_bar()
@@ -94,7 +101,7 @@ class MainWindow(QMainWindow):
             if path.suffix.lower() == ".mvlib":
                 self.session.library.choose(path)
             elif path.suffix.lower() == ".mvread":
-                self.open_reader_studies().open_session(path)
+                self._once_imported(partial(self._open_reader_session, path))
             else:
                 images.append(path)
         if images:
@@ -118,7 +125,7 @@ class MainWindow(QMainWindow):
         self.session.jobs.start("Making the demo", make, show)
 
     def open_reader_studies(self) -> "ReaderStudyWindow":
-        from mammoview.gui.readers.window import ReaderStudyWindow
+        from mammoview.gui.later_views import ReaderStudyWindow
 
         self.reader_studies = self.reader_studies or ReaderStudyWindow(self.session)
         self.reader_studies.show()
@@ -126,13 +133,20 @@ class MainWindow(QMainWindow):
         return self.reader_studies
 
     def go(self, name: str) -> Workspace:
+        self._awaited = ""
         if name not in self._workspaces:
-            self._adopt(name, later_workspaces()[name](self.session))
+            from mammoview.gui import later_views
+
+            self._adopt(name, later_views.WORKSPACES[name](self.session))
         workspace = self._workspaces[name]
         self._stack.setCurrentWidget(workspace)
         self._tabs.setCurrentIndex(WORKSPACES.index(name))
         self.session.commands.route({**self._handlers, **workspace.handlers})
         return workspace
+
+    def import_later_views(self) -> None:
+        """Ahead of the first visit to one."""
+        self._once_imported(lambda: None)
 
     def restart(self) -> None:
         """Close, and come back with what is open now. The worklist remembers its case."""
@@ -148,7 +162,8 @@ class MainWindow(QMainWindow):
 
     def dropEvent(self, event: QDropEvent) -> None:
         paths = [Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()]
-        if not self._workspaces[WORKSPACES[self._tabs.currentIndex()]].dropped(paths):
+        workspace = self._stack.currentWidget()
+        if not (isinstance(workspace, Workspace) and workspace.dropped(paths)):
             self.open(paths)
 
     def changeEvent(self, event: QEvent) -> None:
@@ -183,16 +198,16 @@ class MainWindow(QMainWindow):
         return {
             **self.libraries.handlers,
             **session.mode_handlers,
-            **{f"go.{name}": partial(self.go, name) for name in WORKSPACES},
+            **{f"go.{name}": partial(self._visit, name) for name in WORKSPACES},
             "open": partial(dialogs.choose_files, self, "Open", dialogs.IMAGES, self.open),
             "open_folder": partial(dialogs.choose_folder, self, "Open folder", lambda folder: self.open([folder])),
             "archive": self._open_archive,
             "send": self._send,
             "samples": self.samples.offer,
             "demo": self.open_demo,
-            "slides": self._open_slides,
-            "reader_studies": self.open_reader_studies,
-            "agreement": self._open_agreement,
+            "slides": partial(self._once_imported, self._open_slides),
+            "reader_studies": partial(self._once_imported, self.open_reader_studies),
+            "agreement": partial(self._once_imported, self._open_agreement),
             "preferences": self._open_preferences,
             "monitors": self.room.choose,
             "full_screen": lambda: self.setWindowState(self.windowState() ^ Qt.WindowState.WindowFullScreen),
@@ -211,7 +226,7 @@ class MainWindow(QMainWindow):
         self._tabs = having(QTabBar(), focusPolicy=Qt.FocusPolicy.NoFocus, drawBase=False)
         for name in WORKSPACES:
             self._tabs.setTabToolTip(self._tabs.addTab(name), commands[f"go.{name}"].toolTip())
-        self._tabs.currentChanged.connect(lambda index: self.go(WORKSPACES[index]))
+        self._tabs.currentChanged.connect(lambda index: self._visit(WORKSPACES[index]))
         self.menuBar().setNativeMenuBar(False)
         self.menuBar().setCornerWidget(self._tabs)
 
@@ -225,6 +240,31 @@ class MainWindow(QMainWindow):
             self.statusBar().addPermanentWidget(part)
         self.resume_bar.follow()
         self.statusBar().setSizeGripEnabled(False)
+
+    def _once_imported(self, then: Callable[[], object]) -> None:
+        """The later views are imported on a worker, since their plots would hold up the launch or the window."""
+
+        def imported(_: object) -> None:
+            self._has_later_views = True
+            then()
+
+        if self._has_later_views:
+            then()
+        else:
+            self._importing.submit(_import_later_views, imported)
+
+    def _visit(self, name: str) -> None:
+        if self._has_later_views or name in self._workspaces:
+            self.go(name)
+            return
+        self._awaited = name
+        self._stack.setCurrentWidget(self._opening)
+        self.session.commands.route(self._handlers)  # A key that is meant for it must not act on the one before.
+        self._once_imported(self._go_to_awaited)
+
+    def _go_to_awaited(self) -> None:
+        if self._awaited:
+            self.go(self._awaited)
 
     def _adopt(self, name: str, workspace: Workspace) -> None:
         self._workspaces[name] = workspace
@@ -275,7 +315,10 @@ class MainWindow(QMainWindow):
         self.status.setText(f"Reader: {session.review.reader[:24]}   {library}")
 
     def _show_reference(self, key: str) -> None:
-        self.go("Library").reveal(key)
+        self._once_imported(lambda: self.go("Library").reveal(key))
+
+    def _open_reader_session(self, path: Path) -> None:
+        self.open_reader_studies().open_session(path)
 
     def _open_preferences(self) -> None:
         preferences = Preferences(self.session)
@@ -283,14 +326,14 @@ class MainWindow(QMainWindow):
         preferences.open()
 
     def _open_slides(self) -> None:
-        from mammoview.gui.slides.window import SlidesWindow
+        from mammoview.gui.later_views import SlidesWindow
 
         self.slides = self.slides or SlidesWindow(self.session)
         self.slides.show()
         self.slides.raise_()
 
     def _open_agreement(self) -> None:
-        from mammoview.gui.agreement.window import AgreementWindow
+        from mammoview.gui.later_views import AgreementWindow
 
         self.agreement = self.agreement or AgreementWindow(self.session)
         self.agreement.show()
@@ -312,10 +355,5 @@ class MainWindow(QMainWindow):
         self.close()
 
 
-def later_workspaces() -> dict[str, Callable[[Session], Workspace]]:
-    """Imported on first use, since their plots would slow the launch."""
-    from mammoview.gui.compare.workspace import CompareWorkspace
-    from mammoview.gui.evaluate.workspace import EvaluateWorkspace
-    from mammoview.gui.library.workspace import LibraryWorkspace
-
-    return {"Compare": CompareWorkspace, "Library": LibraryWorkspace, "Evaluate": EvaluateWorkspace}
+def _import_later_views() -> None:
+    importlib.import_module("mammoview.gui.later_views")

@@ -44,7 +44,7 @@ def test_the_library_is_filtered_edited_and_restored(app, library):
     assert after.contour.centroid == pytest.approx(before.contour.box.centre, abs=0.1)
     app.keys("Del")
     assert len(store) == count - 1
-    assert len(workspace.map.thin.data) == pytest.approx(count / 10, abs=2)
+    assert len(workspace.map.points.thin.data) == pytest.approx(count / 10, abs=2)
     app.keys(*["Ctrl+Z"] * 4)
     assert store.entries([before.id])[before.id] == before
 
@@ -77,6 +77,7 @@ def test_evaluate_shows_every_section_opens_a_case_and_exports(app, tmp_path):
     app.give_file(tmp_path)
     assert len(list(tmp_path.glob("mammoview-report-*/report.html"))) == 1
     view.contents.setCurrentRow(titles.index("Reliability and errors"))
+    app.qtbot.waitUntil(lambda: not view.is_drawing, timeout=20_000)
     errors = view.findChildren(Table)[-1]
     wrong = errors.item(0, 0).text()
     app.pick(errors, 0)
@@ -113,7 +114,7 @@ def test_a_pair_is_aligned_blended_and_measured_on_both(launch, pairs):
     assert [float(panel.measures.item(1, side).text()) for side in (1, 2)] == pytest.approx([16, 16], rel=0.025)
     app.keys("R")
     app.drag(centre - 150, centre + 150, pane=ffdm)
-    assert np.corrcoef(*(curve.yData for curve in panel.profiles))[0, 1] > 0.8
+    assert np.corrcoef(*(grey for _, grey in panel.profiles.curves))[0, 1] > 0.8
     app.keys("Shift+C")
     pictures = []
     for _ in range(4):

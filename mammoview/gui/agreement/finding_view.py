@@ -41,6 +41,8 @@ class FindingView(QWidget):
         self._label = ""
         """The one that the arrow keys change."""
         self._shown_key = ""
+        self._in_columns: SharedFinding | None = None
+        self._readers_in_columns: list[str] = []
 
         self.title = label(role="title")
         self.title.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
@@ -108,7 +110,8 @@ class FindingView(QWidget):
 
     def _show_finding(self) -> None:
         finding = self._queue.selected
-        self._replace_columns(finding)
+        if not self._has_columns_for(finding):
+            self._replace_columns(finding)
         if not finding:
             self._loading.drop()
             self._pictured = None
@@ -141,7 +144,16 @@ class FindingView(QWidget):
         self._picture_problem = ""
         self._loading.supersede(partial(picture_of, finding, self._session.review.cache, self._zoom), loaded, failed)
 
+    def _has_columns_for(self, finding: SharedFinding | None) -> bool:
+        """Settling a finding changes nothing that its readers have said."""
+        old = self._in_columns
+        if not (finding and old) or self._readers_in_columns != self._queue.readers:
+            return False
+        return _said_of(finding) == _said_of(old)
+
     def _replace_columns(self, finding: SharedFinding | None) -> None:
+        self._in_columns = finding
+        self._readers_in_columns = self._queue.readers
         grid = QGridLayout()
         grid.setContentsMargins(0, 0, 0, 0)
         grid.setVerticalSpacing(4)
@@ -246,6 +258,12 @@ def _advice(queue: DisagreementQueue, finding: SharedFinding) -> str:
     if finding.is_outdated:
         return f"A reader has changed it since it was settled, so that consensus is no longer used. {choose}"
     return choose
+
+
+def _said_of(finding: SharedFinding) -> list[object]:
+    """All that its columns are built from."""
+    words = [finding.words(name) for name in COMPARED_LABELS]
+    return [finding.key, finding.readers, finding.disputed, words, [opinion.labels for opinion in finding.opinions]]
 
 
 def _is_worth_a_row(finding: SharedFinding, name: str) -> bool:

@@ -1,10 +1,11 @@
 """Agreement: the queue of the open worklist's disagreements, and the report on its readers."""
 
 from functools import partial
+from itertools import zip_longest
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QHideEvent, QShowEvent
-from PySide6.QtWidgets import QCheckBox, QListWidget, QListWidgetItem, QMainWindow, QStackedWidget, QTabBar
+from PySide6.QtWidgets import QCheckBox, QListWidget, QMainWindow, QStackedWidget, QTabBar
 
 from mammoview.batch.background import Job
 from mammoview.exchange.report import Report
@@ -19,6 +20,7 @@ from mammoview.gui.widgets.report_view import ReportView
 from mammoview.gui.widgets.status import Banner, JobBar
 from mammoview.model.wording import counted
 from mammoview.retrieval.answer import as_sentence_start
+from mammoview.studies.agreement.findings import SharedFinding
 from mammoview.studies.agreement.project import Project
 from mammoview.studies.agreement.queue import DisagreementQueue
 from mammoview.studies.agreement.report import why_nothing_to_compare, worklist_report
@@ -63,9 +65,10 @@ class AgreementWindow(QMainWindow):
         self.summary = label(role="dim", wrap=True)
         self.all_read = having(QCheckBox("Every reader read every image"), toolTip=_ALL_READ_TIP)
         self.all_read.setFocusPolicy(Qt.FocusPolicy.TabFocus)
-        self.list = having(QListWidget(), focusPolicy=Qt.FocusPolicy.NoFocus)
+        self.list = having(QListWidget(), focusPolicy=Qt.FocusPolicy.NoFocus, uniformItemSizes=True)
         self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.list.setProperty("role", "flat")
+        self._listed: list[tuple[str, str, bool]] = []
         self._lay_out()
         self.banner = Banner(self)
 
@@ -174,22 +177,29 @@ class AgreementWindow(QMainWindow):
 
     def _show_project(self) -> None:
         queue = self.queue
-        position = self.list.verticalScrollBar().value()
-        self.list.clear()
-        for number, finding in enumerate(queue.findings, 1):
-            state = f"✓ {finding.state}" if finding.is_settled else finding.difference
-            if finding.is_outdated or finding.in_conflict:
-                state = f"{finding.state}; {state}"
-            item = QListWidgetItem(f"{number}. {place_of(finding, self._session)}\u2028{state}", self.list)
-            item.setToolTip(tooltip(state))
-            item.setForeground(QColor(theme.DIM if finding.is_settled else theme.TEXT))
-        self.list.verticalScrollBar().setValue(position)
+        self._list_findings()
         self.summary.setText(queue.summary)
         for index in range(MOST_KEYED_READERS):
             action = self.commands[f"reader.{index + 1}"]
             action.setVisible(index < len(queue.readers))
             action.setText(queue.readers[index].replace("&", "&&") if action.isVisible() else "")
         self._show_page()
+
+    def _list_findings(self) -> None:
+        """Only the rows that differ are written, since settling changes one among hundreds."""
+        rows = [(place_of(one, self._session), _state_of(one), one.is_settled) for one in self.queue.findings]
+        if len(rows) != len(self._listed):
+            self.list.clear()
+            self.list.addItems([""] * len(rows))
+            self._listed = []
+        for index, (new, old) in enumerate(zip_longest(rows, self._listed)):
+            if new != old:
+                place, state, is_settled = new
+                item = self.list.item(index)
+                item.setText(f"{index + 1}. {place}\u2028{state}")
+                item.setToolTip(tooltip(state))
+                item.setForeground(QColor(theme.DIM if is_settled else theme.TEXT))
+        self._listed = rows
 
     def _show_selection(self) -> None:
         if finding := self.queue.selected:
@@ -262,3 +272,10 @@ class AgreementWindow(QMainWindow):
     def _show_message(self, text: str, trouble: bool, details: list[str]) -> None:
         if self.isVisible():
             self.banner.say(text, trouble, details)
+
+
+def _state_of(finding: SharedFinding) -> str:
+    state = f"✓ {finding.state}" if finding.is_settled else finding.difference
+    if finding.is_outdated or finding.in_conflict:
+        return f"{finding.state}; {state}"
+    return state

@@ -16,7 +16,7 @@ from mammoview.gui.compare.editor import PairEditor
 from mammoview.gui.session import Session
 from mammoview.gui.widgets.basic import choice, column, having, label, panel, picture, row, scrolling
 from mammoview.gui.widgets.cards import Card, CardList, Picture
-from mammoview.gui.widgets.plots import plot
+from mammoview.gui.widgets.plots import CurvePlot
 from mammoview.gui.widgets.table import Table
 from mammoview.model.arrays import Array
 from mammoview.studies.film.inputs import mass_keys
@@ -127,13 +127,11 @@ class PairPanel(QTabWidget):
         return scrolling(panel(column(self._texture.hint, settings, self.matrices, self.textures, None, margin=6)))
 
     def _make_profile_tab(self) -> QWidget:
-        profiles = plot("mm along the line", "Grey, in its own breast")
-        profiles.addLegend(offset=(-2, 2), labelTextColor=theme.DIM, verSpacing=-6)
-        self.profiles = [profiles.plot(pen=colour, name=name) for colour, name in zip(COLOURS, _NAMES)]
-        histograms = plot("SDs from the mean", "Share of the region")
-        self.histograms = [histograms.plot(pen=colour) for colour in COLOURS[:2]]
+        colours = dict(zip(_NAMES, COLOURS))
+        self.profiles = CurvePlot("mm along the line", "Grey, in its own breast", colours, has_legend=True)
+        self.histograms = CurvePlot("SDs from the mean", "Share of the region", colours)
         heading = label("Histogram of the region", "heading")
-        return panel(column(self._profile.hint, profiles, heading, histograms, margin=6))
+        return panel(column(self._profile.hint, (self.profiles, 1), heading, (self.histograms, 1), margin=6))
 
     def _show_textures(self, textures: Sequence[Texture]) -> None:
         top = max((float(one.matrix.max()) for one in textures), default=1)
@@ -147,21 +145,15 @@ class PairPanel(QTabWidget):
         )
         self.textures.fit_height()
 
-        for curve in self.histograms:
-            curve.setData([], [])
-        for curve, texture in zip(self.histograms, textures):
-            counts, _ = np.histogram(texture.normalised, _BIN_EDGES)
-            curve.setData(_BIN_CENTRES, counts / texture.normalised.size)
+        shares = [np.histogram(one.normalised, _BIN_EDGES)[0] / one.normalised.size for one in textures]
+        self.histograms.show_curves([(_BIN_CENTRES, share) for share in shares])
 
     def _show_measures(self, values: Sequence[Mapping[str, float]]) -> None:
         keys = mass_keys(values)
         _fill(self.measures, {key: BY_KEY[key].title for key in keys}, values, [BY_KEY[key].meaning for key in keys])
 
     def _show_profiles(self, profiles: Sequence[tuple[Array, Array]]) -> None:
-        for curve in self.profiles:
-            curve.setData([], [])
-        for curve, (millimetres, grey) in zip(self.profiles, profiles):
-            curve.setData(millimetres, grey)
+        self.profiles.show_curves(profiles)
 
 
 def _as_lists(points: Array | None) -> Any:

@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QListWidget, QPushButton, QStackedWidget, QWidget
 
 from mammoview.batch.background import ignore
@@ -22,7 +22,17 @@ from mammoview.gui.compare.pair_panel import PairPanel
 from mammoview.gui.compare.pair_view import TOOLS, PairView
 from mammoview.gui.session import Session
 from mammoview.gui.widgets import dialogs
-from mammoview.gui.widgets.basic import button, column, empty_state, having, label, panel, row, splitter
+from mammoview.gui.widgets.basic import (
+    button,
+    column,
+    empty_state,
+    having,
+    label,
+    panel,
+    restore_splitters,
+    row,
+    splitter,
+)
 from mammoview.gui.widgets.report_view import ReportView
 from mammoview.gui.workspace import Workspace
 from mammoview.model.arrays import Array
@@ -64,7 +74,8 @@ class CompareWorkspace(Workspace):
         self.list.setProperty("role", "flat")
         self.run = button("Study all pairs", self.run_study, "The paper's tables and figures over every pair", "main")
 
-        self._pair_page = self._make_pair_page()
+        self._pair_page = QWidget()
+        QTimer.singleShot(0, self, self._lay_out_pair_page)  # The first page need not wait for it.
         back = button("Back to the pairs", lambda: self._pages.setCurrentIndex(1 if self.pairs else 0))
         self._study_page = panel(column(row(back, None, margin=6), (self.study, 1), spacing=0))
         self._pages = QStackedWidget()
@@ -153,7 +164,7 @@ class CompareWorkspace(Workspace):
             button("Two cohorts…", self._ask_for_cohorts, "Study films of some women against FFDM of others"),
         ]
 
-    def _make_pair_page(self) -> QWidget:
+    def _lay_out_pair_page(self) -> None:
         tools = self.session.commands.toolbar(
             [f"tool.{name}" for name in TOOLS],
             ("undo", "redo"),
@@ -173,7 +184,9 @@ class CompareWorkspace(Workspace):
             )
         )
         parts = splitter("compare.across", {side: 165, self.view: 0, self.panel: 320})
-        return panel(column(row((tools, 1), label("Show", "dim"), self.view.mode, label(" ")), (parts, 1), spacing=0))
+        head = row((tools, 1), label("Show", "dim"), self.view.mode, label(" "))
+        self._pair_page.setLayout(column(head, (parts, 1), spacing=0))
+        restore_splitters(self._pair_page, self.session.settings)
 
     def _ask_for_two(self, choose: Callable[..., None]) -> None:
         def ask_for_ffdm(film: Path) -> None:

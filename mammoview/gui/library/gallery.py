@@ -3,6 +3,7 @@
 from collections import OrderedDict
 from collections.abc import Callable, Sequence
 from functools import partial
+from typing import NamedTuple
 
 from PySide6.QtCore import QItemSelectionModel, QTimer, Signal
 from PySide6.QtWidgets import QLineEdit, QWidget
@@ -25,6 +26,13 @@ _PICTURES_AT_ONCE = 15
 _MOST_RESELECTED = 500
 
 
+class _Look(NamedTuple):
+    """What a picture is kept under. It outlasts a new label or flag, but not a new contour, which measures otherwise."""
+
+    id: str
+    features: bytes
+
+
 class Gallery(QWidget):
     selection_changed = Signal()
 
@@ -35,9 +43,9 @@ class Gallery(QWidget):
         self._drawing_queue = session.queue(self)
         self.listing: Listing | None = None
         self._to_reveal: Sequence[str] = ()
-        self._pictures: OrderedDict[str, Picture] = OrderedDict()
-        self._missing: dict[str, int] = {}
-        """By id, the places of cards that were painted without a picture."""
+        self._pictures: OrderedDict[_Look, Picture] = OrderedDict()
+        self._missing: dict[_Look, int] = {}
+        """The places of cards that were painted without a picture."""
         self._draw_soon = QTimer(self, singleShot=True, interval=5)
         self._draw_soon.timeout.connect(self._draw)
 
@@ -102,6 +110,8 @@ class Gallery(QWidget):
         self._to_reveal = ()
         if not self.listing or new.snapshot is not self.listing.snapshot:
             self._drawing_queue.drop()
+            self._missing = {}
+        if self.listing and new.snapshot.library.path != self.listing.snapshot.library.path:
             self._pictures.clear()
         self.listing = new
         self.view.cards.reset(len(new.rows), self._card)
@@ -132,8 +142,9 @@ class Gallery(QWidget):
         references = self.listing.snapshot.references
         number = self.listing.rows[place]
         key = references.id[number]
-        if key not in self._pictures:
-            self._missing[key] = place
+        look = _Look(key, references.features[number].tobytes())
+        if look not in self._pictures:
+            self._missing[look] = place
             if not self._draw_soon.isActive():
                 self._draw_soon.start()
 
@@ -152,7 +163,7 @@ class Gallery(QWidget):
         diagnosis = references.diagnosis[number]
         return Card(
             key,
-            [self._pictures[key]] if key in self._pictures else [],
+            [self._pictures[look]] if look in self._pictures else [],
             word=diagnosis or "unlabelled",
             colour=theme.diagnosis_colour(diagnosis),
             caption=name,
@@ -166,21 +177,22 @@ class Gallery(QWidget):
         """A few of those in view at a time, and only they are painted again."""
         if not self.listing or self._drawing_queue.busy:
             return
-        self._missing = {key: place for key, place in self._missing.items() if self._is_in_view(place)}
-        if keys := list(self._missing)[:_PICTURES_AT_ONCE]:
-            work = partial(_tiles, self.listing.snapshot.library, keys, round(_SIDE * self.devicePixelRatioF()))
-            self._drawing_queue.submit(work, partial(self._drawn, keys))
+        self._missing = {look: place for look, place in self._missing.items() if self._is_in_view(place)}
+        if looks := list(self._missing)[:_PICTURES_AT_ONCE]:
+            side = round(_SIDE * self.devicePixelRatioF())
+            work = partial(_tiles, self.listing.snapshot.library, [look.id for look in looks], side)
+            self._drawing_queue.submit(work, partial(self._drawn, looks))
 
     def _is_in_view(self, place: int) -> bool:
         return self.view.visualRect(self.view.cards.index(place)).intersects(self.view.viewport().rect())
 
-    def _drawn(self, keys: list[str], tiles: dict[str, Tile]) -> None:
-        self._pictures.update({key: Picture.of(tile) for key, tile in tiles.items()})
+    def _drawn(self, looks: list[_Look], tiles: dict[str, Tile]) -> None:
+        self._pictures.update({look: Picture.of(tiles[look.id]) for look in looks if look.id in tiles})
         while len(self._pictures) > _MOST_PICTURES:
             self._pictures.popitem(last=False)
-        for key in keys:
-            place = self._missing.pop(key, None)
-            if place is not None and key in tiles:
+        for look in looks:
+            place = self._missing.pop(look, None)
+            if place is not None and look.id in tiles:
                 self.view.update(self.view.cards.index(place))
         self._draw()
 

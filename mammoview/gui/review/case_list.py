@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QLineEdit, QListView, QMenu, QProgressBar, QSizePo
 
 from mammoview.gui.actions import ACTIONS
 from mammoview.gui.commands import Handlers
-from mammoview.gui.review.case_rows import ROOT, CaseDelegate, CaseModel, CaseWords
+from mammoview.gui.review.case_rows import CaseDelegate, CaseModel, CaseWords
 from mammoview.gui.review.case_thumbnails import CaseThumbnails
 from mammoview.gui.session import Session
 from mammoview.gui.widgets.basic import button, choice, column, having, label, row
@@ -138,10 +138,9 @@ class CaseList(QWidget):
     def relist(self) -> None:
         self._relisting.stop()
         passing = [case for case in self._scanner.worklist.cases if self._passes(case)]
-        self._model.beginResetModel()
         self.listed = listing.in_order(passing, self.order.currentData(), self._summaries.of)
         self._is_listed = set(self.listed)
-        self._model.endResetModel()
+        self._model.setStringList([""] * len(self.listed))
         self._show_current()
         self._review.follow_worklist()
 
@@ -180,7 +179,7 @@ class CaseList(QWidget):
 
     def _make_view(self) -> QListView:
         view = having(QListView(), uniformItemSizes=True, focusPolicy=Qt.FocusPolicy.NoFocus)
-        view.setLayoutMode(QListView.LayoutMode.Batched)
+        view.setEditTriggers(QListView.EditTrigger.NoEditTriggers)
         view.setProperty("role", "flat")
         view.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         view.setModel(self._model)
@@ -302,10 +301,9 @@ class CaseList(QWidget):
         if reordered:
             self.relist()
         elif new := [case for case in cases if case not in self._is_listed and self._passes(case)]:
-            self._model.beginInsertRows(ROOT, len(self.listed), len(self.listed) + len(new) - 1)
             self.listed += new
             self._is_listed.update(new)
-            self._model.endInsertRows()
+            self._model.insertRows(self._model.rowCount(), len(new))
             if self.order.currentIndex():
                 self._relist_soon()
         self._show_progress()

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from PySide6.QtCore import QAbstractListModel, QModelIndex, QRect, QSize, Qt
+from PySide6.QtCore import QRect, QSize, QStringListModel, Qt
 from PySide6.QtGui import QColor, QPainter
 from PySide6.QtWidgets import QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
@@ -14,7 +14,6 @@ from mammoview.gui.widgets.cards import Index
 if TYPE_CHECKING:
     from mammoview.gui.review.case_list import CaseList
 
-ROOT = QModelIndex()
 _THUMBNAIL = 46
 _LINE = 15
 
@@ -33,13 +32,12 @@ class CaseWords:
     """A breast has category 0, 4 or 5."""
 
 
-class CaseModel(QAbstractListModel):
+class CaseModel(QStringListModel):
+    """Its strings are empty. They let Qt count the rows by itself, which it does for each row that it lays out."""
+
     def __init__(self, owner: "CaseList") -> None:
         super().__init__(owner)
         self._owner = owner
-
-    def rowCount(self, parent: Index = ROOT) -> int:
-        return len(self._owner.listed)
 
     def data(self, index: Index, role: int = 0) -> Any:
         if role != Qt.ItemDataRole.ToolTipRole:

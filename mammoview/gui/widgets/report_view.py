@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import Qt, QTimer, Signal
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QBoxLayout, QGridLayout, QListWidget, QWidget
 
 from mammoview.exchange.report import Chart, Report, Section, Sheet
@@ -14,6 +14,7 @@ from mammoview.gui.widgets import dialogs
 from mammoview.gui.widgets.basic import button, column, label, panel, row, scrolling
 from mammoview.gui.widgets.chart_view import chart_view
 from mammoview.gui.widgets.table import Table
+from mammoview.gui.widgets.turns import Turns
 
 _CHART_WIDTH = 380
 _MOST_ROWS = 300
@@ -33,15 +34,19 @@ class ReportView(QWidget):
         self.contents.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.contents.currentRowChanged.connect(self._show_section)
         self._page = scrolling(QWidget())
-        self._waiting_charts: list[Chart] = []
-        self._grid = QGridLayout()
-        self._next_chart = QTimer(self, singleShot=True, interval=0)
-        self._next_chart.timeout.connect(self._add_chart)
+        self._parts: list[QWidget] = []
+        """The page's tables and charts."""
+        self._building = Turns(self)
+        self._clearing = Turns(self)
         choose_folder = partial(dialogs.choose_folder, self, "Export into a new folder inside", self.export)
         export = button("Export report…", choose_folder, role="main")
         side = panel(column(self.contents, self.notes, export, margin=8))
         side.setFixedWidth(240)
         self.setLayout(row(side, (self._page, 1), spacing=0))
+
+    @property
+    def is_drawing(self) -> bool:
+        return self._building.busy
 
     def show_report(self, report: Report) -> None:
         self.report = report
@@ -64,20 +69,31 @@ class ReportView(QWidget):
         if not self.report or index < 0:
             return
         section = self._sections[index]
-        self._grid = QGridLayout()
-        self._waiting_charts = list(section.charts)
+        self._clear_page()
         title = label(section.title, "title")
         warnings = [label(note, "warning", wrap=True) for note in self.report.warnings]
-        page = column(title, *warnings, label(section.text, "dim", wrap=True), margin=12, spacing=8)
         # The charts stand between the first table and the rest.
+        above = column(spacing=8)
+        charts = QGridLayout()
+        below = column(spacing=8)
+        text = label(section.text, "dim", wrap=True)
+        self._page.setWidget(panel(column(title, *warnings, text, above, charts, below, None, margin=12, spacing=8)))
+
         for sheet in section.sheets[:1]:
-            self._add_sheet(page, sheet)
-        page.addLayout(self._grid)
+            self._add_sheet(above, sheet)
+        for chart in section.charts:
+            self._building.add(partial(self._add_chart, charts, chart))
         for sheet in section.sheets[1:]:
-            self._add_sheet(page, sheet)
-        page.addStretch()
-        self._page.setWidget(panel(page))
-        self._next_chart.start()
+            self._building.add(partial(self._add_sheet, below, sheet))
+
+    def _clear_page(self) -> None:
+        """Destroying sixteen charts at once would hold up the window, as building them would."""
+        self._building.drop()
+        old_page = self._page.takeWidget()
+        old_page.setParent(self)  # Hidden, and alive until its turn comes.
+        for part in (*self._parts, old_page):
+            self._clearing.add(part.deleteLater)
+        self._parts = []
 
     def _add_sheet(self, page: QBoxLayout, sheet: Sheet) -> None:
         table = Table()
@@ -91,20 +107,17 @@ class ReportView(QWidget):
             hint += f" The first {_MOST_ROWS} are listed; the export has all."
         page.addLayout(row(label(sheet.title, "heading"), label(hint, "small"), None))
         page.addWidget(table)
+        self._parts.append(table)
 
-    def _add_chart(self) -> None:
-        """One at a time, so that a page of sixteen does not hold up the window."""
-        if not self._waiting_charts:
-            return
-        chart = self._waiting_charts.pop(0)
+    def _add_chart(self, grid: QGridLayout, chart: Chart) -> None:
         hint = "Click a point to open it." if any(series.keys for series in chart.series) else ""
         heading = row(label(chart.title, "heading"), None, label(hint, "small"))
         framed = panel(column(heading, chart_view(chart, self.picked.emit), spacing=2))
 
         columns = 2 if self._page.width() > 2 * _CHART_WIDTH else 1
-        grid_row, grid_column = divmod(self._grid.count(), columns)
+        grid_row, grid_column = divmod(grid.count(), columns)
         column_span = columns if chart.captions else 1
-        self._grid.addWidget(framed, grid_row, grid_column, 1, column_span)
+        grid.addWidget(framed, grid_row, grid_column, 1, column_span)
         for index in range(columns):
-            self._grid.setColumnStretch(index, 1)
-        self._next_chart.start()
+            grid.setColumnStretch(index, 1)
+        self._parts.append(framed)
