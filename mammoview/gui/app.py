@@ -6,13 +6,14 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from PySide6.QtCore import QEvent, QObject, QProcess, QTimer
+from PySide6.QtCore import QEvent, QObject, QProcess
 from PySide6.QtGui import QFileOpenEvent
 from PySide6.QtWidgets import QApplication
 
 from mammoview.gui import theme
+from mammoview.gui.garbage import GarbageCollector
 from mammoview.gui.room.screens import make_application
-from mammoview.gui.window import MainWindow, later_workspaces
+from mammoview.gui.window import MainWindow
 from mammoview.review.warmup import warm_up
 
 # By default a busy thread keeps the interpreter for 5 ms each time the GUI thread wants it back.
@@ -25,35 +26,27 @@ class _Runtime(QObject):
     def __init__(self, window: MainWindow) -> None:
         super().__init__(window)
         self._window = window
-        # Garbage may hold widgets, which only the GUI thread may destroy.
-        gc.disable()
-        collector = QTimer(self, interval=250)
-        collector.timeout.connect(_collect)
-        collector.start()
+        GarbageCollector(self)
         self._queue = window.session.queue(self)
         window.session.review.images.decoded.connect(self._warm_up)
 
     def _warm_up(self) -> None:
         """Once the first picture is up, pay what the first click, and the first visit to a workspace, would."""
         self._window.session.review.images.decoded.disconnect(self._warm_up)
-        self._queue.submit(warm_up)
-        self._queue.submit(later_workspaces, lambda _: gc.freeze())
+        self._queue.submit(warm_up, lambda _: self._import_later_views())
+
+    def _import_later_views(self) -> None:
+        """Not beside a scan: each busy thread takes a share of the interpreter from the window."""
+        scanner = self._window.session.review.scanner
+        if scanner.is_scanning:
+            scanner.ended.connect(self._window.import_later_views)
+        else:
+            self._window.import_later_views()
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if isinstance(event, QFileOpenEvent):
             self._window.open([Path(event.file())])
         return False
-
-
-def _collect() -> None:
-    """The older generations only now and then, as Python itself would."""
-    _, young_collections, middle_collections = gc.get_count()
-    if young_collections < 10:
-        gc.collect(0)
-    elif middle_collections < 40:
-        gc.collect(1)
-    else:
-        gc.collect(2)
 
 
 def launch() -> tuple[QApplication, MainWindow]:

@@ -1,0 +1,49 @@
+import gc
+import weakref
+
+import pytest
+from PySide6.QtCore import QEvent, QObject, Qt
+
+from mammoview.gui.garbage import MOST_WATCHED_OBJECTS, GarbageCollector
+
+
+class Cycle:
+    def __init__(self):
+        self.itself = self
+
+
+@pytest.fixture
+def collector(qapp):
+    owner = QObject()
+    gc.freeze()  # As at the launch.
+    yield GarbageCollector(owner)
+    owner.deleteLater()
+    qapp.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+    gc.unfreeze()
+    gc.enable()
+
+
+def test_new_garbage_goes_at_the_next_turn_and_older_garbage_later(collector):
+    young = weakref.ref(Cycle())
+    kept = Cycle()
+    old = weakref.ref(kept)
+    collector.collect()
+    assert young() is None
+
+    del kept
+    for _ in range(300):
+        collector.collect()
+    assert old() is None
+
+
+def test_many_survivors_are_not_looked_at_until_the_user_is_elsewhere(collector, qapp):
+    survivors = [Cycle() for _ in range(2 * MOST_WATCHED_OBJECTS)]
+    one = weakref.ref(survivors[0])
+    collector.collect()
+    assert len(gc.get_objects()) < MOST_WATCHED_OBJECTS
+
+    survivors.clear()
+    qapp.applicationStateChanged.emit(Qt.ApplicationState.ApplicationActive)
+    assert one() is not None
+    qapp.applicationStateChanged.emit(Qt.ApplicationState.ApplicationInactive)
+    assert one() is None
