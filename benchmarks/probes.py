@@ -174,20 +174,5 @@ def reading(folder: str, count: str, pause: str) -> None:
     finish({"first": session.first_usable, "times": times, "stall": session.stall, "memory": memory})
 
 
-def workspace(path: str, library: str, name: str, *pairs: str) -> None:
-    session = Session([path], library)
-    session.settle()
-    session.stall, started = 0.0, time.perf_counter()
-    opened = session.window.go(name)
-    if pairs:
-        opened.open([Path(pairs[0])])
-    session.wait(0.05)
-    ready = session.until(
-        lambda: opened.view.editor.pair if pairs else not session.window.session.background.busy, started
-    )
-    session.wait(0.5)
-    finish({"ready": ready, "stall": session.stall})
-
-
 if __name__ == "__main__":
     globals()[sys.argv[1]](*sys.argv[2:])

@@ -2,23 +2,19 @@
 
 import json
 import os
-import subprocess
 import sys
-import tempfile
-import time
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 from statistics import median
-from typing import Any
 
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 import cv2
 import numpy as np
 
-from benchmarks import inputs, stand_in, throughput
-from benchmarks.fetching import DELAY_MS, MBIT, by_command, published
+from benchmarks import holds, inputs, throughput
+from benchmarks.asking import ask, stall
 from benchmarks.scoring import Figure, against, run, seconds
 from mammoview.features import texture
 from mammoview.imaging.files import ImageFile, read_image
@@ -30,28 +26,6 @@ from mammoview.retrieval.measured import measure_on
 
 _PEERS = [".venv-peers/bin/python", "benchmarks/peers.py"]
 _PROBES = [sys.executable, "-m", "benchmarks.probes"]
-_FETCH_PROBE = [sys.executable, "-m", "benchmarks.fetch_holds"]
-
-
-def ask(program: list[str], *arguments: object) -> dict[str, Any]:
-    """Each gets a fresh data folder. `shown` becomes seconds since the process was started."""
-    with tempfile.TemporaryDirectory() as home:
-        started = time.time()
-        done = subprocess.run(
-            [*program, *map(str, arguments)],
-            env=os.environ | {"MAMMOVIEW_HOME": home},
-            capture_output=True,
-            text=True,
-            timeout=900,
-        )
-    if done.returncode:
-        sys.exit(done.stderr)
-    result = json.loads(done.stdout.splitlines()[-1])
-    return result | ({"shown": result["shown"] - started} if "shown" in result else {})
-
-
-def stall(name: str, result: dict[str, Any]) -> Figure:
-    return Figure(f"Longest hold of the GUI thread, {name}", 1000 * result["stall"], "ms", at_most=50)
 
 
 def decoding(scratch: Path) -> Iterator[Figure]:
@@ -124,42 +98,10 @@ def reading(scratch: Path) -> Iterator[Figure]:
             f"Next four-view case, {title}, after {pause} s", 1000 * median(result["times"]), "ms", at_most=100
         )
         yield stall(f"reading {title}", result)
-    result = ask(_PROBES, "reading", inputs.many_files(scratch, 10_000), 5, 0.3)
-    yield Figure("First case usable among 10,000 files", result["first"], "s", at_most=1)
-    yield stall("scanning them", result)
     memory = ask(_PROBES, "reading", inputs.linked_cases(scratch, "jpeg-7", 201), 200, 0)["memory"]
     yield Figure(
         "Peak memory over 200 four-view cases", memory[-1], "MB", at_most=1500, note=f"{memory[49]:.0f} MB after 50"
     )
-
-
-def workspaces(scratch: Path) -> Iterator[Figure]:
-    path = inputs.image_file(scratch, "jpeg-7")
-    for name, count, *more in (
-        ("Library", 1000),
-        ("Library", 10_000),
-        ("Evaluate", 1000),
-        ("Compare", 1000, throughput.pairs(scratch, 2)),
-    ):
-        result = ask(_PROBES, "workspace", path, inputs.large_library(scratch, count), name, *more)
-        yield Figure(f"{name} workspace ready, " + ("a pair" if more else f"{count:,} lesions"), result["ready"], "s")
-        yield stall("opening it", result)
-    for name in ("jpeg-7", "jpeg-70"):
-        yield Figure(
-            f"Launch to first picture, {name[5:]} MP lossless JPEG",
-            ask(_PROBES, "command", inputs.image_file(scratch, name))["shown"],
-            "s",
-        )
-
-
-def fetching(scratch: Path) -> Iterator[Figure]:
-    yield from by_command(scratch)
-    with stand_in.serving(published(scratch), MBIT, DELAY_MS) as address:
-        result = ask(_FETCH_PROBE, address, 100, *inputs.clicks(scratch, digital=True)[0])
-    yield Figure("Masses in five minutes, in the window", 300 * result["masses"] / result["seconds"], at_least=300)
-    yield Figure("  a click meanwhile", 1000 * result["median_click"], "ms", at_most=130)
-    yield stall("fetching", result)
-    yield Figure("  in the median second", 1000 * result["usual_stall"], "ms")
 
 
 def measuring(scratch: Path) -> Iterator[Figure]:
@@ -195,5 +137,5 @@ def measuring(scratch: Path) -> Iterator[Figure]:
 
 
 if __name__ == "__main__":
-    own = (decoding, drawing, clicking, reading, workspaces, measuring, fetching)
-    run({group.__name__: group for group in (*own, *throughput.GROUPS)})
+    own = (decoding, drawing, clicking, reading, measuring)
+    run({group.__name__: group for group in (*own, *holds.GROUPS, *throughput.GROUPS)})
