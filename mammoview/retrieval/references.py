@@ -1,5 +1,6 @@
 """A library's labels and features as columns, and a lesion to look up among them."""
 
+import hashlib
 import zlib
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field, fields
@@ -89,6 +90,15 @@ class References:
     def credits(self) -> list[str]:
         """A line for each data set that it holds lesions of."""
         return credits_for(self.dataset.tolist())
+
+    @cached_property
+    def checksum(self) -> str:
+        """SHA-256 of what answers rest on. The file is slow to read whole, and changes with every undone edit."""
+        digest = hashlib.sha256(np.ascontiguousarray(self.features).data)
+        digest.update(self.excluded.tobytes())
+        for name in ("id", "patient", "mass", "image", "diagnosis", "proof", "margin", "modality", "origin"):
+            digest.update("\0".join([name, *getattr(self, name).tolist()]).encode(errors="surrogatepass"))
+        return digest.hexdigest()
 
     def feature(self, key: str) -> Array:
         return self.features[:, COLUMN[key]]
