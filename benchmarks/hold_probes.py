@@ -9,7 +9,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 import numpy as np
-from PySide6.QtWidgets import QDialog
+from PySide6.QtWidgets import QDialog, QGraphicsView
 
 from benchmarks.probes import LEFT, Session, finish
 from mammoview.library.background_fetch import FetchRequest, default_path
@@ -48,6 +48,14 @@ class Steps(Session):
     def press(self, name: str, action: str) -> None:
         self.take(name, self.commands[action].trigger)
 
+    def visit(self, workspace: str) -> None:
+        """Library is ready with its map, and Evaluate with its report's first chart."""
+        go = self.commands[f"go.{workspace}"].trigger
+        if workspace == "Compare":
+            self.take("first visit", go, lambda: self.commands["compare_mode"].isEnabled())
+        else:
+            self.take("first visit, to the first plot", go, lambda: self.window.findChild(QGraphicsView))
+
     def turn_pages(self, report_view: Any) -> None:
         for page in range(1, report_view.contents.count()):
             turn = partial(report_view.contents.setCurrentRow, page)
@@ -67,16 +75,16 @@ def scanning(folder: str) -> None:
     steps.finish(first=steps.first_usable, seconds=time.perf_counter() - steps.started, hold=steps.stall)
 
 
-def at_once(image: str, library: str, action: str) -> None:
-    """A workspace or window is asked for with the first picture, before the program has warmed up."""
+def at_once(image: str, library: str, workspace: str) -> None:
+    """The workspace is asked for with the first picture, before the program has warmed up."""
     steps = Steps([image], library)
-    steps.press("first visit", action)
+    steps.visit(workspace)
     steps.finish()
 
 
 def library(image: str, path: str) -> None:
     steps = _settled(image, path)
-    steps.press("first visit, to the map", "go.Library")
+    steps.visit("Library")
     workspace = steps.window.go("Library")
     steps.take("selecting a lesion", partial(workspace.gallery.select, workspace.gallery.listed[0]))
     for _ in range(REPEATS):
@@ -93,14 +101,14 @@ def library(image: str, path: str) -> None:
 
 def evaluate(image: str, path: str) -> None:
     steps = _settled(image, path)
-    steps.press("first visit, to the report", "go.Evaluate")
+    steps.visit("Evaluate")
     steps.turn_pages(steps.window.go("Evaluate").view)
     steps.finish()
 
 
 def compare(image: str, pairs: str) -> None:
     steps = _settled(image)
-    steps.press("first visit", "go.Compare")
+    steps.visit("Compare")
     workspace = steps.window.go("Compare")
     steps.take("opening and registering", partial(workspace.open, [Path(pairs)]), lambda: workspace.view.editor.pair)
     steps.press("the next pair", "next")

@@ -1,8 +1,8 @@
 """How long each step in the window takes, and the longest that the GUI thread is held meanwhile.
 
-A hold is a gap in the beats of a 2 ms timer on that thread, in a window of 1920x1080. The workers are the program's own,
-on all cores. Steps follow each other 0.15 s after the workers have answered, and a repeated one gives its median time
-and its worst hold. Each window is worked at a usual size and at ten times that.
+A hold is a gap in the beats of a 2 ms timer on that thread, in a window of 1920x1080. The workers are the program's
+own, on all cores. Steps follow each other 0.15 s after the workers have answered, and a repeated one gives its median
+time and its worst hold. Each window is worked at a usual size and at ten times that.
 """
 
 import sys
@@ -55,7 +55,7 @@ def workspaces(scratch: Path) -> Iterator[Figure]:
         yield from _steps(f"Evaluate, {1000 * times:,} lesions", "evaluate", image, library)
     for name in ("Library", "Compare", "Evaluate"):
         library = inputs.large_library(scratch, 1000)
-        yield from _steps(f"{name}, asked for with the first picture", "at_once", image, library, f"go.{name}")
+        yield from _steps(f"{name}, asked for with the first picture", "at_once", image, library, name)
     for megapixels in (7, 70):
         shown = ask(PROBES, "command", inputs.image_file(scratch, f"jpeg-{megapixels}"))["shown"]
         yield Figure(f"Launch to first picture, {megapixels} MP lossless JPEG", shown, "s")
@@ -67,16 +67,25 @@ def warped_pairs(scratch: Path) -> Iterator[Figure]:
         yield from _steps(f"Compare, {2 * times} simulated warped pairs", "compare", _image(scratch), pairs)
 
 
-def study_windows(scratch: Path) -> Iterator[Figure]:
-    image = _image(scratch)
+def reader_studies(scratch: Path) -> Iterator[Figure]:
     for times in _SIZES:
         session = hold_inputs.reader_session(scratch, 12 * times)
         ratings = hold_inputs.ratings(scratch, 120 * times)
-        title = f"Reader studies, {12 * times} cases read, {120 * times:,} analysed"
-        yield from _steps(title, "readers", image, session, ratings)
+        title = f"Reader studies, {12 * times} cases, {120 * times:,} analysed"
+        yield from _steps(title, "readers", _image(scratch), session, ratings)
+
+
+def agreement(scratch: Path) -> Iterator[Figure]:
+    for times in _SIZES:
         table = hold_inputs.disagreements(scratch, 60 * times)
         yield from _steps(f"Agreement, {60 * times} findings of three readers", "agreement", table)
-        yield from _steps(f"Slides, {48 * times} fields", "slides", image, *hold_inputs.slides(scratch, 4 * times))
+
+
+def slides(scratch: Path) -> Iterator[Figure]:
+    for times in _SIZES:
+        library, query = hold_inputs.slides(scratch, 4 * times)
+        title = f"Slides, {4 * times} fields against {48 * times}"
+        yield from _steps(title, "slides", _image(scratch), library, query)
 
 
 def fetching(scratch: Path) -> Iterator[Figure]:
@@ -89,4 +98,4 @@ def fetching(scratch: Path) -> Iterator[Figure]:
     yield Figure("  in the median second", 1000 * median(result["holds"]), "ms")
 
 
-GROUPS = (scanning, workspaces, warped_pairs, study_windows, fetching)
+GROUPS = (scanning, workspaces, warped_pairs, reader_studies, agreement, slides, fetching)

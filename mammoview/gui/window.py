@@ -53,7 +53,7 @@ class MainWindow(QMainWindow):
         self._importing = session.queue(self)
         self._has_later_views = False
         self._awaited = ""
-        """The workspace that is to be shown once it is imported."""
+        """The workspace that is to be shown once it is built."""
         self._may_lose_work = False
         self.restart_arguments: list[str] | None = None
         """Set when the program is to start again once it has closed."""
@@ -134,11 +134,7 @@ class MainWindow(QMainWindow):
 
     def go(self, name: str) -> Workspace:
         self._awaited = ""
-        if name not in self._workspaces:
-            from mammoview.gui import later_views
-
-            self._adopt(name, later_views.WORKSPACES[name](self.session))
-        workspace = self._workspaces[name]
+        workspace = self._workspace(name)
         self._stack.setCurrentWidget(workspace)
         self._tabs.setCurrentIndex(WORKSPACES.index(name))
         self.session.commands.route({**self._handlers, **workspace.handlers})
@@ -254,17 +250,29 @@ class MainWindow(QMainWindow):
             self._importing.submit(_import_later_views, imported)
 
     def _visit(self, name: str) -> None:
-        if self._has_later_views or name in self._workspaces:
+        """A first visit takes three turns of the event loop: importing, building and showing."""
+        if name in self._workspaces:
             self.go(name)
             return
         self._awaited = name
         self._stack.setCurrentWidget(self._opening)
         self.session.commands.route(self._handlers)  # A key that is meant for it must not act on the one before.
-        self._once_imported(self._go_to_awaited)
+        self._once_imported(partial(self._build, name))
+
+    def _build(self, name: str) -> None:
+        self._workspace(name)
+        self.session.background.post(self._go_to_awaited)
 
     def _go_to_awaited(self) -> None:
         if self._awaited:
             self.go(self._awaited)
+
+    def _workspace(self, name: str) -> Workspace:
+        if name not in self._workspaces:
+            from mammoview.gui import later_views
+
+            self._adopt(name, later_views.WORKSPACES[name](self.session))
+        return self._workspaces[name]
 
     def _adopt(self, name: str, workspace: Workspace) -> None:
         self._workspaces[name] = workspace

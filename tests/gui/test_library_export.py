@@ -1,10 +1,11 @@
 """Library > Export library."""
 
+import csv
+
 import pytest
 from PySide6.QtWidgets import QComboBox, QDialog
 
 from mammoview.store.library import Library
-from tests.making import rows_of
 
 
 @pytest.fixture
@@ -28,7 +29,8 @@ def test_the_lesions_that_are_not_excluded_are_written_in_the_chosen_format(app,
     app.give_file(tmp_path)
 
     (folder,) = tmp_path.glob("few-coco-*")
-    assert sorted(row["id"] for row in rows_of(folder / "labels.csv")) == sorted(others)
+    labels = csv.DictReader((folder / "labels.csv").read_text("utf-8-sig").splitlines())
+    assert sorted(row["id"] for row in labels) == sorted(others)
     assert len(list(folder.glob("*.json"))) == 1
     assert app.message == f"The library is exported to {folder}. Lesions: 3. Left out: 1."
 

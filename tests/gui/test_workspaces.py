@@ -44,6 +44,7 @@ def test_the_library_is_filtered_edited_and_restored(app, library):
     assert after.contour.centroid == pytest.approx(before.contour.box.centre, abs=0.1)
     app.keys("Del")
     assert len(store) == count - 1
+    app.qtbot.waitUntil(lambda: bool(workspace.map.points), timeout=20_000)
     assert len(workspace.map.points.thin.data) == pytest.approx(count / 10, abs=2)
     app.keys(*["Ctrl+Z"] * 4)
     assert store.entries([before.id])[before.id] == before

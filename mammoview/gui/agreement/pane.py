@@ -1,6 +1,7 @@
 """A finding's part of the image, with some contours over it."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -23,6 +24,12 @@ class Line(NamedTuple):
     width: float = 1.6
 
 
+@lru_cache(maxsize=1)
+def _image_of(shown: FindingPicture) -> QImage:
+    """All of a finding's panes show the same one."""
+    return picture(shown.greys)
+
+
 class FindingPane(QWidget):
     clicked = Signal()
 
@@ -37,7 +44,7 @@ class FindingPane(QWidget):
 
     def show_picture(self, shown: FindingPicture | None, lines: Sequence[Line], words: str = "") -> None:
         if shown is not self.picture:
-            self._image = picture(shown.greys) if shown else QImage()
+            self._image = _image_of(shown) if shown else QImage()
         self.picture = shown
         self.lines = lines
         self._words = words

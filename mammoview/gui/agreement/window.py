@@ -3,7 +3,7 @@
 from functools import partial
 from itertools import zip_longest
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QColor, QHideEvent, QShowEvent
 from PySide6.QtWidgets import QCheckBox, QListWidget, QMainWindow, QStackedWidget, QTabBar
 
@@ -69,6 +69,9 @@ class AgreementWindow(QMainWindow):
         self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.list.setProperty("role", "flat")
         self._listed: list[tuple[str, str, bool]] = []
+        # In a turn of its own, since settling has much else to do in its turn.
+        self._list_soon = QTimer(self, singleShot=True, interval=0)
+        self._list_soon.timeout.connect(self._list_findings)
         self._lay_out()
         self.banner = Banner(self)
 
@@ -77,7 +80,7 @@ class AgreementWindow(QMainWindow):
         self.list.clicked.connect(lambda index: self.queue.select(self.queue.findings[index.row()].key))
         self.report.picked.connect(self._reveal)
         self.queue.changed.connect(self._show_project)
-        self.queue.selection_changed.connect(self._show_selection)
+        self.queue.selection_changed.connect(lambda: self._list_soon.start())
         session.message.connect(self._show_message)
         session.visibility.changed.connect(self._hide_message)
         room = self.screen().availableSize()
@@ -177,7 +180,7 @@ class AgreementWindow(QMainWindow):
 
     def _show_project(self) -> None:
         queue = self.queue
-        self._list_findings()
+        self._list_soon.start()
         self.summary.setText(queue.summary)
         for index in range(MOST_KEYED_READERS):
             action = self.commands[f"reader.{index + 1}"]
@@ -200,8 +203,6 @@ class AgreementWindow(QMainWindow):
                 item.setToolTip(tooltip(state))
                 item.setForeground(QColor(theme.DIM if is_settled else theme.TEXT))
         self._listed = rows
-
-    def _show_selection(self) -> None:
         if finding := self.queue.selected:
             self.list.setCurrentRow(self.queue.findings.index(finding))
 

@@ -13,6 +13,7 @@ from mammoview.gui.session import Session
 from mammoview.gui.widgets.basic import column, label, panel
 from mammoview.gui.widgets.plots import plot
 from mammoview.library.checks import FeatureMap, feature_map
+from mammoview.library.snapshot import LibrarySnapshot
 from mammoview.model.labels import DIAGNOSES
 from mammoview.retrieval.references import References
 
@@ -28,7 +29,6 @@ class FeatureMapView(QWidget):
 
     def __init__(self, session: Session) -> None:
         super().__init__()
-        self._session = session
         self._queue = session.queue(self)
         self.points: _Points | None = None
         """Built when there are first some to show, so that the workspace need not wait for it."""
@@ -38,9 +38,8 @@ class FeatureMapView(QWidget):
         heading = label("Feature space", "heading")
         self.setLayout(column(heading, (panel(self._place), 1), label(_ABOUT, "small", wrap=True), spacing=3))
 
-    def refresh(self) -> None:
-        snapshot = self._session.library.snapshot
-        if snapshot and snapshot.references is not self._mapped:
+    def refresh(self, snapshot: LibrarySnapshot) -> None:
+        if snapshot.references is not self._mapped:
             self._mapped = snapshot.references
             self._queue.supersede(partial(feature_map, snapshot.search), partial(self._show, snapshot.references))
 

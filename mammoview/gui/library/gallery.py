@@ -27,7 +27,7 @@ _MOST_RESELECTED = 500
 
 
 class _Look(NamedTuple):
-    """What a picture is kept under. It outlasts a new label or flag, but not a new contour, which measures otherwise."""
+    """What a picture is kept under. It outlasts a new label or flag. A new contour changes the features."""
 
     id: str
     features: bytes
@@ -35,6 +35,8 @@ class _Look(NamedTuple):
 
 class Gallery(QWidget):
     selection_changed = Signal()
+    pictured = Signal()
+    """Every card in view has its picture."""
 
     def __init__(self, session: Session) -> None:
         super().__init__()
@@ -88,7 +90,10 @@ class Gallery(QWidget):
         if key in listed:
             card = self.view.cards.index(listed.index(key))
             self.view.selectionModel().setCurrentIndex(card, QItemSelectionModel.SelectionFlag.ClearAndSelect)
-            self._scroll_to_current()
+            if self._is_in_view(card.row()):  # It is laid out then, and the others need not be painted again.
+                self.view.scrollTo(card)
+            else:
+                self._scroll_to_current()
 
     def relist(self, reveal: Sequence[str] | None = None) -> None:
         """The selection is kept, unless other ids are to be selected and brought into view."""
@@ -119,6 +124,7 @@ class Gallery(QWidget):
         self.count.setText(f"{len(new.rows):,} shown")
         self.progress.setText(progress_words(int(new.snapshot.checked.sum()), len(new.snapshot.checked)))
         self._show_credits(new)
+        self._draw_soon.start()
 
         selection = self.view.selectionModel()
         for place, key in enumerate(new.ids if wanted else ()):
@@ -182,6 +188,8 @@ class Gallery(QWidget):
             side = round(_SIDE * self.devicePixelRatioF())
             work = partial(_tiles, self.listing.snapshot.library, [look.id for look in looks], side)
             self._drawing_queue.submit(work, partial(self._drawn, looks))
+        else:
+            self.pictured.emit()
 
     def _is_in_view(self, place: int) -> bool:
         return self.view.visualRect(self.view.cards.index(place)).intersects(self.view.viewport().rect())

@@ -34,6 +34,7 @@ class LibraryWorkspace(Workspace):
         commands = session.commands
         self._library = session.library
         self._reading = session.queue(self)
+        self._counting = session.queue(self)
         self.entry: Entry | None = None
         """The first selected lesion, for showing. An edit never starts from it, since it may be behind."""
         self._to_reveal: list[str] = []
@@ -60,6 +61,7 @@ class LibraryWorkspace(Workspace):
         self.gallery.selection_changed.connect(self._offer_new_lesions)  # It comes with every new listing.
         self.gallery.view.doubleClicked.connect(self._recontour)
         self.gallery.view.ticked.connect(self._toggle_checked)
+        self.gallery.pictured.connect(self._refresh_map)
         self.map.picked.connect(self.reveal)
         self.labels.chosen.connect(self._set_label)
         self.labels.stepped.connect(self._step_label)
@@ -118,6 +120,7 @@ class LibraryWorkspace(Workspace):
         snapshot = self._library.snapshot
         if not self.session.visibility.shows_library_contents:
             self._pages.setCurrentWidget(self._hidden)
+            self._counting.drop()
             self.summary.setText("")
             self._list_new.hide()
             return
@@ -126,7 +129,11 @@ class LibraryWorkspace(Workspace):
         self._list_new.hide()
         self.gallery.relist(self._to_reveal or None)
         self._to_reveal = []
-        self.map.refresh()
+
+    def _refresh_map(self) -> None:
+        """It waits for the thumbnails, which the reader looks at first and which it would slow."""
+        if self.gallery.listing:
+            self.map.refresh(self.gallery.listing.snapshot)
 
     def _follow_growth(self) -> None:
         """A gallery that is being browsed stays as it is, until the reader asks for the new lesions."""
@@ -139,10 +146,13 @@ class LibraryWorkspace(Workspace):
     def _show_summary(self) -> None:
         snapshot = self._library.snapshot
         if not snapshot:
+            self._counting.drop()
             self.summary.setText("No library is open")
             return
         growing = "; more are arriving" if self._library.is_growing else ""
-        self.summary.setText(f"{snapshot.library.path.name}: {snapshot.references.summary}{growing}")
+        self._counting.supersede(
+            lambda: f"{snapshot.library.path.name}: {snapshot.references.summary}{growing}", self.summary.setText
+        )
 
     def _offer_new_lesions(self) -> None:
         snapshot = self._library.snapshot
