@@ -18,7 +18,9 @@ from mammoview.review.annotations import Annotations
 from mammoview.review.worklist import Case, View, Worklist, scan, with_file_keys
 from mammoview.store.arrangements import arrangements_in
 
-_BATCH_SECONDS = 0.04
+_BATCH_SECONDS = 0.004
+"""The main thread asks for each batch. So while it is busy, the scan soon stops taking the interpreter from it."""
+_SECONDS_BETWEEN_LISTINGS = 0.1
 _FIRST_BATCH = 4
 
 
@@ -30,6 +32,8 @@ class _Scan:
     worklist: Worklist
     read_early: set[Case] = field(default_factory=set)
     """Listed out of turn. Each moves to its place when the scan reaches it."""
+    unlisted: list[View | Skipped] = field(default_factory=list)
+    listed_at: float = 0.0
 
 
 class WorklistScanner:
@@ -72,9 +76,31 @@ class WorklistScanner:
             return [view for view in found if isinstance(view, View)]
 
         self.is_scanning = True
-        self._queue.supersede(read_last_case, partial(self._take, under_way, is_early=True))
+        self._queue.supersede(read_last_case, partial(self._take_early, under_way))
 
-    def _take(self, under_way: _Scan, batch: list[View | Skipped], *, is_early: bool = False) -> None:
+    def _take_early(self, under_way: _Scan, batch: list[View | Skipped]) -> None:
+        under_way.unlisted = batch
+        self._list(under_way, is_early=True)
+        self._read_on(under_way)
+
+    def _read_on(self, under_way: _Scan) -> None:
+        work = partial(_next_batch, under_way.found)
+        self._queue.submit(work, partial(self._take, under_way), partial(self._fail, under_way))
+
+    def _take(self, under_way: _Scan, batch: list[View | Skipped]) -> None:
+        under_way.unlisted += batch
+        is_due = time.monotonic() - under_way.listed_at > _SECONDS_BETWEEN_LISTINGS
+        if is_due or not batch or not under_way.worklist.cases:
+            self._list(under_way)
+        if batch:
+            self._read_on(under_way)
+        else:
+            self._finish(under_way.worklist)
+
+    def _list(self, under_way: _Scan, *, is_early: bool = False) -> None:
+        batch = under_way.unlisted
+        under_way.unlisted = []
+        under_way.listed_at = time.monotonic()
         worklist = under_way.worklist
         grown: dict[Case, None] = {}
         reordered = False
@@ -98,11 +124,6 @@ class WorklistScanner:
             self.regrouped.emit()
         if grown:
             self._announce(under_way, list(dict.fromkeys(map(worklist.now_of, grown))), reordered)
-        if batch or is_early:
-            work = partial(_next_batch, under_way.found)
-            self._queue.submit(work, partial(self._take, under_way), partial(self._fail, worklist))
-        else:
-            self._finish(worklist)
 
     def _announce(self, under_way: _Scan, grown: list[Case], reordered: bool) -> None:
         if under_way.worklist is not self.worklist:
@@ -114,8 +135,9 @@ class WorklistScanner:
             self.last_case = next((case for case in grown if case.header.path in under_way.last_case_files), None)
         self.grew.emit(grown, reordered)
 
-    def _fail(self, worklist: Worklist, error: BaseException) -> None:
-        self._finish(worklist)
+    def _fail(self, under_way: _Scan, error: BaseException) -> None:
+        self._list(under_way)
+        self._finish(under_way.worklist)
         self._messages.report(error)
 
     def _finish(self, worklist: Worklist) -> None:
