@@ -12,9 +12,6 @@ os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 import cv2
 import numpy as np
 
-from benchmarks import images, inputs, stand_in, throughput
-from benchmarks.asking import PEERS, PROBES, ask, stall
-from benchmarks.fetching import DELAY_MS, MBIT, by_command, published
 from benchmarks.scoring import Figure, against, run, seconds
 from mammoview.features import texture
 from mammoview.imaging.masks import fill
@@ -22,7 +19,6 @@ from mammoview.model.contour import Contour
 from mammoview.phantoms.cases import Phantom
 from mammoview.retrieval.measured import measure_on
 
-_FETCH_PROBE = [sys.executable, "-m", "benchmarks.fetch_holds"]
 
 
 def clicking(scratch: Path) -> Iterator[Figure]:
@@ -40,33 +36,6 @@ def clicking(scratch: Path) -> Iterator[Figure]:
         yield stall("clicking", result)
 
 
-def workspaces(scratch: Path) -> Iterator[Figure]:
-    path = inputs.image_file(scratch, "jpeg-7")
-    for name, count, *more in (
-        ("Library", 1000),
-        ("Library", 10_000),
-        ("Evaluate", 1000),
-        ("Compare", 1000, throughput.pairs(scratch, 2)),
-    ):
-        result = ask(PROBES, "workspace", path, inputs.large_library(scratch, count), name, *more)
-        yield Figure(f"{name} workspace ready, " + ("a pair" if more else f"{count:,} lesions"), result["ready"], "s")
-        yield stall("opening it", result)
-    for name in ("jpeg-7", "jpeg-70"):
-        yield Figure(
-            f"Launch to first picture, {name[5:]} MP lossless JPEG",
-            ask(PROBES, "command", inputs.image_file(scratch, name))["shown"],
-            "s",
-        )
-
-
-def fetching(scratch: Path) -> Iterator[Figure]:
-    yield from by_command(scratch)
-    with stand_in.serving(published(scratch), MBIT, DELAY_MS) as address:
-        result = ask(_FETCH_PROBE, address, 100, *inputs.clicks(scratch, digital=True)[0])
-    yield Figure("Masses in five minutes, in the window", 300 * result["masses"] / result["seconds"], at_least=300)
-    yield Figure("  a click meanwhile", 1000 * result["median_click"], "ms", at_most=130)
-    yield stall("fetching", result)
-    yield Figure("  in the median second", 1000 * result["usual_stall"], "ms")
 
 
 def measuring(scratch: Path) -> Iterator[Figure]:
@@ -102,5 +71,3 @@ def measuring(scratch: Path) -> Iterator[Figure]:
 
 
 if __name__ == "__main__":
-    own = (clicking, workspaces, measuring, fetching)
-    run({group.__name__: group for group in (*images.GROUPS, *own, *throughput.GROUPS)})

@@ -1,10 +1,11 @@
 """Agreement: the queue of the open worklist's disagreements, and the report on its readers."""
 
 from functools import partial
+from itertools import zip_longest
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QColor, QHideEvent, QShowEvent
-from PySide6.QtWidgets import QCheckBox, QListWidget, QListWidgetItem, QMainWindow, QStackedWidget, QTabBar
+from PySide6.QtWidgets import QCheckBox, QListWidget, QMainWindow, QStackedWidget, QTabBar
 
 from mammoview.batch.background import Job
 from mammoview.exchange.report import Report
@@ -19,6 +20,7 @@ from mammoview.gui.widgets.report_view import ReportView
 from mammoview.gui.widgets.status import Banner, JobBar
 from mammoview.model.wording import counted
 from mammoview.retrieval.answer import as_sentence_start
+from mammoview.studies.agreement.findings import SharedFinding
 from mammoview.studies.agreement.project import Project
 from mammoview.studies.agreement.queue import DisagreementQueue
 from mammoview.studies.agreement.report import ALL_READ, why_nothing_to_compare, worklist_report
@@ -63,9 +65,13 @@ class AgreementWindow(QMainWindow):
         self.summary = label(role="dim", wrap=True)
         self.all_read = having(QCheckBox(ALL_READ), toolTip=_ALL_READ_TIP)
         self.all_read.setFocusPolicy(Qt.FocusPolicy.TabFocus)
-        self.list = having(QListWidget(), focusPolicy=Qt.FocusPolicy.NoFocus)
+        self.list = having(QListWidget(), focusPolicy=Qt.FocusPolicy.NoFocus, uniformItemSizes=True)
         self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.list.setProperty("role", "flat")
+        self._listed: list[tuple[str, str, bool]] = []
+        # In a turn of its own, since settling has much else to do in its turn.
+        self._list_soon = QTimer(self, singleShot=True, interval=0)
+        self._list_soon.timeout.connect(self._list_findings)
         self._lay_out()
         self.banner = Banner(self)
 
@@ -74,7 +80,7 @@ class AgreementWindow(QMainWindow):
         self.list.clicked.connect(lambda index: self.queue.select(self.queue.findings[index.row()].key))
         self.report.picked.connect(self._reveal)
         self.queue.changed.connect(self._show_project)
-        self.queue.selection_changed.connect(self._show_selection)
+        self.queue.selection_changed.connect(lambda: self._list_soon.start())
         session.message.connect(self._show_message)
         session.visibility.changed.connect(self._hide_message)
         room = self.screen().availableSize()
@@ -176,16 +182,7 @@ class AgreementWindow(QMainWindow):
 
     def _show_project(self) -> None:
         queue = self.queue
-        position = self.list.verticalScrollBar().value()
-        self.list.clear()
-        for number, finding in enumerate(queue.findings, 1):
-            state = f"✓ {finding.state}" if finding.is_settled else finding.difference
-            if finding.is_outdated or finding.in_conflict:
-                state += f"\u2028{finding.state}"
-            item = QListWidgetItem(f"{number}. {place_of(finding, self._session)}\u2028{state}", self.list)
-            item.setToolTip(tooltip(state.replace("\u2028", "; ")))
-            item.setForeground(QColor(theme.DIM if finding.is_settled else theme.TEXT))
-        self.list.verticalScrollBar().setValue(position)
+        self._list_soon.start()
         self.summary.setText(queue.summary)
         for index in range(MOST_KEYED_READERS):
             action = self.commands[f"reader.{index + 1}"]
@@ -193,7 +190,21 @@ class AgreementWindow(QMainWindow):
             action.setText(queue.readers[index].replace("&", "&&") if action.isVisible() else "")
         self._show_page()
 
-    def _show_selection(self) -> None:
+    def _list_findings(self) -> None:
+        """Only the rows that differ are written, since settling changes one among hundreds."""
+        rows = [(place_of(one, self._session), _state_of(one), one.is_settled) for one in self.queue.findings]
+        if len(rows) != len(self._listed):
+            self.list.clear()
+            self.list.addItems([""] * len(rows))
+            self._listed = []
+        for index, (new, old) in enumerate(zip_longest(rows, self._listed)):
+            if new != old:
+                place, state, is_settled = new
+                item = self.list.item(index)
+                item.setText(f"{index + 1}. {place}\u2028{state}")
+                item.setToolTip(tooltip(state))
+                item.setForeground(QColor(theme.DIM if is_settled else theme.TEXT))
+        self._listed = rows
         if finding := self.queue.selected:
             self.list.setCurrentRow(self.queue.findings.index(finding))
 
@@ -264,3 +275,10 @@ class AgreementWindow(QMainWindow):
     def _show_message(self, text: str, trouble: bool, details: list[str]) -> None:
         if self.isVisible():
             self.banner.say(text, trouble, details)
+
+
+def _state_of(finding: SharedFinding) -> str:
+    state = f"✓ {finding.state}" if finding.is_settled else finding.difference
+    if finding.is_outdated or finding.in_conflict:
+        return f"{finding.state}; {state}"
+    return state
