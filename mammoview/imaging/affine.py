@@ -33,13 +33,18 @@ def shrinking(step: Array) -> Array:
 
 def fit_similarity(source: Array, target: Array, *, mirrored: bool = False) -> Array:
     """The shift, rotation and scale, after a mirroring or none, that best takes one set of points to another."""
-    from skimage.transform import SimilarityTransform
-
     flip = scaling(np.array([-1.0 if mirrored else 1.0, 1.0]))
-    similarity = SimilarityTransform.from_estimate(apply(flip, source), target)
-    if not similarity:
+    source = apply(flip, source)
+    centred = source - source.mean(axis=0)
+    covariance = (target - target.mean(axis=0)).T @ centred
+    if not covariance.any():
         raise MammoviewError("no shift, rotation and scale takes the one set of points to the other")
-    return compose(similarity.params[:2], flip)
+    # The least-squares solution of Umeyama (1991), as it is in the plane: the scale times the cosine and the sine.
+    cosine = (covariance[0, 0] + covariance[1, 1]) / np.sum(centred**2)
+    sine = (covariance[1, 0] - covariance[0, 1]) / np.sum(centred**2)
+    turn = np.array([[cosine, -sine], [sine, cosine]])
+    shift = target.mean(axis=0) - turn @ source.mean(axis=0)
+    return compose(np.column_stack([turn, shift]), flip)
 
 
 def fit_affine(source: Array, target: Array) -> Array:
