@@ -6,7 +6,7 @@ from functools import cache
 import cv2
 import numpy as np
 
-from mammoview.model.arrays import Array
+from mammoview.model.arrays import Array, Mask
 from mammoview.model.errors import MammoviewError
 
 TEXTURES = {
@@ -48,14 +48,20 @@ class Cooccurrence:
     def matrix(self, grey: Array) -> Array:
         """The symmetric joint distribution of quantised levels."""
         dx, dy = (self.distance * step for step in DIRECTIONS[self.angle])
-        rows = grey.shape[0] - abs(dy)
-        columns = grey.shape[1] - abs(dx)
-        if min(rows, columns) < 1:
+        return self.matrix_at(grey, dx, dy)
+
+    def matrix_at(self, grey: Array, dx: int, dy: int, inside: Mask | None = None) -> Array:
+        """The same for any step between a pair's pixels, and of only the pairs that are wholly `inside`."""
+        rows = max(grey.shape[0] - abs(dy), 0)
+        columns = max(grey.shape[1] - abs(dx), 0)
+        first = np.s_[max(-dy, 0) : max(-dy, 0) + rows, max(-dx, 0) : max(-dx, 0) + columns]
+        second = np.s_[max(dy, 0) : max(dy, 0) + rows, max(dx, 0) : max(dx, 0) + columns]
+        counted = None if inside is None else (inside[first] & inside[second]).view(np.uint8)
+        pairs = rows * columns if counted is None else np.count_nonzero(counted)
+        if not pairs:
             raise MammoviewError(f"the region is too small for a distance of {self.distance} pixels")
-        first = grey[max(-dy, 0) :, max(-dx, 0) :][:rows, :columns]
-        second = grey[max(dy, 0) :, max(dx, 0) :][:rows, :columns]
-        counts = cv2.calcHist([first, second], [0, 1], None, [self.levels] * 2, [0, self.levels] * 2)
-        return cv2.add(counts, cv2.transpose(counts)).astype(float) / (2 * rows * columns)
+        counts = cv2.calcHist([grey[first], grey[second]], [0, 1], counted, [self.levels] * 2, [0, self.levels] * 2)
+        return cv2.add(counts, cv2.transpose(counts)).astype(float) / (2 * pairs)
 
 
 def background(values: Array) -> Array:

@@ -144,14 +144,6 @@ def _carried_region(tissue: Tissue, box: Box, carry: Carry) -> tuple[Region, Mas
 
 def _cooccurrence(grey: Array, inside: Mask, setting: Cooccurrence, turn: Array) -> Array:
     """Of the pairs of pixels that are both inside. The step between them is turned, to the nearest whole pixels."""
-    from skimage.feature import graycomatrix
-
     step = setting.distance * np.array(DIRECTIONS[setting.angle])
-    across, down = turn @ step
-    outside = setting.levels  # One level more, whose row and column are then dropped.
-    marked = np.where(inside, grey.astype(np.uint16), outside)
-    counts = graycomatrix(marked, [np.hypot(*step)], [np.arctan2(down, across)], outside + 1, symmetric=True)
-    counts = counts[:outside, :outside, 0, 0]
-    if not counts.any():
-        raise MammoviewError(f"the region is too small for a distance of {setting.distance} pixels")
-    return counts / counts.sum()
+    across, down = np.rint(turn @ step).astype(int)
+    return setting.matrix_at(grey, across, down, inside)
