@@ -8,6 +8,7 @@ import numpy as np
 
 from mammoview.exchange.masks.limits import MOST_LESION_PIXELS, MOST_PARTS
 from mammoview.imaging.masks import isoline
+from mammoview.imaging.pieces import numbered_pieces
 from mammoview.model.arrays import Array, Mask
 from mammoview.model.cached import cached_property
 from mammoview.model.contour import MOST_POINTS, Contour
@@ -120,15 +121,14 @@ def parts_of(values: Array, start: Array, size: tuple[int, ...], layer: int = 0)
 
 def _pieces(values: Array, cluster: Mask) -> Iterator[tuple[float, Mask, tuple[slice, ...]]]:
     from scipy import ndimage
-    from skimage.measure import label
 
     first = values[0, cluster[0].argmax()].item()
     if not ((values != first) & cluster).any():
         yield first, cluster, (slice(0, None), slice(0, None))
         return
-    # Equal values have equal bits, and only whole numbers can be labelled.
+    # Equal values have equal bits, also where they are not numbers.
     codes = np.where(cluster, values, values.dtype.type(0)).view(f"i{values.itemsize}")
-    numbered, count = label(codes, connectivity=2, return_num=True)
+    numbered, count = numbered_pieces(codes)
     check_effort(count)
     if count > _MOTTLED and count > 10 * len(np.unique(codes[:: len(codes) // 200 + 1])):
         raise MammoviewError("it looks like a picture, not a mask: what it marks is mottled")
