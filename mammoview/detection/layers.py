@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import cv2
 import numpy as np
 
+from mammoview.detection.active_contour import active_contour
 from mammoview.imaging.masks import trace
 from mammoview.imaging.tissue import Tissue
 from mammoview.model.arrays import Array, Mask
@@ -62,9 +63,6 @@ def _layers(values: Array, seed: tuple[int, int]) -> Iterator[Mask]:
 
 
 def _snake(contour: Contour, slope: Array) -> Array:
-    from skimage.segmentation import active_contour
-
     start = smoothed(contour.resampled(96), 0.7)
     pull = slope / max(float(np.percentile(slope, 98)), 1e-6)
-    moved = active_contour(pull, start[:, ::-1], alpha=0.005, beta=0.05, w_line=1, w_edge=0, gamma=0.3, max_num_iter=30)
-    return np.clip(moved[:, ::-1], 0, np.array(slope.shape[::-1]) - 1)
+    return np.clip(active_contour(pull, start), 0, np.array(slope.shape[::-1]) - 1)
