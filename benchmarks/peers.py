@@ -6,9 +6,12 @@ import os
 import sys
 import time
 from functools import partial
+from typing import Any
 
 import numpy as np
 from scoring import seconds
+
+_SAM = "facebook/sam2.1-hiera-tiny"
 
 
 def decode(path: str) -> dict[str, float]:
@@ -75,6 +78,43 @@ def mahotas(path: str) -> dict[str, float]:
 
     grey = np.load(path)
     return {"all": seconds(lambda: mahotas.features.haralick(grey, distance=16), 21)}
+
+
+def sam(listing: str) -> dict[str, object]:
+    """SAM 2.1 tiny, as its model card sets it up, on PyTorch's own threads: one a core.
+
+    `listing` is JSON: the path of a picture, and the x and y of a click in it, for each click. Loading the model,
+    reading a picture and one click to warm up are not timed. A time ends with the best mask, at the picture's size.
+    """
+    import torch
+    from PIL import Image
+    from transformers import Sam2Model, Sam2Processor
+
+    model = Sam2Model.from_pretrained(_SAM)
+    processor = Sam2Processor.from_pretrained(_SAM)
+
+    def best_mask(outputs: Any, sizes: torch.Tensor) -> torch.Tensor:
+        best = int(outputs.iou_scores.argmax())
+        return processor.post_process_masks(outputs.pred_masks[:, :, best : best + 1], sizes)[0]
+
+    @torch.inference_mode()
+    def click(path: str, x: float, y: float) -> tuple[float, float]:
+        picture = Image.open(path).convert("RGB")
+        prompt = {"input_points": [[[[x, y]]]], "input_labels": [[[1]]], "return_tensors": "pt"}
+        started = time.perf_counter()
+        inputs = processor(images=picture, **prompt)
+        sizes = inputs["original_sizes"]
+        outputs = model(**inputs)
+        best_mask(outputs, sizes)
+        encoded = time.perf_counter()
+        inputs = processor(original_sizes=sizes, **prompt)
+        best_mask(model(**inputs, image_embeddings=outputs.image_embeddings), sizes)
+        return encoded - started, time.perf_counter() - encoded
+
+    clicks = json.loads(listing)
+    click(*clicks[0])
+    first, further = zip(*(click(*one) for one in clicks))
+    return {"first": first, "further": further, "threads": torch.get_num_threads()}
 
 
 if __name__ == "__main__":
