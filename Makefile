@@ -6,7 +6,7 @@ BIN := .venv/bin
 run: .venv/ready system
 	$(BIN)/mammoview demo
 
-test: .venv/ready
+test: .venv/tools
 	@sh packaging/system-packages.sh test
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
@@ -14,17 +14,20 @@ test: .venv/ready
 	$(BIN)/lint-imports
 	$(BIN)/pytest -q -n 2
 
-bench: .venv/ready
+bench: .venv/tools
 	@sh packaging/system-packages.sh bench
 	PYTHON=$(PYTHON) sh benchmarks/install-peers.sh
 	xvfb-run -a -s "-screen 0 2200x1500x24" $(BIN)/python -m benchmarks.speed $(ONLY)
 
-accuracy: .venv/ready
+accuracy: .venv/tools
 	$(BIN)/python -m benchmarks.accuracy $(ONLY)
 
-app: .venv/ready system
-	$(BIN)/python -m pip install -q -r packaging/requirements-build.txt
-	$(BIN)/pyinstaller --noconfirm --log-level WARN packaging/mammoview.spec
+# It has an environment of its own, since PyInstaller would take in any test tool that a library can use.
+app: .venv-app/ready
+	@sh packaging/system-packages.sh app
+	.venv-app/bin/python -m pip install -q -r packaging/requirements-build.txt
+	.venv-app/bin/pyinstaller --noconfirm --log-level WARN packaging/mammoview.spec
+	xvfb-run -a -s "-screen 0 1920x1200x24" .venv-app/bin/python -m benchmarks.desktop $(ONLY)
 
 pins: .venv/ready
 	$(BIN)/python -m pip install -q uv
@@ -33,11 +36,14 @@ pins: .venv/ready
 system:
 	@sh packaging/system-packages.sh run
 
-.venv/ready: requirements.txt pyproject.toml
+.venv/ready .venv-app/ready: requirements.txt pyproject.toml
 	@$(PYTHON) -c "import sys; sys.exit(sys.version_info < (3, 11) and 'mammoview needs Python 3.11 or later')"
 	@$(PYTHON) -c "import ensurepip" 2>/dev/null || sh packaging/system-packages.sh venv
-	$(PYTHON) -m venv .venv
+	$(PYTHON) -m venv $(@D)
+	$(@D)/bin/python -m pip install -q -c requirements.txt -e .
+	$(@D)/bin/python -m compileall -q mammoview
+	touch $@
+
+.venv/tools: .venv/ready
 	$(BIN)/python -m pip install -q -r requirements.txt
-	$(BIN)/python -m pip install -q --no-deps -e .
-	$(BIN)/python -m compileall -q mammoview
 	touch $@

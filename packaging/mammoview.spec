@@ -10,6 +10,9 @@ from PyInstaller.utils.hooks import collect_data_files, collect_submodules, copy
 here = Path(SPECPATH)
 root, icon = here.parent, Path(workpath, "mammoview.png")
 
+sys.path.append(str(here))
+import contents
+
 os.environ["QT_QPA_PLATFORM"] = "offscreen"
 from PySide6.QtGui import QGuiApplication, QIcon
 
@@ -24,12 +27,12 @@ shutil.copytree(root / "resources", package / "resources")
 sources = [path.relative_to(package.parent).with_suffix("") for path in package.rglob("*.py")]
 
 analysis = Analysis(
-    [str(shutil.copy(package / "__main__.py", package.parent / "launch.py"))],
+    [str(shutil.copy2(package / "__main__.py", package.parent / "launch.py"))],
     pathex=[str(package.parent)],
     # All of these are imported by name.
     hiddenimports=[
         *(".".join(source.parts).removesuffix(".__init__") for source in sources),
-        *collect_submodules("imagecodecs"),
+        *(f"imagecodecs._{codec}" for codec in contents.CODECS),
         *collect_submodules("pydicom.pixels"),
         *(f"matplotlib.backends.backend_{name}" for name in ("agg", "pdf", "svg")),
     ],
@@ -40,19 +43,21 @@ analysis = Analysis(
         *copy_metadata("mammoview"),
     ],
     hooksconfig={"matplotlib": {"backends": "Agg"}},
-    excludes=["dask", "distributed", "hypothesis", "mahotas", "mypy", "pytest", "setuptools", "tkinter"],
+    excludes=list(contents.UNUSED_MODULES),
 )
+archive = PYZ(analysis.pure)
 
 
 def program(name, console):
-    archive = PYZ(analysis.pure)
     return EXE(archive, analysis.scripts, name=name, console=console, icon=str(icon), exclude_binaries=True)
 
 
 programs = [program("mammoview", console=sys.platform != "darwin")]
 if sys.platform == "win32":
     programs.append(program("mammoview-window", console=False))
-folder = COLLECT(*programs, analysis.binaries, analysis.datas, name="mammoview")
+folder = COLLECT(*programs, contents.without_unused(analysis.binaries + analysis.datas), name="mammoview")
+libraries = Path(folder.name, "_internal")
+contents.compact_dicom_standard(libraries)
 
 if sys.platform == "darwin":
     kinds = [
@@ -67,5 +72,6 @@ if sys.platform == "darwin":
         info_plist={"CFBundleDocumentTypes": kinds, "NSHighResolutionCapable": True},
     )
 elif sys.platform == "linux":
+    contents.slim_linux_libraries(libraries)
     for path in (*(here / "linux").iterdir(), root / "resources" / "icon.svg"):
         shutil.copy(path, folder.name)

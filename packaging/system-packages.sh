@@ -1,5 +1,6 @@
 #!/bin/sh
-# Installs the Debian or Ubuntu packages that are missing for: venv, run, test or bench. Elsewhere it does nothing.
+# Installs the Debian or Ubuntu packages that are missing for: venv, run, test, bench or app.
+# Elsewhere it does nothing.
 set -eu
 command -v dpkg-query >/dev/null || exit 0
 
@@ -10,6 +11,7 @@ case "$1" in
     venv) needed="python3-venv" ;;
     run) needed="$qt" ;;
     test) needed="$qt" optional="dcmtk dicom3tools orthanc orthanc-dicomweb poppler-utils" ;;
+    app) needed="$qt binutils xvfb xauth xdotool" ;;
     bench) needed="$qt xvfb xauth libgl1-mesa-dri" ;;
 esac
 
