@@ -33,7 +33,9 @@ def lesions(scratch: Path) -> Iterator[Figure]:
     yield check_same("The paper's contours", folder, "features ann.csv --prompt click --method paper", "paper.csv")
     yield check_same("Answers", folder, "query masses.mvlib ann.csv --jobs 2", "answers.jsonl")
     yield check_same("Calcifications", folder, "calcifications images/0.dcm", "specks.csv")
-    yield check("Masks", folder, "segment ann.csv -o masks", "segment coco.json -o coco", makes=["masks/*.png"])
+    yield check(
+        "Masks", folder, "segment masks.csv -o masks", "library add coco.mvlib coco.json", makes=["masks/*.png"]
+    )
     yield check("Merging", folder, "library add more.mvlib bob.csv", "library merge more.mvlib masses.mvlib")
 
 
@@ -43,8 +45,7 @@ def exports(scratch: Path) -> Iterator[Figure]:
     for kind in FORMATS:
         line = f"export ann.csv --library masses.mvlib --format {kind} -o as-{kind}"
         yield check(f"Export as {kind}", folder, line, makes=[f"as-{kind}/*"])
-    lines = [f"features as-{kind}/lesions.csv -o from-{kind}.csv" for kind in ("table", "seg", "nrrd", "nifti")]
-    yield check("Reading exports back", folder, *lines)
+    yield check("Reading a table back", folder, "features as-table/lesions.csv -o read-back.csv")
     yield check("Exporting a library", folder, "library export masses.mvlib -o crops", makes=["crops/*"])
 
 

@@ -6,8 +6,11 @@ import shutil
 from functools import cache
 from pathlib import Path
 
+import nibabel
+import nrrd
 import numpy as np
 import openpyxl
+import tifffile
 
 from mammoview.exchange.lesion_table import outline_text
 from mammoview.exchange.outputs import write_png
@@ -33,6 +36,7 @@ def examples(scratch: Path) -> Path:
     write_table(folder / "bob.csv", _COLUMNS, [[*row[:-1], "Bob"] for row in few])
     _write_workbook(folder / "ann.xlsx", few)
     _write_coco(folder / "coco.json")
+    _write_masks(folder)
     _write_ratings(folder / "ratings.csv")
     _write_fields(folder / "fields")
     for name, patients in (("films", range(4)), ("digital", range(4, 8))):
@@ -77,6 +81,17 @@ def _write_coco(path: Path) -> None:
         "annotations": [{"id": 1, "image_id": 1, "category_id": 1, "segmentation": mask}],
     }
     path.write_text(json.dumps(coco))
+
+
+def _write_masks(folder: Path) -> None:
+    header = ImageFile(folder / "images" / "0.dcm").header
+    mask = np.zeros((header.rows, header.columns), np.uint8)
+    mask[500:560, 100:160] = 1
+    nrrd.write(str(folder / "mask.nrrd"), mask.T)
+    nibabel.save(nibabel.Nifti1Image(mask.T, np.eye(4)), folder / "mask.nii.gz")
+    tifffile.imwrite(folder / "mask.tif", mask, compression="lzw")
+    rows = [(kind, "images/0.dcm", f"mask.{kind}") for kind in ("nrrd", "nii.gz", "tif")]
+    write_table(folder / "masks.csv", ("id", "image", "mask"), rows)
 
 
 def _write_ratings(path: Path) -> None:

@@ -63,8 +63,17 @@ class _Program:
         _xdotool(*words)
         self.settle()
 
-    def windows(self) -> set[str]:
-        return set(_xdotool("search", "--onlyvisible", "--name", ".").split())
+    def windows_opened_by(self, action: str) -> set[str]:
+        before = _visible_windows()
+        self.press(action)
+        return _visible_windows() - before
+
+    def choose_file(self, action: str, path: Path) -> None:
+        for dialog in self.windows_opened_by(action):
+            self.send("windowfocus", "--sync", dialog, "key", "ctrl+a", "type", str(path))
+            self.send("key", "Return")
+            if dialog in _visible_windows():  # The first Return only closed the list of completions.
+                self.send("key", "Return")
 
     def step(self, name: str, *found: str) -> Figure:
         """A step must change the screen, and leave nothing in the log and no traceback."""
@@ -86,6 +95,10 @@ def _xdotool(*words: str) -> str:
     return subprocess.check_output(["xdotool", *words], text=True, timeout=_LONGEST_WAIT_SECONDS)
 
 
+def _visible_windows() -> set[str]:
+    return set(_xdotool("search", "--onlyvisible", "--name", ".").split())
+
+
 def windows(scratch: Path) -> Iterator[Figure]:
     folder = examples(scratch)
     _SCREENS.mkdir(parents=True, exist_ok=True)
@@ -98,35 +111,34 @@ def windows(scratch: Path) -> Iterator[Figure]:
 
 
 def _demo(folder: Path) -> Iterator[Figure]:
+    found = failure_of(folder, "simulate -o to-open --pairs 1")
     with _Program(folder, "demo") as program:
         yield program.step("The demo")
         program.send("mousemove", "--window", program.main, "560", "280", "click", "1")
+        program.press("keep")
         yield program.step("A click")
-        for action in ("suggest", "calcifications", "go.Compare", "go.Library", "go.Evaluate"):
+        for action in ("pdf", "report.pdf"):
+            saved = folder / f"{action}-saved.pdf"
+            program.choose_file(action, saved)
+            has_pictures = saved.exists() and b"/Image" in saved.read_bytes()
+            yield program.step(_title(action), *([] if has_pictures else ["no PDF with pictures"]))
+        for action in ("report.show", "suggest", "calcifications", "go.Library", "go.Evaluate", "go.Compare"):
             program.press(action)
-            yield program.step(ACTIONS[action].text)
+            yield program.step(_title(action))
+        program.choose_file("open", folder / "to-open" / "pairs.csv")
+        yield program.step("A pair", *found)
 
 
 def _table(folder: Path) -> Iterator[Figure]:
     with _Program(folder, "ann.csv bob.csv --library masses.mvlib") as program:
-        for action in ("next_lesion", "report.show"):
-            program.press(action)
-            yield program.step(ACTIONS[action].text)
-
-        for action in ("pdf", "report.pdf"):
-            saved = folder / f"{action}-saved.pdf"
-            program.send("windowfocus", "--sync", *_opened_by(program, action))
-            program.send("type", f"{saved}\n")
-            yield faults(ACTIONS[action].text, [] if saved.exists() else ["no PDF"])
-
+        program.press("next_lesion")
+        yield program.step("Two readers' tables")
         for action in _OTHER_WINDOWS:
-            opened = _opened_by(program, action)
-            yield program.step(ACTIONS[action].text.removesuffix("…"), *([] if opened else ["no window"]))
+            opened = program.windows_opened_by(action)
+            yield program.step(_title(action), *([] if opened else ["no window"]))
             for window in opened:
                 program.send("windowfocus", "--sync", window, "key", "Escape")
 
 
-def _opened_by(program: _Program, action: str) -> set[str]:
-    before = program.windows()
-    program.press(action)
-    return program.windows() - before
+def _title(action: str) -> str:
+    return ACTIONS[action].text.removesuffix("…")
