@@ -139,28 +139,6 @@ def frames(path: str) -> None:
     finish(times)
 
 
-def clicks(library: str, listing: str) -> None:
-    import numpy as np
-
-    targets = json.loads(listing)
-    session, times = Session([targets[0][0]], library), []
-    review = session.review
-    session.settle()
-    ready = time.perf_counter() - session.started
-    for path, *point in targets:
-        session.window.open([Path(path)])
-        session.until(lambda path=path: (image := review.viewer.panes[0].ready) and str(image.header.path) == path)
-        session.wait(0.8)  # A reader looks before clicking.
-        at, started = review.viewer.panes[0].point(np.array(point)), time.perf_counter()
-        session.mouse("MouseButtonPress", at, LEFT, LEFT)
-        session.mouse("MouseButtonRelease", at, LEFT)
-        elapsed = session.until(lambda: review.strip.references.cards.rowCount() or session.state.no_mass, started)
-        if session.state.selected:
-            times.append(elapsed)
-        session.state.delete()
-    finish({"times": times, "stall": session.stall, "ready": ready})
-
-
 def reading(folder: str, count: str, pause: str) -> None:
     session, times, memory = Session([folder]), [], []
     review = session.review

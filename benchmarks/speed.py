@@ -1,73 +1,12 @@
 """Times mammoview beside its peers, and exits non-zero if a target is missed. Run it on idle cores."""
 
-import json
 import os
-import sys
-from collections.abc import Iterator
-from pathlib import Path
-from statistics import median
 
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
-import cv2
-import numpy as np
-
-from benchmarks.scoring import Figure, against, run, seconds
-from mammoview.features import texture
-from mammoview.imaging.masks import fill
-from mammoview.model.contour import Contour
-from mammoview.phantoms.cases import Phantom
-from mammoview.retrieval.measured import measure_on
-
-
-
-def clicking(scratch: Path) -> Iterator[Figure]:
-    for title, library, digital in (
-        ("film", inputs.library(scratch), False),
-        ("13 MP", inputs.library(scratch), True),
-        ("10,000 references", inputs.large_library(scratch, 10_000), False),
-    ):
-        result = ask(PROBES, "clicks", library, json.dumps(inputs.clicks(scratch, digital=digital)))
-        yield Figure(
-            f"Click to contour, measures and tiles, {title}", 1000 * median(result["times"]), "ms", at_most=130
-        )
-        yield Figure("  fitting the library in the background, before it", result["ready"], "s")
-        yield Figure("  the first click", 1000 * result["times"][0], "ms", at_most=200)
-        yield stall("clicking", result)
-
-
-
-
-def measuring(scratch: Path) -> Iterator[Figure]:
-    one = inputs.phantom(3.52)
-    mass = max((contour for contour, _ in one.masses), key=lambda contour: contour.area)
-    pixels = cv2.getRectSubPix(one.pixels.astype(np.float32), (512, 512), tuple(mass.centroid)).astype(np.uint16)
-    contour = Contour((mass.points - mass.centroid) * 250 / mass.box.size.max() + 255.5)
-    np.save(scratch / "region.npy", np.stack([pixels, fill(contour, pixels.shape)]))
-    ours = seconds(lambda: measure_on(Phantom(pixels, 0.1, "L", "CC", []).image(), contour), 15)
-    yield against(
-        "All measures of a 25 mm mass in 512x512",
-        ours,
-        ask(PEERS, "radiomics", scratch / "region.npy")["all"],
-        "pyradiomics",
-        2,
-    )
-
-    grey = texture.Cooccurrence().quantised(texture.normalised(pixels.astype(np.float32))[0])
-    np.save(scratch / "grey.npy", grey)
-    ours = seconds(
-        lambda: [
-            texture.texture_features(texture.Cooccurrence(angle=angle).matrix(grey)) for angle in texture.DIRECTIONS
-        ],
-        21,
-    )
-    yield against(
-        "12 co-occurrence features, 512x512, four directions",
-        ours,
-        ask(PEERS, "mahotas", scratch / "grey.npy")["all"],
-        "mahotas",
-        2,
-    )
-
+from benchmarks import batches, clicks, commands, holds, images, measures, throughput
+from benchmarks.scoring import run
 
 if __name__ == "__main__":
+    modules = (clicks, images, holds, measures, throughput, batches, commands)
+    run({group.__name__: group for module in modules for group in module.GROUPS})

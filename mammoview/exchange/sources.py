@@ -27,7 +27,7 @@ def describes_lesions(path: Path) -> bool:
 def is_a_seg(path: Path) -> bool:
     if path.suffix.lower() != ".dcm":
         return False
-    from mammoview.exchange.dicom.segmentation import is_segmentation
+    from mammoview.exchange.dicom.sop_classes import is_segmentation
 
     return is_segmentation(path)
 

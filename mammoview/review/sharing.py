@@ -48,7 +48,8 @@ def read_edits(
     paths: Sequence[Path], views: Sequence[View], progress: Progress = silent
 ) -> tuple[list[Edit], list[Skipped]]:
     """From annotation files, and from SEG files whose images are among `views`; and what was skipped."""
-    from mammoview.exchange.dicom.segmentation import is_segmentation, segmentation_records
+    from mammoview.exchange.dicom.segmentation import segmentation_records
+    from mammoview.exchange.dicom.sop_classes import is_segmentation
 
     edits: list[Edit] = []
     skipped: list[Skipped] = []

@@ -17,8 +17,6 @@ from mammoview.imaging.header import check_size
 from mammoview.model.arrays import Array, Mask
 from mammoview.model.errors import MammoviewError
 
-_LABEL_MAP_STORAGE = "1.2.840.10008.5.1.4.1.1.66.7"
-SOP_CLASSES = (uid.SegmentationStorage, _LABEL_MAP_STORAGE)
 MOST_INFLATED = 128 << 20
 LARGEST_FRAME = 64_000_000
 _PIXELS_IN_ANY_FILE = 1_000_000_000

@@ -11,11 +11,11 @@ from importlib.metadata import version
 from pathlib import Path
 
 import numpy as np
-import pydicom
 from pydicom import Dataset, uid
 from pydicom.sr.coding import Code
 
-from mammoview.exchange.dicom.segment_masks import SOP_CLASSES, SegmentationFile
+from mammoview.exchange.dicom.segment_masks import SegmentationFile
+from mammoview.exchange.dicom.sop_classes import is_segmentation
 from mammoview.exchange.dicom.source import stamp
 from mammoview.exchange.lesion_table import Record, Skipped
 from mammoview.exchange.other_tools.class_names import diagnosis_in, is_no_mass, names_a_lesion
@@ -109,12 +109,6 @@ def make_segmentation(source: Dataset, lesions: Sequence[Outline]) -> Dataset:
     segmentation.PatientOrientation = source.PatientOrientation
     stamp(segmentation, source)
     return segmentation
-
-
-def is_segmentation(path: Path) -> bool:
-    with suppress(Exception):
-        return pydicom.filereader.read_file_meta_info(path).MediaStorageSOPClassUID in SOP_CLASSES
-    return False
 
 
 def segmentation_records(candidates: Sequence[Path], beside: Sequence[Path]) -> Iterator[Record | Skipped]:

@@ -51,7 +51,7 @@ def read_picture(path: Path, frame: int) -> Picture:
 
 
 def _dicom(path: Path, frame: int) -> Picture:
-    from mammoview.exchange.dicom.segmentation import is_segmentation
+    from mammoview.exchange.dicom.sop_classes import is_segmentation
 
     if is_segmentation(path):
         raise MammoviewError("is a DICOM SEG, which names its own image; add or open the file itself")
