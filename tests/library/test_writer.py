@@ -178,19 +178,19 @@ def test_an_import_that_ends_while_an_undo_runs_is_recorded(mine, source, monkey
     may_end = threading.Event()
     take_in = mine.take_in
 
-    def take_in_and_wait(name, incoming, combiner):
+    def take_in_and_wait(name, incoming, combiner, **options):
         def then_wait():
             yield from incoming
             stored.set()
             may_end.wait()
 
-        take_in(name, then_wait(), combiner)
+        take_in(name, then_wait(), combiner, **options)
 
     monkeypatch.setattr(writer_module, "_ROWS_A_COMMIT", 1)
     monkeypatch.setattr(mine, "take_in", take_in_and_wait)
     importing = threading.Thread(target=add_source, args=(mine, more))
     importing.start()
-    stored.wait()
+    assert stored.wait(60)
     hold = Hold(monkeypatch, Step, "taken_back", after=True)
     undoing = threading.Thread(target=mine.undo)
     undoing.start()
