@@ -65,9 +65,8 @@ def _imports(path: Path) -> Iterator[str]:
         if isinstance(node, ast.Import | ast.ImportFrom) and "distributed" not in ast.unparse(node):
             yield ast.unparse(node)
         elif isinstance(node, ast.Attribute) and _CODEC.fullmatch(ast.unparse(node)):
-            # In the place of a codec that is absent, it gives a stub from its own Python module.
-            is_compiled = f"{ast.unparse(node)}.__module__.startswith('imagecodecs._')"
-            yield f"import imagecodecs; assert {is_compiled}, {node.attr!r}"
+            # In the place of a codec that is absent, it gives a stub that is written in Python.
+            yield f"import imagecodecs, inspect; assert not inspect.isfunction({ast.unparse(node)}), {node.attr!r}"
 
 
 def studies(scratch: Path) -> Iterator[Figure]:

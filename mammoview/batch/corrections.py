@@ -49,6 +49,8 @@ class Corrections:
         self._edited: dict[str, tuple[str, ...]] = {}
         self._settled_away: dict[str, tuple[TableRow, str]] = {}
         """The rows that a consensus leaves out, and why."""
+        self.ever_settled: set[str] = set()
+        """The rows on images that have a consensus, or once had."""
         self.flagged: list[Skipped] = []
 
     @classmethod
@@ -157,6 +159,7 @@ class Corrections:
                 self._outlines[row.name] = used
             self._edited[row.name] = _edited_fields(outline, records, has_approvals=has_approvals)
             if row.image in settled:  # A consensus that has ended must be able to leave a library again.
+                self.ever_settled.add(row.name)
                 self._edited[row.name] = tuple(sorted({*self._edited[row.name], *_SET_BY_A_CONSENSUS}))
             if used.in_conflict:
                 self.flagged.append(Skipped(row.name, UNSETTLED))

@@ -113,9 +113,10 @@ def export(
     as_written: support.AsWritten = False,
 ) -> None:
     """Export lesions, de-identified, into a new folder."""
+    from mammoview.model.wording import counted
     from mammoview.review.exports import export_paths
 
-    with running("Exporting") as batch:
+    with support.tidy_if_terminated(), running("Exporting") as batch:
         outcome = export_paths(
             paths,
             str(kind),
@@ -126,7 +127,7 @@ def export(
             as_written=as_written,
             every_reader=every_reader,
         )
-    summary = f"{outcome.done} images exported to {out}"
+    summary = f"{counted(outcome.done, 'image')} exported to {out}"
     if outcome.key:
         summary += f"; the key to their real names stays here, in {outcome.key}"
     finish(summary, outcome.skipped, outcome.flagged, corrected=outcome.corrected)

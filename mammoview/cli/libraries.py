@@ -129,7 +129,7 @@ def export(library: LibraryFile, out: OutFolder, kind: support.FormatOption = su
     """Write a library's lesions, each on its own crop, into a new folder."""
     from mammoview.review.library_export import export_library
 
-    with running("Exporting") as batch:
+    with support.tidy_if_terminated(), running("Exporting") as batch:
         outcome = export_library(library, str(kind), out, batch.progress)
     finish(f"{outcome.done} lesions exported to {out}", outcome.skipped)
 

@@ -1,5 +1,6 @@
 """What the commands share: options, progress bars and the report of a batch."""
 
+import signal
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -63,6 +64,16 @@ def say(line: object) -> None:
 
 
 @contextmanager
+def tidy_if_terminated() -> Iterator[None]:
+    """A cluster's scheduler stops a job by SIGTERM. That is taken as Ctrl+C, so that no part of an export stays."""
+    before = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, before)
+
+
+@contextmanager
 def running(title: str, jobs: int = 0, scheduler: str = "") -> Iterator["Batch"]:
     """A batch whose progress is drawn if there is a terminal to draw it on."""
     from rich import progress
@@ -92,7 +103,7 @@ def finish(
         print(f"left out {len(remarks) - _MOST_REMARKS} more")
     if corrected:
         rows = "1 row was" if corrected == 1 else f"{corrected} rows were"
-        print(f"{rows} corrected as you did in the window; --as-written leaves that out")
+        print(f"{rows} corrected as you did in the window, or by a consensus; --as-written leaves that out")
     print(summary)
     for row in faults:
         say(row)

@@ -13,7 +13,7 @@ from mammoview.model.arrays import Point
 from mammoview.model.contour import Box, Contour
 from mammoview.model.datasets import dataset_named
 from mammoview.model.density import density_from
-from mammoview.model.errors import FileError, MammoviewError
+from mammoview.model.errors import MammoviewError, NoLesionsError
 from mammoview.model.ids import id_from
 from mammoview.model.labels import DESCRIPTORS, KINDS, MASS, MODALITIES, ORIGINS, WORDS, Labels, check_word
 from mammoview.model.spacing import Spacing
@@ -139,7 +139,7 @@ def read_lesion_table(path: Path, *, labels: bool = True, ids_by_author: bool = 
         empty = False
         yield attempt(row.where, parse, row)
     if empty:
-        raise FileError(path, "has a header but no rows")
+        raise NoLesionsError(path, "has a header but no rows")
 
 
 def record_from(cells: Mapping[str, object], table: str) -> Record:

@@ -1,9 +1,10 @@
-"""`settled.csv`: each image of an export that has ever had a consensus, with the masses that are settled on it today.
+"""`settled.csv`: each image of an export that has ever had a consensus, with what is settled on it today.
 
 A consensus that has ended has no row among the lesions, so only this can tell a library that it is to stop voting.
 """
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,7 +14,7 @@ from mammoview.model.contour import Contour
 from mammoview.model.errors import FileError, MammoviewError
 
 NAME = "settled.csv"
-_COLUMNS = ("image_hash", "frame", "consensus_outline")
+_COLUMNS = ("image_hash", "frame", "consensus_outline", "dismissed_outline")
 _LISTS_OF_AN_EXPORT = ("lesions.csv", "annotations.json")
 
 
@@ -22,25 +23,37 @@ class SettledOutline(NamedTuple):
     contour: Contour
 
 
-def write_settled(folder: Path, by_image: Mapping[str, Sequence[SettledOutline]]) -> None:
+@dataclass(frozen=True)
+class Settled:
+    """On one image."""
+
+    masses: list[SettledOutline] = field(default_factory=list)
+    dismissed: list[SettledOutline] = field(default_factory=list)
+    """Readers' contours of masses that were settled as no finding, or as another kind."""
+
+
+def write_settled(folder: Path, by_image: Mapping[str, Settled]) -> None:
     rows: list[Sequence[object]] = []
-    for image, outlines in by_image.items():
-        rows += [(image, frame, outline_text(contour)) for frame, contour in outlines] or [(image, "", "")]
+    for image, settled in by_image.items():
+        masses = [(image, frame, outline_text(contour), "") for frame, contour in settled.masses]
+        dismissed = [(image, frame, "", outline_text(contour)) for frame, contour in settled.dismissed]
+        rows += [*masses, *dismissed] or [(image, "", "", "")]
     if rows:
         write_table(folder / NAME, _COLUMNS, rows)
 
 
-def read_settled(source: Path) -> dict[str, list[SettledOutline]]:
+def read_settled(source: Path) -> dict[str, Settled]:
     """By image. Empty unless `source` is an export that has the file, or that export's list of lesions."""
     path = source.with_name(NAME) if source.name in _LISTS_OF_AN_EXPORT else source / NAME
     if not _is_ours(path):
         return {}
-    by_image: dict[str, list[SettledOutline]] = {}
+    by_image: dict[str, Settled] = {}
     for row in read_table(path, list(_COLUMNS)):
-        outlines = by_image.setdefault(row.text("image_hash"), [])
+        settled = by_image.setdefault(row.text("image_hash"), Settled())
         try:
-            if numbers := [float(word) for word in row.text("consensus_outline").split()]:
-                outlines.append(SettledOutline(int(row.text("frame")), Contour(numbers)))
+            for column, outlines in (("consensus_outline", settled.masses), ("dismissed_outline", settled.dismissed)):
+                if numbers := [float(word) for word in row.text(column).split()]:
+                    outlines.append(SettledOutline(int(row.text("frame")), Contour(numbers)))
         except (ValueError, MammoviewError) as error:
             raise FileError(path, f"row {row.line} is damaged; export again, or delete this file") from error
     return by_image

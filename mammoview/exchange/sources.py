@@ -11,7 +11,7 @@ from mammoview.exchange.other_tools import TOOL_SUFFIXES
 from mammoview.exchange.outline_spool import spooled
 from mammoview.exchange.tables import SUFFIXES
 from mammoview.imaging.files import files_under
-from mammoview.model.errors import FileError, blaming
+from mammoview.model.errors import FileError, NoLesionsError, blaming
 
 
 def read_source(source: Path) -> list[Record | Skipped]:
@@ -94,7 +94,8 @@ def _read_folder(folder: Path) -> list[Record | Skipped]:
         return rows
     if cmmd.is_in(files):
         raise FileError(folder, cmmd.NO_OUTLINES)
-    raise FileError(folder, f"holds no {NAMES} descriptions, lesions.csv or DICOM SEG, and no {reading.NAMES} shapes")
+    cause = f"holds no {NAMES} descriptions, lesions.csv or DICOM SEG, and no {reading.NAMES} shapes"
+    raise NoLesionsError(folder, cause)
 
 
 def _read_sets(source: Path, files: list[Path]) -> list[Record | Skipped]:

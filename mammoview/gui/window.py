@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QEvent, Qt
+from PySide6.QtCore import QEvent, QSignalBlocker, Qt
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QMainWindow, QMenu, QStackedWidget, QTabBar, QWidget
 
@@ -261,6 +261,8 @@ class MainWindow(QMainWindow):
             self.go(name)
             return
         self._awaited = name
+        with QSignalBlocker(self._tabs):
+            self._tabs.setCurrentIndex(WORKSPACES.index(name))
         self._stack.setCurrentWidget(self._opening)
         self.session.commands.route(self._handlers)  # A key that is meant for it must not act on the one before.
         self._once_imported(partial(self._build, name))

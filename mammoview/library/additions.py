@@ -20,6 +20,16 @@ class LibraryConflict:
     """If the two values alone do not tell what is at stake."""
 
     @property
+    def fields(self) -> list[str]:
+        """Those that are settled with it. Of two diagnoses, neither may get the other's proof."""
+        together = ["diagnosis", "proof"]
+        sides = (self.kept.labels, self.incoming.labels)
+        has_two_diagnoses = len({labels.diagnosis for labels in sides} - {""}) == 2
+        if self.field in together and has_two_diagnoses and any(labels.is_proven for labels in sides):
+            return together
+        return [self.field]
+
+    @property
     def why(self) -> str:
         if self.reason:
             return self.reason

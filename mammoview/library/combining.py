@@ -1,34 +1,40 @@
 """Taking in lesions from a table or another library, field by field. Nothing that a person set is lost unasked."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from dataclasses import dataclass, replace
-from enum import Enum, auto
+from functools import partial
+
+import numpy as np
 
 from mammoview.exchange.lesion_table import Skipped
-from mammoview.exchange.settled_file import SettledOutline
+from mammoview.exchange.settled_file import Settled
 from mammoview.imaging.polygons import hausdorff, overlap
 from mammoview.library import checking, fields
 from mammoview.library.additions import Additions, LibraryConflict
 from mammoview.library.admission import Admission
-from mammoview.library.consensuses import earlier_consensus, ended_among, is_at_a_removed_place
+from mammoview.library.choices import Choice, choice_for, choice_of_check, chosen, with_proof_and_diagnosis_together
+from mammoview.library.consensuses import dismissed_among, earlier_consensus, ended_among, is_at_a_removed_place
 from mammoview.library.fields import CHECKED, OUTLINE
 from mammoview.library.films import on_known_film, was_removed
 from mammoview.library.history import Step
 from mammoview.library.voting import (
     SAME_LESION_DICE,
-    curated_rival,
     give_the_vote,
     is_curated,
+    outweighs,
+    rival_that_keeps_the_vote,
     rivals_excluded_by_hand,
     rivals_in_use,
 )
 from mammoview.model.findings import TableRow
 from mammoview.model.ids import id_from
-from mammoview.store.approvals import PROVEN_BY
-from mammoview.store.entry import LIBRARY_LABELS, Cause, Change, Entry
+from mammoview.store.entry import Cause, Change, Entry
 from mammoview.store.library import Rows
 from mammoview.store.pseudonyms import hashed_text, reader_pseudonym
 from mammoview.store.record_fields import fingerprint
+
+_ENDED = "its consensus has ended: the finding is open again, or was settled as no mass"
+_DISMISSED = "the consensus is that there is no mass here"
 
 
 @dataclass(frozen=True)
@@ -59,24 +65,28 @@ class Withdrawal:
 
 @dataclass(frozen=True)
 class SettledImage:
-    """An image of an export, with every consensus that holds on it. Any other that the library has of it has ended."""
+    """An image of an export. Any consensus that the library has of it, and that is not among `settled`, has ended."""
 
     image: str
-    holding: Sequence[SettledOutline]
-
-
-class Choice(Enum):
-    KEEP = auto()
-    TAKE = auto()
-    CONFLICT = auto()
+    settled: Settled
 
 
 class Combiner:
     """One import, or with `is_merge` one merge. With `take_incoming`, what comes in wins every conflict."""
 
-    def __init__(self, report: Additions, *, is_merge: bool, take_incoming: bool, ids: Collection[str] = ()) -> None:
-        """`ids` are those of all that comes in."""
+    def __init__(
+        self,
+        report: Additions,
+        *,
+        is_merge: bool,
+        take_incoming: bool,
+        ids: Collection[str] = (),
+        ever_settled: Collection[str] = (),
+    ) -> None:
+        """`ids` are those of all that comes in, and `ever_settled` of the rows whose image has had a consensus."""
+        self._ever_settled = ever_settled
         self._spoken_for = set(ids)
+        self._kept_in_use: set[str] = set()
         self.report = report
         self._is_merge = is_merge
         self._take_incoming = take_incoming
@@ -88,6 +98,10 @@ class Combiner:
             return
 
         incoming = replace(incoming, entry=on_known_film(rows, incoming.entry))
+        if _is_its_own_export(rows, incoming.entry):
+            self.report.skipped.append(Skipped(incoming.where, "was exported from this library", fault=False))
+            return
+
         entry, known = self._known(rows, incoming)
         is_removed = not known and (was_removed(rows, entry) or is_at_a_removed_place(rows, entry))
         if not (known or is_removed) and (known := earlier_consensus(rows, entry, self._spoken_for)):
@@ -95,11 +109,16 @@ class Combiner:
         is_its_row = known is not None and not self._is_merge
         known = known or _under_another_id(rows, entry)
         self._spoken_for.add((known or entry).id)
-        if known:
-            is_new_here = self._update(rows, step, known, replace(incoming, entry=entry), is_its_row=is_its_row)
-        elif is_removed and not self._take_incoming:
+        if known and known.excluded and incoming.approved:  # It would take the vote of a contour that was removed.
+            is_removed = is_at_a_removed_place(rows, entry)
+        elif known:
+            is_removed = False
+
+        if is_removed and not self._take_incoming:
             self.report.skipped.append(Skipped(incoming.where, "was removed from this library by hand", fault=False))
             return
+        if known:
+            is_new_here = self._update(rows, step, known, replace(incoming, entry=entry), is_its_row=is_its_row)
         else:
             self._add(rows, step, replace(incoming, entry=entry), given_id=incoming.entry.id)
             is_new_here = True
@@ -113,9 +132,12 @@ class Combiner:
     def withdraw(self, rows: Rows, step: Step, withdrawal: Withdrawal | SettledImage) -> None:
         """The lesion is excluded rather than removed, so that nothing is lost if that was a mistake."""
         if isinstance(withdrawal, SettledImage):
-            for ended in ended_among(rows.on_image(withdrawal.image), withdrawal.holding):
+            entries = rows.on_image(withdrawal.image)
+            reasons = dict.fromkeys((one.id for one in dismissed_among(entries, withdrawal.settled)), _DISMISSED)
+            reasons |= dict.fromkeys((one.id for one in ended_among(entries, withdrawal.settled.masses)), _ENDED)
+            for ended in (entry for entry in entries if entry.id in reasons):
                 change = fields.noted(ended, ended, ["excluded"], step.author, Cause.CORRECTION).changes[-1]
-                why = "its consensus has ended: the finding is open again, or was settled as no mass"
+                why = reasons[ended.id]
                 self._exclude(rows, step, ended, Withdrawal(ended.id, ended.place, change, why, by_consensus=True))
         elif known := _withdrawn(rows, withdrawal):
             self._exclude(rows, step, known, withdrawal)
@@ -129,9 +151,11 @@ class Combiner:
             was_overruled = fields.cause_of(known, "excluded") is Cause.HAND
         if was_overruled:
             return
-        if withdrawal.by_consensus and is_curated(known) and not self._take_incoming:
-            reason = f"{withdrawal.why}; kept in use, since it was corrected or checked here"
-            self.report.conflicts.append(LibraryConflict("excluded", known, replace(known, excluded=True), reason))
+        if withdrawal.by_consensus and _standing_of(known) and not self._take_incoming:
+            reason = f"{withdrawal.why}; kept in use, since it {_standing_of(known)}"
+            if known.id not in self._kept_in_use:
+                self.report.conflicts.append(LibraryConflict("excluded", known, replace(known, excluded=True), reason))
+            self._kept_in_use.add(known.id)
         else:
             step.update(rows, known, fields.with_changes(replace(known, excluded=True, recipe=""), [withdrawal.change]))
             self.report.updated.setdefault(known.id, []).append(f"excluded, because {withdrawal.why}")
@@ -156,12 +180,14 @@ class Combiner:
         rivals = []
         if not (incoming.approved or entry.excluded):
             rivals = rivals_in_use(rows, entry) or rivals_excluded_by_hand(rows, entry)
-        if rivals:
+        takes_the_vote = all(outweighs(entry, one) and not (one.excluded or _standing_of(one)) for one in rivals)
+        if not takes_the_vote:
             entry = fields.noted(entry, replace(entry, excluded=True), ["excluded"], step.author, Cause.IMPORT)
-            why = f"is excluded, because {rivals[0].id!r} is another contour of it and a mass votes once"
-            self.report.flagged.append(Skipped(incoming.where, why))
+            self.report.flagged.append(Skipped(incoming.where, _why_excluded(entry, rivals[0])))
         step.add(rows, entry)
         self.report.added += 1
+        if rivals and takes_the_vote:
+            self._give_the_vote(rows, step, entry)
 
     def _prefer(self, rows: Rows, step: Step, key: str) -> None:
         approved = rows.get(key)
@@ -169,32 +195,27 @@ class Combiner:
             return
         # Once it has been given the vote, a rival is only excluded because of that.
         has_the_vote = not approved.excluded and fields.cause_of(approved, "excluded") is not Cause.IMPORT
-        if not (has_the_vote or self._take_incoming) and (rival := curated_rival(rows, approved)):
+        if not (has_the_vote or self._take_incoming) and (rival := rival_that_keeps_the_vote(rows, approved)):
             waiting = replace(approved, excluded=True, recipe="")  # So that the conflict is listed until it is settled.
             if not approved.excluded:
                 waiting = fields.noted(approved, waiting, ["excluded"], step.author, Cause.IMPORT)
             step.update(rows, approved, waiting)
-            ours = "excluded" if rival.excluded else "corrected or checked"
-            reason = f"it is approved there, but {rival.id!r} is the same mass and was {ours} here; kept that as it is"
+            standing = "was excluded here" if rival.excluded else _standing_of(rival)
+            reason = f"it is approved there, but {rival.id!r} is the same mass and {standing}; kept that as it is"
             self.report.conflicts.append(LibraryConflict("excluded", waiting, replace(waiting, excluded=False), reason))
             return
-        for before, after in give_the_vote(rows, step, approved):
+        self._give_the_vote(rows, step, approved)
+
+    def _give_the_vote(self, rows: Rows, step: Step, entry: Entry) -> None:
+        for before, after in give_the_vote(rows, step, entry):
             self.report.updated.setdefault(before.id, []).append(fields.difference(before, after, "excluded"))
 
     def _update(self, rows: Rows, step: Step, known: Entry, incoming: Incoming, *, is_its_row: bool) -> bool:
         """Returns whether anything was taken. An import `is_its_row` if it is the row that `known` was made from."""
         entry = _filled_in(incoming.entry, known)
-        choices = {name: self._choice(known, entry, name, is_its_row) for name in fields.differing(known, entry)}
-        for name in choices.keys() & {*incoming.corrected, *incoming.edited}:
-            if is_its_row and fields.is_corrected_by(known, name, step.author):  # They have changed or undone it.
-                choices[name] = Choice.TAKE
-        if incoming.approved:
-            _keep_proof_with_diagnosis(choices, known)
-        if CHECKED in choices and entry.checked:
-            combined = fields.with_fields(known, entry, _chosen(choices, Choice.TAKE))
-            choices[CHECKED] = _choice_of_check(known, entry, combined, choices[CHECKED])
-        taken = _chosen(choices, Choice.TAKE)
-        disputed = _chosen(choices, Choice.CONFLICT)
+        choices = self._choices(known, replace(incoming, entry=entry), step.author, is_its_row=is_its_row)
+        taken = chosen(choices, Choice.TAKE)
+        disputed = chosen(choices, Choice.CONFLICT)
 
         new = fields.with_fields(known, entry, taken)
         # Their record of a field comes along, unless this library's own value stays.
@@ -221,61 +242,50 @@ class Combiner:
             self.report.unchanged += 1
         return bool(taken)
 
-    def _choice(self, known: Entry, entry: Entry, name: str, is_its_row: bool) -> Choice:
-        """For a field in which the two differ."""
-        ours = fields.changes_of(known, name)
-        theirs = fields.changes_of(entry, name)
-        if not (theirs or fields.value_of(entry, name)):  # They say nothing about it.
-            return Choice.KEEP
-        if name == "excluded" and theirs and theirs[-1].cause == Cause.IMPORT:
-            return Choice.KEEP  # It gave way to a contour that may not be here.
-        if name == "excluded" and _would_lose_curation(known, entry) and not self._take_incoming:
-            return Choice.CONFLICT
-        if not (ours or fields.value_of(known, name)):
-            return Choice.TAKE
-        if name == OUTLINE and known.image and not entry.image:  # A bare shape never takes the place of pixels.
-            return Choice.KEEP
-        if self._is_merge and fields.is_later(known, entry, name):
-            return Choice.KEEP
-        if self._is_merge and fields.is_later(entry, known, name):
-            return Choice.TAKE
-        if name == "excluded" and theirs and ours and ours[-1].cause == Cause.IMPORT:
-            return Choice.TAKE  # A person's choice comes before the order of adding.
-        if is_its_row and not _may_be_somebodys_work(known, entry, name):
-            return Choice.TAKE
-        return Choice.TAKE if self._take_incoming else Choice.CONFLICT
+    def _choices(self, known: Entry, incoming: Incoming, author: str, *, is_its_row: bool) -> dict[str, Choice]:
+        entry = incoming.entry
+        take_incoming = self._take_incoming
+        choose = partial(choice_for, is_its_row=is_its_row, is_merge=self._is_merge, take_incoming=take_incoming)
+        choices = {name: choose(known, entry, name) for name in fields.differing(known, entry)}
+        for name in choices.keys() & {*incoming.corrected, *incoming.edited}:
+            if is_its_row and fields.is_corrected_by(known, name, author):  # They have changed or undone it.
+                choices[name] = Choice.TAKE
+
+        # A consensus, or the end of one, says nothing against a proof that its readers did not have.
+        is_by_consensus = incoming.approved or incoming.given_id in self._ever_settled
+        is_deliberate = choices.get("proof") is Choice.TAKE and (self._is_merge or not is_by_consensus)
+        choices = with_proof_and_diagnosis_together(
+            choices, known, entry, is_deliberate=is_deliberate, take_incoming=take_incoming
+        )
+        if CHECKED in choices and entry.checked:
+            combined = fields.with_fields(known, entry, chosen(choices, Choice.TAKE))
+            choices[CHECKED] = choice_of_check(known, entry, combined, choices[CHECKED])
+        return choices
 
 
-def _chosen(choices: dict[str, Choice], wanted: Choice) -> list[str]:
-    return [name for name, choice in choices.items() if choice is wanted]
+def _standing_of(entry: Entry) -> str:
+    """Why no consensus may set it aside unasked. Empty if one may."""
+    if is_curated(entry):
+        return "was corrected or checked here"
+    return f"is {entry.labels.diagnosis} by {entry.labels.proof}" if entry.labels.is_proven else ""
 
 
-def _keep_proof_with_diagnosis(choices: dict[str, Choice], known: Entry) -> None:
-    """Taking only one of the two would make a biopsy prove what it did not find."""
-    is_proven_here = known.labels.proof in PROVEN_BY and fields.cause_of(known, "proof") is Cause.HAND
-    if choices.get("diagnosis") is Choice.TAKE and is_proven_here and choices.get("proof") is Choice.CONFLICT:
-        choices["diagnosis"] = Choice.CONFLICT
-    if choices.get("diagnosis") is Choice.CONFLICT and choices.get("proof") is Choice.TAKE:
-        choices["proof"] = Choice.CONFLICT
+def _why_excluded(entry: Entry, rival: Entry) -> str:
+    why = f"is excluded, because {rival.id!r} is another contour of it and a mass votes once"
+    if len({entry.labels.diagnosis, rival.labels.diagnosis} - {""}) < 2:
+        return why
+    return f"{why}; that is {rival.labels.diagnosis}, but this is {entry.labels.diagnosis}"
 
 
-def _would_lose_curation(known: Entry, entry: Entry) -> bool:
-    """In the other library it gave way to an approved contour, without what has been done to it here."""
-    gave_way = entry.excluded and fields.cause_of(entry, "excluded") is Cause.APPROVAL
-    if not gave_way or fields.cause_of(known, "excluded") is Cause.HAND:
+def _is_its_own_export(rows: Rows, entry: Entry) -> bool:
+    """A library exports each lesion on its crop, which is another image with the same tissue."""
+    known = rows.get(entry.id)
+    if not known or known.image == entry.image or len(known.contour) != len(entry.contour):
         return False
-    return is_curated(known) and any(one.cause == Cause.HAND and one not in entry.changes for one in known.changes)
-
-
-def _choice_of_check(known: Entry, entry: Entry, combined: Entry, by_history: Choice) -> Choice:
-    """For an `entry` that comes in checked. Its check only counts if the lesion ends up as its curator saw it."""
-    if not checking.vouches_for(entry, combined):
-        return Choice.KEEP
-    if not known.checked:
-        return by_history
-    # Two checks agree, so they are no conflict.
-    is_superseded = entry.checked_at > known.checked_at or not checking.vouches_for(known, combined)
-    return Choice.TAKE if is_superseded else Choice.KEEP
+    crop = (rows.get(known.id, crop=True) or known).crop
+    if not crop or crop.x == crop.y == 0:
+        return False
+    return np.allclose(entry.contour.points + (crop.x, crop.y), known.contour.points)
 
 
 def _withdrawn(rows: Rows, withdrawal: Withdrawal) -> Entry | None:
@@ -286,13 +296,6 @@ def _withdrawn(rows: Rows, withdrawal: Withdrawal) -> Entry | None:
         if known and known.place == withdrawal.place and (not row or overlap(known.contour, row.contour)):
             return known
     return None
-
-
-def _may_be_somebodys_work(known: Entry, entry: Entry, name: str) -> bool:
-    if known.source or fields.changes_of(known, name):
-        return fields.cause_of(known, name) is not Cause.IMPORT
-    # Format 1 kept no record of what was set by hand.
-    return reader_pseudonym(known.author) != entry.author if name == OUTLINE else name in LIBRARY_LABELS
 
 
 def source_of_row(table: str, name: str) -> str:

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Sequence
 
-from mammoview.exchange.settled_file import SettledOutline
+from mammoview.exchange.settled_file import Settled, SettledOutline
 from mammoview.imaging.polygons import overlap
 from mammoview.library.voting import SAME_LESION_DICE
 from mammoview.model.contour import Contour
@@ -28,6 +28,18 @@ def ended_among(entries: Sequence[Entry], holding: Sequence[SettledOutline]) -> 
         if continued := _closest(contour, [entry for entry in ended if entry.frame == frame]):
             ended.remove(continued)
     return ended
+
+
+def dismissed_among(entries: Sequence[Entry], settled: Settled) -> list[Entry]:
+    """Of one image's entries, the readers' contours of places that were settled as no mass."""
+
+    def best_dice(entry: Entry, outlines: Sequence[SettledOutline]) -> float:
+        return max((overlap(entry.contour, contour) for frame, contour in outlines if frame == entry.frame), default=0)
+
+    def is_dismissed(entry: Entry) -> bool:
+        return best_dice(entry, settled.dismissed) > max(RIVAL_DICE, best_dice(entry, settled.masses))
+
+    return [entry for entry in entries if entry.author and is_dismissed(entry)]
 
 
 def is_at_a_removed_place(rows: Rows, entry: Entry) -> bool:

@@ -20,7 +20,7 @@ from mammoview.library.combining import Combiner, Incoming, SettledImage, Withdr
 from mammoview.library.entries import deidentified, entry_of
 from mammoview.library.false_marks import false_marks, is_normal_film
 from mammoview.library.writer import LibraryWriter
-from mammoview.model.errors import FileError, MammoviewError
+from mammoview.model.errors import FileError, MammoviewError, NoLesionsError
 from mammoview.model.findings import TABLE_AUTHOR, TableRow
 from mammoview.model.ids import id_from, new_id
 from mammoview.model.labels import MASS
@@ -66,7 +66,8 @@ def add_source(
     """
     report = report or Additions()
     batch = batch or Batch()
-    written = read_source(Path(source))
+    settled = read_settled(Path(source))
+    written = _rows_of(Path(source), may_be_empty=bool(settled))
     corrections = Corrections() if as_written else Corrections.of(lambda: written, batch)
     report.corrected = len(corrections)
     report.flagged += corrections.flagged
@@ -100,10 +101,14 @@ def add_source(
     withdrawn += [
         _withdrawal(row, writer.author, "made another kind of finding") for row in corrections.no_longer_masses
     ]
-    settled = itertools.starmap(SettledImage, read_settled(Path(source)).items())
+    # What has ended makes way before the rows come. What is no mass may be among them, if every reader was exported.
+    ended = [SettledImage(image, replace(one, dismissed=[])) for image, one in settled.items()]
+    dismissed = [SettledImage(image, one) for image, one in settled.items() if one.dismissed]
     ids = [row.id for row in rows if isinstance(row, Record)]
-    combiner = Combiner(report, is_merge=False, take_incoming=take_incoming, ids=ids)
-    incoming = itertools.chain(withdrawn, settled, without_identity(made, tags))
+    combiner = Combiner(
+        report, is_merge=False, take_incoming=take_incoming, ids=ids, ever_settled=corrections.ever_settled
+    )
+    incoming = itertools.chain(withdrawn, ended, without_identity(made, tags), dismissed)
     # Undo holds every outline, and only a caller who has the writer could ask for it.
     writer.take_in("Import", incoming, combiner, undoable=writer is library)
     return report
@@ -132,6 +137,16 @@ def writer_of(library: Path | str | LibraryWriter) -> LibraryWriter:
     if isinstance(library, LibraryWriter):
         return library
     return LibraryWriter(Library(library, create=True), reader_name())
+
+
+def _rows_of(source: Path, *, may_be_empty: bool) -> list[Record | Skipped]:
+    """An export has no rows if all that was on its images has been settled as no finding."""
+    try:
+        return read_source(source)
+    except NoLesionsError:
+        if may_be_empty:
+            return []
+        raise
 
 
 def _withdrawal(row: TableRow, author: str, how: str) -> Withdrawal:

@@ -4,7 +4,7 @@ They are not in the library's own file: looking at a library must not write to i
 an edit. The file can be deleted at any time.
 """
 
-import zipfile
+import shutil
 from contextlib import suppress
 from pathlib import Path
 
@@ -24,7 +24,8 @@ _STAMP = "made from"
 
 def take_kept_fits(library: Path, search: Search) -> None:
     """Unless there are none for the library as it is now. They are then fitted as they are needed."""
-    with suppress(OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile), np.load(_path_of(library)) as file:
+    # A damaged archive fails in many ways, and none of them may keep a sound library from opening.
+    with suppress(Exception), np.load(_path_of(library)) as file:
         if file[_STAMP] == _stamp_of(search.library):
             fits.restore_fits(search, dict(file))
             search.has_kept_fits = True
@@ -37,6 +38,7 @@ def keep_fits(library: Path, search: Search) -> None:
     arrays = fits.all_fits(search)
     with suppress(FileError), replacing(_path_of(library)) as draft:
         np.savez(draft, allow_pickle=False, **arrays, **{_STAMP: _stamp_of(search.library)})
+        shutil.copymode(library, draft)
     search.has_kept_fits = True
 
 

@@ -66,7 +66,7 @@ class LibraryWriter:
         return entry
 
     def relabel(self, ids: Iterable[str], **labels: str) -> None:
-        self._edit("Relabel", ids, lambda entry: replace(entry, labels=replace(entry.labels, **labels)))
+        self._edit("Relabel", ids, lambda entry: replace(entry, labels=entry.labels.with_words(labels)))
 
     def step_label(self, ids: Sequence[str], name: str) -> None:
         """Give all of them the word that comes after the first one's."""
@@ -156,9 +156,9 @@ class LibraryWriter:
         with self._step("Settle") as (rows, step):
             for conflict in conflicts:
                 if known := rows.get(conflict.kept.id):
-                    new = fields.with_fields(known, conflict.incoming, [conflict.field] if take_incoming else [])
-                    new = fields.with_changes(new, fields.changes_of(conflict.incoming, conflict.field))
-                    changed = [conflict.field]
+                    changed = conflict.fields
+                    new = fields.with_fields(known, conflict.incoming, changed if take_incoming else [])
+                    new = fields.with_changes(new, [one for one in conflict.incoming.changes if one.field in changed])
                     if new.checked and not any(checking.vouches_for(one, new) for one in (known, conflict.incoming)):
                         new = checking.unchecked(new)
                         changed.append(CHECKED)

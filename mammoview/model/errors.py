@@ -21,6 +21,10 @@ class FileError(MammoviewError):
         return f"{self.path}: {self.cause}"
 
 
+class NoLesionsError(FileError):
+    """A table or a folder can be read, but lists nothing."""
+
+
 @contextmanager
 def blaming(path: Path | str, action: str, *kinds: type[Exception]) -> Iterator[None]:
     """Turn a failure of the system, of a check or of one of `kinds` into a FileError that names `path`."""

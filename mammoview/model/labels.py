@@ -1,13 +1,14 @@
 """What is known of a lesion, in BI-RADS words."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, fields, replace
 
 from mammoview.model.errors import MammoviewError
 
 DIAGNOSES = ("benign", "malignant", "normal")
-PROOFS = ("biopsy", "follow-up", "opinion")
+PROVEN_BY = ("biopsy", "follow-up")
+PROOFS = (*PROVEN_BY, "opinion")
 SHAPES = ("round", "oval", "lobulated", "irregular")
 """Those that the networks tell apart. The 5th edition has no lobulated, so a reader is not offered it."""
 MARGINS = ("circumscribed", "obscured", "microlobulated", "indistinct", "spiculated")
@@ -88,6 +89,18 @@ class Labels:
     def proven(self) -> str:
         """The diagnosis if it may vote: an opinion does not."""
         return "" if self.proof == "opinion" else self.diagnosis
+
+    @property
+    def is_proven(self) -> bool:
+        """A biopsy or a follow-up has shown its diagnosis. With an empty `proof` it votes, but nobody has said why."""
+        return bool(self.diagnosis) and self.proof in PROVEN_BY
+
+    def with_words(self, words: Mapping[str, str]) -> "Labels":
+        """A biopsy or a follow-up does not pass on to another diagnosis."""
+        labels = replace(self, **words)
+        if self.is_proven and labels.diagnosis != self.diagnosis and "proof" not in words:
+            return replace(labels, proof="")
+        return labels
 
     def in_lexicon(self, name: str) -> str:
         """A label in today's words, however its source spelled it."""

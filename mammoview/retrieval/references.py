@@ -83,6 +83,8 @@ class References:
     def summary(self) -> str:
         words = Counter(self.diagnosis[~self.excluded].tolist()) + Counter(excluded=int(self.excluded.sum()))
         counts = ", ".join(f"{count:,} {word or 'unlabelled'}" for word, count in words.most_common())
+        if opinions := int(((self.proof == "opinion") & ~self.excluded).sum()):
+            counts += f"; {counted(opinions, 'opinion')} with no vote"
         lesions = counted(len(self), "synthetic lesion" if self.synthetic.any() else "lesion")
         return f"{lesions} of {counted(len(set(self.owner)), 'patient')}: {counts}" if len(self) else "No lesions yet"
 

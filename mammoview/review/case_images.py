@@ -63,7 +63,8 @@ class CaseImages:
         self._upcoming: Case | None = None
         self._frames: dict[Path, int] = {}
         self._announced: set[Slot] = set()
-        self._is_decoding_slice = False
+        self._decoding_a_slice: set[int] = set()
+        """By the panes' numbers."""
 
     @property
     def slots(self) -> tuple[Slot, ...]:
@@ -90,6 +91,7 @@ class CaseImages:
         self._upcoming = upcoming
         self._frames = {}
         self._announced = set()
+        self._cache.forget_if_changed([*case.views, *(prior.views if prior else [])])
         self.steps = hangings(case, prior)
         self.hang(0)
 
@@ -111,7 +113,7 @@ class CaseImages:
             return
         self.step = step % len(self.steps)
         self.active = 0
-        self._is_decoding_slice = False
+        self._decoding_a_slice = set()
         self._for_panes.drop()
         self._behind_previews.drop()
         self._ahead.drop()
@@ -171,8 +173,8 @@ class CaseImages:
         if image := self._cache.ready(view, self.frame_of(view)):
             self._show(index, HungImage(self.slots[index], image))
             self._load_more()
-        elif not self._is_decoding_slice:
-            self._is_decoding_slice = True
+        elif index not in self._decoding_a_slice:
+            self._decoding_a_slice.add(index)
             self._load(index, self._cache.load, self._for_panes)
 
     def _update_steps(self) -> bool:
@@ -204,7 +206,7 @@ class CaseImages:
         self._load_more()
 
     def _take_full_image(self, index: int, image: Mammogram) -> None:
-        self._is_decoding_slice = False
+        self._decoding_a_slice.discard(index)
         slot = self.slots[index]
         wanted = self.frame_of(slot.view)
         shown = self.panes[index].image
@@ -216,7 +218,7 @@ class CaseImages:
         self._announce(slot, image)
 
     def _failed(self, index: int, error: BaseException) -> None:
-        self._is_decoding_slice = False
+        self._decoding_a_slice.discard(index)
         self._show(index, HungImage(self.slots[index], error=error))
         self._messages.report(error)
         self._load_more()

@@ -33,8 +33,20 @@ def relabelled(
         words = dict(labels if view is outline else shared)
         if "diagnosis" not in words and view.labels.diagnosis != outline.labels.diagnosis:
             words.pop("proof", None)
-        values[consensus.place] = consensus.with_labels(words).value
+        values[consensus.place] = _with_a_readers_proof(findings, view, consensus.with_labels(words), words).value
     return values
+
+
+def _with_a_readers_proof(
+    findings: CaseFindings, outline: Outline, consensus: Consensus, words: Mapping[str, str]
+) -> Consensus:
+    """A diagnosis that is chosen again gets back the proof that a reader has for it."""
+    if "diagnosis" not in words or "proof" in words or consensus.labels.is_proven:
+        return consensus
+    for member in filter(None, map(findings.outline, outline.stands_for)):
+        if member.labels.is_proven and member.labels.diagnosis == consensus.labels.diagnosis:
+            return replace(consensus, labels=replace(consensus.labels, proof=member.labels.proof))
+    return consensus
 
 
 def redrawn(records: Records, outline: Outline, contour: Contour, origin: str) -> Values:

@@ -155,7 +155,7 @@ class TableWriter(Writer):
             "outline": outline_text(outline.contour),
             "set": outline.row.collection if outline.row else "",
             "approved": "yes" if outline.approved else "",
-            "density": marked.density,
+            "density": marked.density_of(outline),
         }
         return self._row(marked, image, cells)
 
@@ -364,7 +364,7 @@ class NrrdWriter(Writer):
             write_volume(self.folder / mask, slices, header.frames, header.spacing, placement)
             cells = {"id": outline.id, "Image": image, "Mask": mask, "kind": outline.kind, **asdict(outline.labels)}
             cells |= {"patient": marked.patient, "lesion": outline.mass, "side": header.side, "view": header.view}
-            cells |= {"author": outline.author, "density": marked.density, "dataset": marked.dataset}
+            cells |= {"author": outline.author, "density": marked.density_of(outline), "dataset": marked.dataset}
             rows.append([cells[column] for column in self._COLUMNS])
         return rows
 

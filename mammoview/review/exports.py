@@ -12,7 +12,7 @@ from mammoview.batch.outcome import Outcome
 from mammoview.batch.progress import Progress, silent
 from mammoview.exchange.credit_file import write_credits
 from mammoview.exchange.lesion_table import Skipped
-from mammoview.exchange.settled_file import SettledOutline, write_settled
+from mammoview.exchange.settled_file import Settled, write_settled
 from mammoview.imaging.blanking import blanking_remark
 from mammoview.imaging.files import as_paths
 from mammoview.imaging.outside import outside_of
@@ -51,14 +51,16 @@ def export(
 
 def _write(images: Iterable[MarkedImage | Skipped], writer: Writer, deidentifier: Deidentifier | None) -> Outcome:
     outcome = Outcome()
-    settled: dict[str, list[SettledOutline]] = {}
+    settled: dict[str, Settled] = {}
     if deidentifier and writer.writes_pictures:
         images = ahead(_with_outside_found, images, _pixels_of)
 
     def written() -> Iterator[list[object] | Skipped]:
         for marked in images:
             if isinstance(marked, MarkedImage) and marked.was_ever_settled and writer.goes_to_libraries:
-                settled.setdefault(marked.image.identity, []).extend(marked.settled_masses)
+                on_its_image = settled.setdefault(marked.image.identity, Settled())
+                on_its_image.masses.extend(marked.settled_masses)
+                on_its_image.dismissed.extend(marked.dismissed)
             if isinstance(marked, Skipped):
                 yield marked
             elif writer.takes(marked):

@@ -2,7 +2,7 @@
 
 import threading
 from collections import OrderedDict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
@@ -34,6 +34,8 @@ class ImageCache:
         self._supplied = supplied
         self._held: OrderedDict[_Key, Mammogram] = OrderedDict()
         self._busy: dict[tuple[_Key, bool], threading.Lock] = {}
+        self._states: dict[Path, tuple[int, ...]] = {}
+        """Of each file, from before anything of it was decoded."""
         self._lock = threading.Lock()
         self._generation = 0
 
@@ -54,7 +56,7 @@ class ImageCache:
         """The full image, decoded once however many threads ask, with all that drawing it needs already worked out."""
         key = _key(view, frame)
         with self._turn(key, is_preview=False) as generation:
-            image = self.ready(view, frame) or self._prepared(file_of(view).read(frame))
+            image = self.ready(view, frame) or self._prepared(self._file_of(view).read(frame))
             self._keep(key, image, generation)
             return image
 
@@ -65,7 +67,7 @@ class ImageCache:
         with self._turn(key, is_preview=True) as generation, suppress(FileError):
             if held := self.best(view, frame):
                 return held
-            if reduced := file_of(view).read_reduced(frame):
+            if reduced := self._file_of(view).read_reduced(frame):
                 preview = self._prepared(reduced)
                 self._keep(key, preview, generation)
                 return preview
@@ -80,6 +82,13 @@ class ImageCache:
             self._held.clear()
             self._generation += 1
 
+    def forget_if_changed(self, views: Iterable[View]) -> None:
+        """A file may have been written again since it was decoded ahead. One that has gone is still shown."""
+        for path in {view.header.path for view in views if view.header.path in self._states}:
+            with suppress(FileError):
+                if file_state(path) != self._states[path]:
+                    self._forget(path)
+
     def thumbnail(self, view: View, side: int) -> Array:
         return thumbnail_of(self.glance(view), side)
 
@@ -88,6 +97,17 @@ class ImageCache:
         frame = view.header.frames // 2
         file = file_of(view)
         return self.best(view, frame) or file.read_reduced(frame) or file.read(frame)
+
+    def _file_of(self, view: View) -> ImageFile:
+        self._states.setdefault(view.header.path, file_state(view.header.path))
+        return file_of(view)
+
+    def _forget(self, path: Path) -> None:
+        with self._lock:
+            del self._states[path]
+            for key in [key for key in self._held if key[0] == path]:
+                del self._held[key]
+            self._generation += 1
 
     @contextmanager
     def _turn(self, key: _Key, *, is_preview: bool) -> Iterator[int]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from mammoview.batch.ahead import ahead
 from mammoview.batch.corrections import NOT_APPLIED, UNSETTLED, read_rows
 from mammoview.batch.progress import Progress, silent
-from mammoview.batch.rows import table_rows
+from mammoview.batch.rows import has_prompt, says_nothing_was_found, table_rows
 from mammoview.batch.running import Batch
 from mammoview.exchange.datasets.provenance import dataset_of
 from mammoview.exchange.lesion_table import Skipped
@@ -31,6 +31,7 @@ from mammoview.store.annotations import Facts
 from mammoview.store.approvals import as_approved, preferred_to
 from mammoview.store.consensus import was_ever_settled
 from mammoview.store.drawings import marks_on, rulers_on
+from mammoview.store.opinions import is_a_reader
 from mammoview.store.pixel_sizes import supplied_spacing
 from mammoview.store.readings import Reader, read_outlines
 
@@ -56,6 +57,8 @@ class MarkedImage:
     """False for a library's shape, whose `image` is only its silhouette."""
     was_ever_settled: bool = False
     """It has a consensus, or once had."""
+    dismissed: list[SettledOutline] = field(default_factory=list)
+    """Readers' masses that a consensus has found to be none."""
     found_nothing: list[str] = field(default_factory=list)
     """Who has read it and marked nothing, if every reader is exported."""
 
@@ -63,6 +66,10 @@ class MarkedImage:
     def settled_masses(self) -> list[SettledOutline]:
         agreed = [outline for outline in self.outlines if outline.author == CONSENSUS and outline.is_mass]
         return [SettledOutline(outline.frame, outline.contour) for outline in agreed]
+
+    def density_of(self, outline: Outline) -> str:
+        """Its own row's, since readers may differ on it."""
+        return (outline.row.density if outline.row else "") or self.density
 
     def slice_at(self, frame: int) -> Mammogram:
         if frame == self.image.frame:
@@ -159,13 +166,14 @@ class Gatherer:
         spacing = supplied_spacing(self._facts, image.header, image.identity)
         header = replace(image.header, spacing=spacing or image.spacing)
         patient = str(Patient(header.patient, header.issuer))
+        densities = (row.density for row in view.records if row.density)
         marked = MarkedImage(
             file,
             image.with_header(header),
             [],
             name=file_name(header.path.stem),
             patient=patient,
-            density="" if self._only_own else next((row.density for row in view.records if row.density), ""),
+            density="" if self._only_own or self._every_reader else next(densities, ""),
             dataset=next((row.dataset for row in view.records if row.dataset), dataset_of(header)),
         )
         return _Opened(view, marked, table_rows(view.records, marked.slice_at), has_supplied_spacing=bool(spacing))
@@ -175,6 +183,9 @@ class Gatherer:
         marked = opened.marked
         image = marked.image
         yield from (row for row in opened.rows if isinstance(row, Skipped))
+        for record in view.records if self._every_reader else []:
+            if is_a_reader(record.author) and not (has_prompt(record) or says_nothing_was_found(record)):
+                yield Skipped(record.where, "it has labels but no contour", fault=False)
         rows = [row for row in opened.rows if isinstance(row, TableRow)]
         rows += [row for row in linked_rows if row.image != image.identity]
         images = {image.identity, *(row.image for row in rows)}
@@ -193,6 +204,8 @@ class Gatherer:
 
         only_author = self._reader if self._only_own else ""
         outlines = [one for one in outlines if not one.deleted and only_author in ("", one.author)]
+        dismissed = [one for one in outlines if _is_dismissed(one, outlines)]
+        marked.dismissed.extend(SettledOutline(one.frame, one.contour) for one in dismissed)
         for outline in outlines:
             why = "" if self._every_reader else _why_left_out(outline, outlines)
             other_versions = [row for row in rows if outline.is_for_another_version_of(row)]
@@ -238,6 +251,11 @@ class _Names:
             count += 1
             name = f"{wanted}~{count}"
         return name
+
+
+def _is_dismissed(outline: Outline, others: Sequence[Outline]) -> bool:
+    is_another_kind = any(outline.id in other.stands_for and not other.is_mass for other in others)
+    return outline.is_mass and (outline.rejected or is_another_kind)
 
 
 def _why_left_out(outline: Outline, others: Sequence[Outline]) -> str:

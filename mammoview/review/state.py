@@ -80,6 +80,8 @@ class Review:
         self.images = CaseImages(background, self.cache)
         self.case_after: Callable[[Case], Case | None] = lambda case: None
         """Which case to load ahead. That is up to whoever lists them."""
+        self.once_free_to_leave: Callable[[Callable[[], object]], object] = lambda leave: leave()
+        """Keys may still be waiting for the open case's images. That is up to whoever keeps its report."""
 
         self.case: Case | None = None
         self.draft: Contour | None = None

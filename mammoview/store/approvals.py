@@ -6,10 +6,9 @@ from dataclasses import asdict, replace
 from mammoview.imaging.polygons import overlap
 from mammoview.model.edits import Records
 from mammoview.model.findings import CONSENSUS, TABLE_AUTHOR, Outline
-from mammoview.model.labels import Labels, first_words
+from mammoview.model.labels import PROVEN_BY, Labels, first_words
 
 RIVAL_DICE = 0.2
-PROVEN_BY = ("biopsy", "follow-up")
 
 
 def rivals_of(outline: Outline, others: Sequence[Outline]) -> list[Outline]:

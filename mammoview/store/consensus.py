@@ -12,8 +12,8 @@ from mammoview.model.contour import Contour
 from mammoview.model.edits import Edit, Place, Records
 from mammoview.model.findings import CONSENSUS, Outline
 from mammoview.model.ids import id_from
-from mammoview.model.labels import Labels
-from mammoview.store.approvals import PROVEN_BY, closest_rivals
+from mammoview.model.labels import PROVEN_BY, Labels
+from mammoview.store.approvals import closest_rivals
 from mammoview.store.opinions import Opinion, may_be_one, opinions_in, reader_key, sources_of_corrections, withdrawn_in
 from mammoview.store.pseudonyms import is_pseudonym
 from mammoview.store.record_fields import CONSENSUS_PREFIX, finding_id
@@ -99,9 +99,8 @@ class Consensus:
         }
 
     def with_labels(self, words: Mapping[str, str]) -> "Consensus":
-        """A proof does not pass on to another diagnosis."""
-        labels = replace(self.labels, **words)
-        if labels.diagnosis != self.labels.diagnosis and "proof" not in words:
+        labels = self.labels.with_words(words)
+        if labels.diagnosis not in ("benign", "malignant") and "proof" not in words:
             labels = replace(labels, proof="")
         is_as_proven = (labels.diagnosis, labels.proof) == (self.labels.diagnosis, self.labels.proof)
         has_own_proof = self.has_own_proof if is_as_proven else labels.proof in PROVEN_BY

@@ -80,10 +80,8 @@ FORMAT = Format(
         ALTER TABLE lesions ADD COLUMN checked_at REAL NOT NULL DEFAULT 0;
         CREATE TABLE field_vectors (
             id TEXT REFERENCES fields ON DELETE CASCADE, model TEXT, version TEXT, vector BLOB, PRIMARY KEY (id, model)
-        )
-        """,
-        """
-        CREATE TABLE IF NOT EXISTS removed_outlines (
+        );
+        CREATE TABLE removed_outlines (
             image TEXT, id TEXT, frame INTEGER, author TEXT, contour BLOB, PRIMARY KEY (image, id)
         )
         """,
@@ -257,7 +255,7 @@ class Rows:
 
     def from_elsewhere(self, entry: Entry) -> list[Entry]:
         """On its slice: those by other authors, and those of other tables that may be the same patient's."""
-        other_author = ":author != '' AND author NOT IN ('', :author)"
+        other_author = "author != :author"
         other_table = "source IS NOT :source AND (:patient = '' OR patient IN ('', :patient))"
         return self._on_its_slice(entry, f"id != :id AND ({other_author} OR {other_table})")
 

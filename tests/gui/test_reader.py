@@ -218,7 +218,10 @@ def test_jpeg_2000_shows_a_marked_preview_that_cannot_be_measured(launch, tmp_pa
     app.window.open([path])
     app.qtbot.waitUntil(lambda: bool(app.panes and app.panes[0].image), timeout=20_000)
     preview = app.grab()
+    selections = []
+    monkeypatch.setattr(app.window.session.review, "select", selections.append)
     app.click(one.masses[0][0].centroid, settle=False)
+    assert selections == [None]  # Or the next keys would change a finding in another pane.
     assert "Reduced preview" in corners(app, app.panes[0])
     assert "preview" in app.message
     release.set()

@@ -68,7 +68,7 @@ def test_an_older_library_is_credited_by_its_patients_before_and_after_migration
             "UPDATE lesions SET patient = 'P_00016' WHERE patient = 'p1'; DROP INDEX lesions_by_patient;"
             "ALTER TABLE lesions DROP COLUMN dataset; ALTER TABLE lesions DROP COLUMN density;"
             "ALTER TABLE lesions DROP COLUMN checked; ALTER TABLE lesions DROP COLUMN checked_by;"
-            "ALTER TABLE lesions DROP COLUMN checked_at; DROP TABLE field_vectors;"
+            "ALTER TABLE lesions DROP COLUMN checked_at; DROP TABLE field_vectors; DROP TABLE removed_outlines;"
             f"PRAGMA user_version = {version}"
         )
         if version == 1:

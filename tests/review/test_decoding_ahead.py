@@ -1,5 +1,6 @@
 """What is decoded ahead, and in which order, when cases have previews."""
 
+from functools import partial
 from itertools import pairwise
 
 import imagecodecs
@@ -10,6 +11,7 @@ from pydicom import uid
 from mammoview.imaging.files import ImageFile
 from mammoview.imaging.formats import jpeg2000
 from mammoview.review.images import ImageCache
+from mammoview.review.reporting.reporter import Reporter
 from mammoview.review.worklist import View
 from tests.headless import Hold
 from tests.making import dicom
@@ -117,3 +119,25 @@ def test_a_preview_in_memory_is_never_given_as_the_image(tmp_path):
     assert cache.first_picture(view, 0).is_preview
     assert cache.ready(view, 0) is None
     assert cache.load(view, 0).pixels.shape == (256, 256)
+
+
+def test_going_on_waits_for_a_key_that_came_while_previews_showed(program, monkeypatch):
+    reporter = Reporter(program.review)
+    hold = arrive_at_c(program, monkeypatch)
+    reporter.set_composition("b")
+    program.review.once_free_to_leave(partial(program.review.open_case, program.case("D")))
+    hold.release()
+    assert program.settle().review.case is program.case("D")
+    assert reporter.assessment.composition == ""
+    program.go("C")
+    assert reporter.assessment.composition == "b"
+
+
+def test_a_file_that_is_written_again_after_it_was_decoded_ahead_is_read_again(program, tmp_path):
+    program.go("B")
+    tags = {"StudyInstanceUID": "1.2.2", "ViewPosition": "CC"}
+    corrected = jpeg_2000(tmp_path / "images" / "C8.dcm", 99, PatientID="C", ImageLaterality="R", **tags)
+    jpeg_2000(tmp_path / "images" / "C9.dcm", 98, PatientID="somebody else", ImageLaterality="L", **tags)
+    panes = {pane.slot.view.header.path.name: pane for pane in program.go("C").review.images.panes}
+    assert panes["C8.dcm"].image.identity == ImageFile(corrected).read().identity
+    assert "has been replaced" in str(panes["C9.dcm"].error)

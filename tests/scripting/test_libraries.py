@@ -123,7 +123,7 @@ def test_a_transformer_is_fitted_inside_the_folds(library):
     """Fitted on all lesions, a discriminant would learn their labels from noise by heart."""
 
     def noise(crop):
-        return np.random.default_rng(int(crop.pixels.sum())).normal(size=60)
+        return np.random.default_rng(int(crop.pixels.sum())).normal(size=100)
 
     metric = mammoview.OwnMetric(noise, transformer=LinearDiscriminantAnalysis())
     opened = mammoview.open_library(library)

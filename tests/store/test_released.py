@@ -56,7 +56,7 @@ def test_a_store_exports_what_its_release_exported(study, home, command, tmp_pat
     shutil.copy(study / "annotations.sqlite", home)
     options = ("--keep-identity", "--every-reader")
     assert command("export", study / "table.csv", study / "images", "-o", tmp_path / "out", *options)[0] == 0
-    now = {row["id"]: row for row in read_rows(tmp_path / "out" / "lesions.csv")}
+    now = {row["id"]: row for row in read_rows(tmp_path / "out" / "lesions.csv") if row["outline"]}
     then = {row["id"]: row for row in read_rows(study / "exported.csv")}
     for row in then.values():
         del row["image"]  # It was named by a hash then.

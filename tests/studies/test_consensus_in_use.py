@@ -159,6 +159,18 @@ def test_review_opens_on_the_consensus_and_its_proof_is_exported_and_kept(lead, 
     assert sorted(row["proof"] for row in read_rows(export()[0] / "lesions.csv")) == ["biopsy", "follow-up"]
 
 
+def test_a_consensus_gets_its_readers_biopsy_back_with_that_diagnosis(start, images, command, tmp_path):
+    proofs = {"Ann": "biopsy", "Bob": ""}
+    rows = [ring_row(name, "A-CC.dcm", 8, author=name, diagnosis="malignant", proof=proofs[name]) for name in proofs]
+    table = write_rows(images / "t.csv", rows)
+    command("agreement", table, "-o", tmp_path / "out", "--settle", "majority")
+    review = select(start().open(table), "consensus")
+    review.relabel(diagnosis="benign")
+    assert review.selected.labels.proof == "opinion"
+    review.relabel(diagnosis="malignant")
+    assert review.selected.labels.proof == "biopsy"
+
+
 def test_a_consensus_that_is_redrawn_in_review_is_what_leaves(lead):
     select(lead, "consensus").correct("Redraw", circle(5, lead.review.selected.contour.centroid, 12))
     assert lead.review.selected.is_consensus

@@ -9,7 +9,7 @@ from mammoview.exchange.other_tools import TOOL_SUFFIXES, coco, cvat, labelme, v
 from mammoview.exchange.other_tools.records import RecordMaker
 from mammoview.exchange.other_tools.shapes import MISREADINGS, Shape
 from mammoview.imaging.files import files_under
-from mammoview.model.errors import FileError, MammoviewError, blaming
+from mammoview.model.errors import FileError, MammoviewError, NoLesionsError, blaming
 
 NAMES = "COCO, labelme, CVAT, VIA or YOLO"
 LARGEST_FILE = 256 << 20
@@ -42,7 +42,7 @@ def read_file(path: Path) -> list[Record | Skipped]:
     if shapes is None:
         raise FileError(path, f"is not a {NAMES} annotation file")
     if not shapes:
-        raise FileError(path, "holds no shapes")
+        raise NoLesionsError(path, "holds no shapes")
     return list(RecordMaker().records(path, shapes))
 
 

@@ -155,7 +155,7 @@ class AgreementWindow(QMainWindow):
             else:
                 self.queue.settle_all(Choice(Rule(rule.currentData()), reader.currentData()))
 
-        accept = f"Settle {counted(len(self.queue.waiting), 'finding')}"
+        accept = f"Settle up to {counted(len(self.queue.waiting), 'finding')}"
         fields = {"Settle by": rule, "Reader who breaks ties": reader}
         dialogs.ask(self, "Settle all that remain", _SETTLE_ALL, accept, settle, fields)
 

@@ -4,6 +4,7 @@ import time
 from functools import partial
 from pathlib import Path
 
+from mammoview.batch.background import Job
 from mammoview.batch.outcome import Outcome
 from mammoview.gui.session import Session
 from mammoview.gui.widgets import dialogs
@@ -34,7 +35,8 @@ def ask_to_export(session: Session) -> None:
 def _export(session: Session, library: Path, kind: str, parent: Path) -> None:
     folder = parent / f"{library.stem}-{kind}-{time.strftime('%Y%m%d-%H%M%S')}"
     work = partial(export_library, library, kind, folder)
-    session.jobs.start("Exporting the library", work, partial(_report, session, folder))
+    job = Job("Exporting the library", is_lost_if_stopped=True)
+    session.jobs.start(job, work, partial(_report, session, folder))
 
 
 def _report(session: Session, folder: Path, outcome: Outcome) -> None:

@@ -161,6 +161,8 @@ class Gallery(QWidget):
         badge = remark
         if is_excluded:
             badge = "excluded"
+        elif not remark and references.proof[number] == "opinion":
+            badge = "opinion"
         elif not remark and references.synthetic[number]:
             badge = "synthetic"
         is_checked = bool(self.listing.snapshot.checked[number])

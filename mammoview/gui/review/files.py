@@ -53,9 +53,8 @@ class ReviewFiles:
         self._session.jobs.start("Reading annotations", partial(sharing.read_edits, paths, self._all_views()), take)
 
     def _report_merge(self, skipped: list[Skipped], merged: merging.Merged) -> None:
-        text = (
-            f"Merged: {counted(merged.added, 'lesion')} added, {merged.changed} other changes, {len(skipped)} skipped"
-        )
+        text = f"Merged: {counted(merged.added, 'lesion')} added, {counted(merged.changed, 'other change')}"
+        text += f", {len(skipped)} skipped"
         if merged.conflicts:
             text += f", {merged.conflicts} in conflict"
         text += ". They show when their images are open."
@@ -121,17 +120,17 @@ class ReviewFiles:
 
         def done(outcome: Outcome) -> None:
             flagged = outcome.flagged + gatherer.flagged
-            text = f"{outcome.done} images exported to {folder}."
+            text = f"{counted(outcome.done, 'image')} exported to {folder}."
             if gatherer.corrected:
                 text += f" {gatherer.corrected} rows of tables have your corrections."
             if flagged:
                 text += f" {len(flagged)} need a look."
             if outcome.skipped:
                 text += f" {len(outcome.skipped)} left out."
-            if flagged or outcome.skipped:
+            if flagged or any(row.fault for row in outcome.skipped):
                 self._session.warn(text, [*flagged, *outcome.skipped])
             else:
-                self._session.tell(text)
+                self._session.tell(text, outcome.skipped)
 
         self._session.jobs.start(Job("Exporting", is_lost_if_stopped=True), work, done)
 

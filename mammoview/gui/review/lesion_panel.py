@@ -180,7 +180,7 @@ class LesionPanel(QStackedWidget):
             lines.append("No finding, by consensus")
         if outline.corrects_its_row:
             lines.append("Differs from its row in the table")
-        if outline.reader != self._review.reader:
+        if outline.reader != self._review.reader and not outline.is_consensus:
             lines.append("A change makes a copy of your own")
         self.readers.approve.setText("This contour is approved" if outline.approved else "Approve this contour")
         self.readers.approve.setEnabled(not outline.approved)

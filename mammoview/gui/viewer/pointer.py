@@ -121,7 +121,8 @@ class Pointer(QObject):
                 tool.press(point)
             pane.update()
         elif button == Qt.MouseButton.LeftButton:
-            self._viewer.editor.session.tell("This is a preview. The full image will be here in a moment.")
+            self._viewer.editor.select(None)  # The next keys are meant for this place, and must not change another.
+            self._viewer.editor.session.tell("This is a preview. Click again in a moment, once it is sharp.")
 
     def _move(self, pane: Pane, position: QPointF) -> None:
         moved = position - self._last

@@ -44,6 +44,8 @@ class Reporter:
         self.study = StudyImages(review)
         self._finished: Finished | None = None
         self._waiting: list[Callable[[], object]] = []
+        self._leave: Callable[[], object] | None = None
+        """The way to the next case, if that waits behind those keys."""
         self._revision_of_history = 0
         """When the open case was opened."""
         self._final_for: str | None = None
@@ -51,6 +53,7 @@ class Reporter:
         self._warnings = review.background.queue()
         self._place_warned_of: Outlined | None = None
 
+        review.once_free_to_leave = self._leave_after_waiting_keys
         review.case_opened.connect(self._case_opened)
         review.case_left.connect(self._case_left)
         review.findings_changed.connect(self._findings_changed)
@@ -254,6 +257,13 @@ class Reporter:
             self._waiting.append(command)
             self._go_on()
 
+    def _leave_after_waiting_keys(self, leave: Callable[[], object]) -> None:
+        if self._waiting:
+            self._leave = leave
+            self._messages.tell("Going on once this case has loaded, so that its report takes your key.")
+        else:
+            leave()
+
     def _go_on(self) -> None:
         while self._waiting and self.is_ready:
             self._waiting.pop(0)()
@@ -261,6 +271,10 @@ class Reporter:
             self.study.load_the_rest()
         self._tell_if_reopened()
         self.changed.emit()
+        if self._leave and not self._waiting:
+            leave = self._leave
+            self._leave = None
+            leave()
 
     def _tell_if_reopened(self) -> None:
         """One stray click on a finished study makes its report a draft, which the reader must not miss."""
@@ -285,6 +299,7 @@ class Reporter:
         if self._waiting:
             self._messages.warn("The last case had not loaded when you left it, so its report did not take your key.")
         self._waiting = []
+        self._leave = None
         self._finished = None
         self._revision_of_history = self._review.case_editor.history.revision
         self.changed.emit()

@@ -9,7 +9,6 @@ from mammoview.model.contour import Contour
 from mammoview.model.ids import id_from
 from mammoview.model.labels import WORDS, Labels
 from mammoview.model.lexicon import LABEL_TITLES
-from mammoview.store.approvals import PROVEN_BY
 from mammoview.store.consensus import Consensus
 from mammoview.store.opinions import Opinion
 from mammoview.studies.agreement.images import ReadImage
@@ -45,6 +44,8 @@ class SharedFinding:
     """Two people have settled it in different ways."""
     approved: str = ""
     """Whose contour was approved, if that is how it was settled."""
+    proven_elsewhere: tuple[Labels, ...] = ()
+    """By a reader on another of its views, or by a table of pathology that marks its place."""
 
     @cached_property
     def key(self) -> str:
@@ -82,7 +83,7 @@ class SharedFinding:
     def proven(self) -> list[Labels]:
         """What a biopsy or a follow-up has shown, by a reader's word or by that of whoever settled it."""
         given = [one.labels for one in self.opinions] + [one.labels for one in self.stored if one.has_own_proof]
-        return [labels for labels in given if labels.diagnosis and labels.proof in PROVEN_BY]
+        return [labels for labels in (*given, *self.proven_elsewhere) if labels.is_proven]
 
     @property
     def contours(self) -> list[Contour]:

@@ -4,12 +4,13 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
 from mammoview.exchange.lesion_table import Record
+from mammoview.imaging.polygons import overlap
 from mammoview.model.cached import cached_property
 from mammoview.model.edits import Records
 from mammoview.model.findings import TABLE_AUTHOR, Outline, TableRow
 from mammoview.model.ids import id_from
 from mammoview.model.labels import Labels
-from mammoview.store.approvals import preferred_to
+from mammoview.store.approvals import RIVAL_DICE, preferred_to
 from mammoview.store.assessments import is_assessment
 from mammoview.store.consensus import Consensus, holding, stored_on
 from mammoview.store.opinion_matching import matched
@@ -103,10 +104,28 @@ def read_study(
     for image in images:
         assessments = [record for record in records.on(image.identity) if is_assessment(record)]
         in_the_window |= {edit.author for record in assessments for edit in records.edits(record) if edit.value}
-    return [
+    study = [
         _read_image(image, [one for one in outlines if one.image == image.identity], records, takes_part, in_the_window)
         for image in images
     ]
+    findings = [finding for one in study for finding in one.findings]
+    return [replace(one, findings=[_with_proofs(finding, findings) for finding in one.findings]) for one in study]
+
+
+def _with_proofs(finding: SharedFinding, of_its_study: Sequence[SharedFinding]) -> SharedFinding:
+    other_views = [other for other in of_its_study if other.is_another_view_of(finding)]
+    proven = [opinion.labels for other in other_views for opinion in other.opinions if opinion.labels.is_proven]
+    if not any(opinion.given_row for opinion in finding.opinions):  # A row that readers correct keeps its labels.
+        proven += [row.labels for row in finding.image.rows if _proves(row, finding)]
+    return replace(finding, proven_elsewhere=tuple(proven))
+
+
+def _proves(row: TableRow, finding: SharedFinding) -> bool:
+    """It is no reader's, and has a biopsy or a follow-up of the same place."""
+    first = finding.opinions[0]
+    if not (row.author == TABLE_AUTHOR and row.labels.is_proven and (row.frame, row.kind) == (first.frame, first.kind)):
+        return False
+    return any(overlap(row.contour, contour) > RIVAL_DICE for contour in finding.contours)
 
 
 def _read_image(

@@ -10,8 +10,7 @@ from mammoview.imaging.fusion import majority_contour, staple_contour
 from mammoview.model.contour import Contour
 from mammoview.model.edits import Place
 from mammoview.model.errors import MammoviewError
-from mammoview.model.labels import DESCRIPTORS_OF, OF_THE_FINDING, Labels
-from mammoview.store.approvals import PROVEN_BY
+from mammoview.model.labels import DESCRIPTORS_OF, OF_THE_FINDING, PROVEN_BY, Labels
 from mammoview.store.consensus import Consensus, Member, opinion_unless_proven
 from mammoview.store.record_fields import Values
 from mammoview.studies.agreement.findings import TITLES, SharedFinding
@@ -74,7 +73,8 @@ class Proposal:
         finding = self.finding
         members = [opinion for opinion in finding.opinions if opinion.outline]
         labels = self.labels
-        readers_proofs = {one.labels.proof for one in members if one.labels.diagnosis == labels.diagnosis}
+        given = [*(one.labels for one in members), *finding.proven_elsewhere]
+        readers_proofs = {one.proof for one in given if one.diagnosis == labels.diagnosis}
         return Consensus(
             finding.image.identity,
             members[0].frame,
@@ -236,6 +236,9 @@ def _word(finding: SharedFinding, label: str, choice: Choice) -> str | None:
     if preferred and choice.rule is Rule.READER:
         return preferred
     if label == "diagnosis":  # Opinions do not outvote pathology.
+        shown_elsewhere = {labels.diagnosis for labels in finding.proven_elsewhere}
+        if len(shown_elsewhere) == 1:
+            return shown_elsewhere.pop()
         proven = {one.reader for one in finding.opinions if one.labels.proof in PROVEN_BY}
         words = {reader: word for reader, word in words.items() if reader in proven} or words
     if not words:
