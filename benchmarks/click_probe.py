@@ -17,8 +17,9 @@ LOOK_SECONDS = 0.8
 class ClickTimer(QObject):
     """It does each of the window's repaints itself, so as to know when that is over and what it showed."""
 
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: Session, held_seconds: float) -> None:
         super().__init__()
+        self._held_seconds = held_seconds
         self._session = session
         self._loop = QEventLoop()
         self._started = 0.0
@@ -29,9 +30,12 @@ class ClickTimer(QObject):
         session = self._session
         at = session.review.viewer.panes[0].point(np.array(point))
         self._times = {}
-        session.window.installEventFilter(self)
         self._started = time.perf_counter()
         session.mouse("MouseButtonPress", at, LEFT, LEFT)
+        if self._held_seconds:
+            session.wait(self._held_seconds)
+            self._started = time.perf_counter()
+        session.window.installEventFilter(self)
         session.mouse("MouseButtonRelease", at, LEFT)
         self._loop.exec()
         session.window.removeEventFilter(self)
@@ -51,12 +55,12 @@ class ClickTimer(QObject):
         return True
 
 
-def clicks(library: str, listing: str) -> None:
+def clicks(library: str, listing: str, held_seconds: str = "0") -> None:
     """The library is opened once the first image has been looked at, and that is clicked the moment it is open."""
     targets = json.loads(listing)
     session = Session([targets[0][0]])
     viewer = session.review.viewer
-    timer = ClickTimer(session)
+    timer = ClickTimer(session, float(held_seconds))
     session.wait(LOOK_SECONDS)
     started = time.perf_counter()
     session.window.open([Path(library)])

@@ -14,6 +14,8 @@ from benchmarks.scoring import Figure, against
 _CLICK_PROBE = [sys.executable, "-m", "benchmarks.click_probe"]
 _LONGEST_MS = {"contour": 45, "answer": 70}
 _LAUNCHES = 3
+_HELD_SECONDS = 0.08
+"""As a finger holds the button. Work starts when it goes down, so the targets are for a click that takes no time."""
 _CLICKS_FOR_SAM = 6
 
 
@@ -33,6 +35,9 @@ def clicking(scratch: Path) -> Iterator[Figure]:
         for part, longest in _LONGEST_MS.items():
             yield Figure(f"Click to {part}, {title}", _median_ms(later, part), "ms", at_most=longest)
             yield Figure("  the first after opening the library", _median_ms(first, part), "ms", at_most=longest)
+        held = ask(_CLICK_PROBE, library, json.dumps(clicks), _HELD_SECONDS)["later"]
+        for part in _LONGEST_MS:
+            yield Figure(f"  to {part}, from the end of a click of {_HELD_SECONDS} s", _median_ms(held, part), "ms")
         yield Figure("  opening the library", median(launch["opening"] for launch in launches), "s")
         yield Figure("  opening it before its fits are kept", unfitted["opening"], "s")
         yield stall("clicking", max(launches, key=lambda launch: launch["stall"]))

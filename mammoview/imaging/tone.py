@@ -77,12 +77,11 @@ def lesion_levels(pyramid: Pyramid, contour: Contour, pixel_mm: Array, air: floa
 
     corners = np.rint((contour.points - first) / step).astype(np.int32)
     is_inside = cv2.fillPoly(np.zeros(levels.shape, np.uint8), [corners], 1).view(bool)
-    present = np.sort(levels[is_present])
-    inside = np.sort(levels[is_present & is_inside])
-    around = np.sort(levels[is_present & ~is_inside])
+    inside = _ordered(levels[is_present & is_inside])
+    around = _ordered(levels[is_present & ~is_inside])
     if min(len(inside), len(around)) < _FEWEST_PIXELS:
-        inside = present
-        around = present
+        inside = _ordered(levels[is_present])
+        around = inside
     middle = _rank(around, 0.5)
     # The fall towards the skin widens only one side.
     half_spread = min(middle - _rank(around, 0.25), _rank(around, 0.75) - middle)
@@ -92,6 +91,11 @@ def lesion_levels(pyramid: Pyramid, contour: Contour, pixel_mm: Array, air: floa
         spread=2 * half_spread,
         bright=max(_rank(inside, 0.99), _rank(around, 0.85)),
     )
+
+
+def _ordered(levels: Array) -> Array:
+    """For 16 bits the stable sort is a radix sort, and ten times as quick."""
+    return np.sort(levels, kind="stable")
 
 
 def _rank(ordered: Array, share: float) -> float:

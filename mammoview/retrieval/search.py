@@ -203,6 +203,7 @@ class Search:
         pool.evidence()
         # Any query that names a patient and an image builds the library's look-ups of both.
         self.library.own_rows(Query(np.empty(0), patients=("",), image="-"))
+        _ = self.library.fold, self.library.has_hashed_patients, self._largest_mm, self._modality, self._holds_crops
         if pool.voters.any():
             pool.calibration(votes.K, by_mass=by_mass)
 

@@ -137,6 +137,7 @@ class OtherView:
 
     def _follow(self) -> None:
         selected = self._review.selected
+        had_bands = bool(self.bands)
         self.bands = self._bands_of(selected) if selected else []
         if not (selected and self.bands and self._needs_partner(selected, self.bands[0].image)):
             self._stop()
@@ -145,7 +146,8 @@ class OtherView:
             if self._answers.matches:  # The click's own answer comes first.
                 self._search = _Search(selected, self.bands[0])
                 self._queue.submit(partial(places_in, self.bands[0]), self._take_places)
-        self.changed.emit()
+        if had_bands or self.bands:  # Else there is nothing to draw again.
+            self.changed.emit()
 
     def _stop(self) -> None:
         self._queue.drop()

@@ -2,12 +2,14 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
-from mammoview.batch.background import Failed, WorkQueue
+from mammoview.batch.background import Failed, WorkQueue, ignore
 from mammoview.detection.segment import candidates, segment
 from mammoview.imaging.mammogram import Mammogram
+from mammoview.model.arrays import Point
 from mammoview.model.contour import Box, Contour, Prompt
 from mammoview.model.messages import Messages
 from mammoview.retrieval.measured import outlined_on
@@ -43,6 +45,7 @@ class Outliner:
         self.queue = queue
         self._messages = messages
         self._method = method
+        self._expected: dict[_Request, Outlined] = {}
         self._last_sizes: dict[_Request, list[Contour]] = {}
 
     def outline(
@@ -54,14 +57,25 @@ class Outliner:
         *,
         check_for_mass: bool = False,
     ) -> None:
-        method = self._method()
+        request = _Request(image, prompt, self._method())
+        self.queue.submit(partial(self._outlined, request, check_for_mass=check_for_mass), done, failed)
 
-        def work() -> Outlined:
-            contour = segment(image.tissue, prompt, method)
-            holds_mass = outlined_on(image, contour).holds_mass() if check_for_mass else True
-            return Outlined(image, prompt, contour, holds_mass)
+    def expect(self, image: Mammogram, click: Point) -> None:
+        """The button has gone down. A finger takes longer to lift than the networks take, so they start now."""
+        request = _Request(image, click, self._method())
 
-        self.queue.submit(work, done, failed)
+        def work() -> None:
+            self._expected = {request: self._outlined(request, check_for_mass=True)}
+
+        self.queue.submit(work, ignore, ignore)  # A failure comes again, and is reported, if it is a click.
+
+    def _outlined(self, request: _Request, *, check_for_mass: bool) -> Outlined:
+        """On the queue's one thread."""
+        if expected := self._expected.pop(request, None):
+            return expected
+        contour = segment(request.image.tissue, request.prompt, request.method)
+        holds_mass = outlined_on(request.image, contour).holds_mass() if check_for_mass else True
+        return Outlined(request.image, request.prompt, contour, holds_mass)
 
     def step_size(
         self,

@@ -9,6 +9,7 @@ from psygnal import Signal
 
 from mammoview.batch.background import Background
 from mammoview.imaging.mammogram import Mammogram
+from mammoview.model.arrays import Point
 from mammoview.model.contour import Contour, Prompt
 from mammoview.model.findings import Outline
 from mammoview.model.labels import DESCRIPTORS_OF, MASS, PROOFS, Labels
@@ -237,6 +238,10 @@ class Review:
         self._reader_has_chosen_a_case = True
         done = partial(self._outlined, click)
         self._outliner.outline(image, prompt, done, partial(self._not_outlined, click), check_for_mass=True)
+
+    def expect_click(self, image: Mammogram, point: Point) -> None:
+        """It changes nothing, but `outline_at` that very point then has less to wait for."""
+        self._outliner.expect(image, point)
 
     def finish_clicks(self) -> None:
         """Wait for those that are still being outlined, which takes a moment at most."""

@@ -52,6 +52,9 @@ class ReviewEditor(Editor):
     def prompt(self, image: Mammogram, prompt: Prompt) -> None:
         self._review.outline_at(image, prompt)
 
+    def expect_click(self, image: Mammogram, point: Point) -> None:
+        self._review.expect_click(image, point)
+
     def mark_finding(self, image: Mammogram, prompt: Prompt) -> None:
         box = prompt if isinstance(prompt, Box) else Box.around([prompt, prompt])
         if image.breast.mask.any() and not image.breast.touches(Box.around([box.low, box.high] * image.spacing.xy)):

@@ -100,6 +100,9 @@ class Editor(QObject):
         """Outline the mass at a click or in a box."""
         raise NotImplementedError
 
+    def expect_click(self, image: Mammogram, point: Point) -> None:
+        """The button is down, and that point is likely to become a prompt."""
+
     def mark_finding(self, image: Mammogram, prompt: Prompt) -> None:
         """One that is not a mass."""
         raise NotImplementedError

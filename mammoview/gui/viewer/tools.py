@@ -112,6 +112,11 @@ class ClickTool(BoxTool):
 
     takes_handles = True
 
+    def press(self, point: Array) -> None:
+        super().press(point)
+        if not (self.contour_at(point) or self.proposal_at(point)):
+            self.editor.expect_click(self.image, (float(point[0]), float(point[1])))
+
     def clicked(self, point: Array) -> None:
         if shown := self.contour_at(point):
             self.editor.select(shown.key)
