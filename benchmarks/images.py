@@ -74,7 +74,7 @@ def _decodes(path: Path, title: str, *, is_jpeg2000: bool) -> Iterator[Figure]:
     theirs = _peers_decode(path)
     peer = f"pydicom+{theirs['plugin']}"
     yield against("  file to pixels", ours["pixels"], theirs["pixels"], peer, None)
-    yield against("  file to displayable", ours["displayable"], theirs["displayable"], peer, None if is_jpeg2000 else 2)
+    yield against("  file to displayable", ours["displayable"], theirs["displayable"], peer, None if is_jpeg2000 else 3)
     if is_jpeg2000:
         preview = seconds(lambda: ImageFile(path).read_reduced().render())
         yield Figure("  a preview, a quarter as wide (the peer has none)", 1000 * preview, "ms")

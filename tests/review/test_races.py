@@ -275,3 +275,17 @@ def test_keys_pressed_on_a_click_that_finds_no_mass_go_to_the_outline_if_it_is_k
     program.review.relabel(diagnosis="normal")
     program.settle().review.keep_no_mass()
     assert [outline.labels.diagnosis for outline in program.outlines] == ["normal"]
+
+
+def test_a_click_is_outlined_once_from_its_press_and_a_press_alone_adds_nothing(program, phantom, monkeypatch):
+    prompts = []
+    segment = outlining.segment
+    monkeypatch.setattr(outlining, "segment", lambda *arguments: prompts.append(arguments[1]) or segment(*arguments))
+    first, second = (tuple(contour.centroid.tolist()) for contour, _ in phantom.masses[:2])
+    program.review.expect_click(program.image(), second)
+    assert program.settle().outlines == []
+
+    program.review.expect_click(program.image(), first)
+    click(program, phantom)
+    assert program.settle().review.selected.contour.contains(first)
+    assert prompts == [second, first]
