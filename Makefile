@@ -45,5 +45,5 @@ system:
 	touch $@
 
 .venv/tools: .venv/ready
-	$(BIN)/python -m pip install -q -r requirements.txt
+	$(BIN)/python -m pip install -q --no-compile -r requirements.txt
 	touch $@

@@ -84,7 +84,8 @@ def _body(mask: Mask) -> Mask:
     """The largest part that is left by an opening. Distance transforms make that quick with so large a disc."""
     radius = _THINNEST_PART_MM / 2 / OVERVIEW_MM
     depth = cv2.distanceTransform(np.pad(mask, 1).view(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_PRECISE)[1:-1, 1:-1]
-    count, parts, stats, _ = cv2.connectedComponentsWithStats((depth > radius).view(np.uint8))
+    # On one thread OpenCV's last digit varies from call to call.
+    count, parts, stats, _ = cv2.connectedComponentsWithStats((depth.round(3) > radius).view(np.uint8))
     if count < 2:
         return np.zeros_like(mask)
     largest = 1 + stats[1:, cv2.CC_STAT_AREA].argmax()

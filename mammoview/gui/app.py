@@ -49,7 +49,7 @@ class _Runtime(QObject):
         return False
 
 
-def _make_window(app: QApplication) -> MainWindow:
+def make_window(app: QApplication) -> MainWindow:
     """Under a style sheet, Qt styles a widget and all within it again whenever it is given a parent."""
     style_sheet = app.styleSheet()
     app.setStyleSheet("")
@@ -63,7 +63,7 @@ def launch() -> tuple[QApplication, MainWindow]:
     app = make_application()
     app.setDesktopFileName("mammoview")
     theme.apply(app)
-    window = _make_window(app)
+    window = make_window(app)
     runtime = _Runtime(window)
     if sys.platform == "darwin":  # It passes the files that were double-clicked as events.
         app.installEventFilter(runtime)

@@ -38,7 +38,7 @@ def majority(masks: Mask) -> Mask:
     outside = 2 * votes < len(masks)
     if not inside.any():
         return inside
-    return _distance_to(inside) < _distance_to(outside)
+    return _squared_distance_to(inside) < _squared_distance_to(outside)
 
 
 def staple(masks: Mask) -> Array:
@@ -81,8 +81,10 @@ def _directed_95(start: Contour, to: Contour) -> float:
     return float(np.percentile(distances, 95))
 
 
-def _distance_to(mask: Mask) -> Array:
-    return cv2.distanceTransform((~mask).astype(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_PRECISE)
+def _squared_distance_to(mask: Mask) -> Array:
+    """In whole numbers. On one thread OpenCV's last digit varies from call to call, and would break ties at random."""
+    distance = cv2.distanceTransform((~mask).astype(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_PRECISE)
+    return np.rint(distance.astype(float) ** 2)
 
 
 def _fused(contours: Sequence[Contour], fuse: Callable[[Mask], Mask]) -> Contour:

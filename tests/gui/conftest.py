@@ -5,6 +5,7 @@ import pytest
 from PySide6.QtCore import QEvent
 
 from mammoview.gui import theme
+from mammoview.gui.app import make_window
 from mammoview.gui.window import MainWindow
 from tests.gui.driver import Driver
 
@@ -21,7 +22,7 @@ def launch(themed, qtbot, home):
     windows = []
 
     def start(*paths, library=None):
-        windows.append(window := MainWindow())
+        windows.append(window := make_window(themed))
         window.showNormal()
         window.resize(1366, 730)
         driver = Driver(qtbot, window)

@@ -20,6 +20,8 @@ def collector(qapp):
     owner.deleteLater()
     qapp.sendPostedEvents(None, QEvent.Type.DeferredDelete)
     gc.unfreeze()
+    gc.collect()
+    gc.freeze()  # As it was for the other tests.
     gc.enable()
 
 

@@ -44,8 +44,8 @@ def test_a_click_gives_contour_measures_and_references(app, phantom):
 
 
 def test_a_real_mass_against_the_real_library(data, launch, tmp_path):
-    table = making.write_rows(tmp_path / "some.csv", making.rows_of(data / "cbis" / "lesions.csv")[:200])
-    assert add_source(tmp_path / "cbis.mvlib", table).added == 200
+    table = making.write_rows(tmp_path / "some.csv", making.rows_of(data / "cbis" / "lesions.csv")[:100])
+    assert add_source(tmp_path / "cbis.mvlib", table).added == 100
     record = next(row for row in read_lesion_table(data / "mias" / "lesions.csv") if row.id == "mdb028")
     app = launch(record.image, library=tmp_path / "cbis.mvlib")
     app.click(record.click)

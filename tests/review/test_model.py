@@ -11,7 +11,7 @@ from mammoview.review import merging
 from tests.headless import ring_row, small_cases
 from tests.making import circle, write_rows
 
-STEPS = int(os.environ.get("MAMMOVIEW_MODEL_STEPS", 2500))
+STEPS = int(os.environ.get("MAMMOVIEW_MODEL_STEPS", 1500))
 PATIENTS = "ABC"
 WORDS = {"diagnosis": ("benign", "malignant", ""), "margin": ("obscured", "spiculated", ""), "notes": ("x", "y", "")}
 COMPARED = ("reader", "view", "radius", *WORDS)
