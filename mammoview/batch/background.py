@@ -1,10 +1,13 @@
 """Work off the main thread. Results come back on it, and one that is no longer wanted is dropped."""
 
+import os
+import sys
 import threading
 import time
 from collections.abc import Callable
 from concurrent import futures
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, TypeVar
@@ -19,10 +22,18 @@ Failed = Callable[[BaseException], object]
 Post = Callable[[Callable[[], None]], object]
 """Takes a call from any thread, and makes it later on the main one, in the order of posting."""
 _SECONDS_FOR_A_PACE = 10
+_NICENESS = 10
 
 
 def ignore(_outcome: object) -> None:
     """For a result or a failure that nobody needs to hear of."""
+
+
+def _give_way() -> None:
+    """This thread, and those that it starts, get the cores after the window. Only Linux keeps that for each thread."""
+    if sys.platform == "linux":
+        with suppress(OSError):
+            os.nice(_NICENESS)
 
 
 @dataclass(frozen=True)
@@ -34,10 +45,10 @@ class _Callbacks:
 class WorkQueue:
     """With one thread, work is done and answered in the order in which it was submitted."""
 
-    def __init__(self, post: Post, failed: Failed, threads: int) -> None:
+    def __init__(self, post: Post, failed: Failed, threads: int, *, gives_way: bool = False) -> None:
         self._post = post
         self._failed = failed
-        self._pool = ThreadPoolExecutor(threads, "mammoview")
+        self._pool = ThreadPoolExecutor(threads, "mammoview", _give_way if gives_way else None)
         self._wanted: dict[Future[Any], _Callbacks] = {}
         self.is_closed = False
 
@@ -190,10 +201,11 @@ class Background:
         self.post = post
         self.messages = Messages()
         self._queues: list[WorkQueue] = []
-        self.jobs = Jobs(self.queue(threads=6), self.messages.report)
+        self.jobs = Jobs(self.queue(threads=6, gives_way=True), self.messages.report)
 
-    def queue(self, threads: int = 1) -> WorkQueue:
-        queue = WorkQueue(self.post, self.messages.report, threads)
+    def queue(self, threads: int = 1, *, gives_way: bool = False) -> WorkQueue:
+        """One that `gives_way` is for work that must not slow what the user does meanwhile."""
+        queue = WorkQueue(self.post, self.messages.report, threads, gives_way=gives_way)
         self._queues.append(queue)
         return queue
 

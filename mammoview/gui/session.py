@@ -70,9 +70,9 @@ class Session(QObject):
     def mode_handlers(self) -> Handlers:
         return {mode.value: partial(self._switch, mode) for mode in Mode}
 
-    def queue(self, owner: QObject) -> WorkQueue:
+    def queue(self, owner: QObject, *, gives_way: bool = False) -> WorkQueue:
         """A queue that answers only for as long as `owner` lives."""
-        queue = self.background.queue()
+        queue = self.background.queue(gives_way=gives_way)
         owner.destroyed.connect(lambda: queue.close(wait=False))
         return queue
 

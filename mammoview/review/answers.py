@@ -53,7 +53,7 @@ class Answers:
         self._library = library
         self._measuring = review.background.queue()
         self._searching = review.background.queue()
-        self._sharpening = review.background.queue()
+        self._sharpening = review.background.queue(gives_way=True)
         self._crops = ReferenceCrops()
         self._sharp: dict[str, LesionPicture] = {}
         self._was_a_mass = True

@@ -51,8 +51,8 @@ class CaseImages:
         self._messages = background.messages
         self._for_panes = background.queue(threads=2)
         # One at a time, since such a decode uses every core and cannot be stopped when the reader goes on.
-        self._behind_previews = background.queue()
-        self._ahead = background.queue(threads=2)
+        self._behind_previews = background.queue(gives_way=True)
+        self._ahead = background.queue(threads=2, gives_way=True)
         self.case: Case | None = None
         self.prior: Case | None = None
         self.steps: list[Hanging] = []

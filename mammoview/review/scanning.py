@@ -48,7 +48,7 @@ class WorklistScanner:
     def __init__(self, background: Background, annotations: Annotations) -> None:
         self._annotations = annotations
         self._messages = background.messages
-        self._queue = background.queue()
+        self._queue = background.queue(gives_way=True)
         self.worklist = Worklist()
         self.paths: list[Path] = []
         self.is_scanning = False

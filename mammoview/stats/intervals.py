@@ -1,5 +1,6 @@
 """95 % intervals."""
 
+import time
 from collections.abc import Callable, Iterator
 from functools import lru_cache
 from typing import NamedTuple
@@ -10,6 +11,7 @@ from mammoview.model.arrays import Array
 from mammoview.stats.roc import auc_of_counts
 
 DRAWS = 500
+_DRAWS_A_TURN = 16
 
 
 class Estimate(NamedTuple):
@@ -37,7 +39,13 @@ def _times_drawn(groups: int, draws: int) -> list[Array]:
 
 def resampled(statistic: Callable[[Array], float], groups: Array, draws: int = DRAWS) -> Array:
     """A statistic of row numbers, on each sample that has one: a sample of one class has no AUC."""
-    values = np.array([statistic(rows) for rows in resamples(groups, draws)])
+    found = []
+    for draw, rows in enumerate(resamples(groups, draws)):
+        found.append(statistic(rows))
+        if draw % _DRAWS_A_TURN == 0:
+            # NumPy frees Python's lock too briefly for another thread to wake, so the window would wait for them all.
+            time.sleep(0)
+    values = np.array(found)
     return values[np.isfinite(values)]
 
 

@@ -34,7 +34,7 @@ class Thumbnails(QObject):
         self.pixels = SIDE
         """How large they are to be. Smaller ones are made again."""
         self._cache = session.review.cache
-        self._queue = session.queue(self)
+        self._queue = session.queue(self, gives_way=True)
         self._made: dict[object, Thumbnail] = {}
         blank = QPixmap(SIDE, SIDE)
         blank.fill("black")

@@ -24,7 +24,7 @@ class CaseThumbnails(QObject):
         self._view = view
         self._listed = listed
         self._pictures: OrderedDict[str, QImage | None] = OrderedDict()
-        self._queue = session.queue(self)
+        self._queue = session.queue(self, gives_way=True)
         self._scrolling_ended = QTimer(self, singleShot=True, interval=250)
         self._scrolling_ended.timeout.connect(self._fetch)
 

@@ -86,9 +86,12 @@ def draw_caption(
     if not text:
         return
     if taken is not None:
-        while any(_ground_of(QPointF(x, baseline), text).intersects(other) for other in taken):
-            baseline += 3 if below else -3
-        taken.append(_ground_of(QPointF(x, baseline), text))
+        ground = _ground_of(QPointF(x, baseline), text)
+        step = 3 if below else -3
+        while any(map(ground.intersects, taken)):
+            ground.translate(0, step)
+            baseline += step
+        taken.append(ground)
     draw_tag(painter, QPointF(x, baseline), text, colour)
 
 
