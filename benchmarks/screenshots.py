@@ -48,7 +48,8 @@ def simulated(sizes: Sequence[Size], folder: Path, *, system_percent: int = 100)
 
 
 def settle(window: MainWindow) -> None:
-    for _ in range(4):
+    for _ in range(20):  # Some views are built over several turns of the event loop.
+        time.sleep(0.02)
         QApplication.processEvents()
         while window.session.background.busy:
             time.sleep(0.01)
@@ -73,7 +74,7 @@ def whole_room() -> QImage:
     return picture
 
 
-def _select_a_mass(window: MainWindow) -> None:
+def select_a_mass(window: MainWindow) -> None:
     """The brightest place of the first image, well inside the breast, is the demo's mass."""
     image = window.review.viewer.ready_images[0]
     blurred = cv2.GaussianBlur(image.breast.overview.astype(np.float32), (0, 0), 5)
@@ -90,7 +91,7 @@ def _take(path: Path) -> None:
     settle(window)
     window.session.commands["hang.cc"].trigger()
     settle(window)
-    _select_a_mass(window)
+    select_a_mass(window)
     settle(window)
     for banner in (window.banner, *(other.banner for other in window.room.image_windows)):
         banner.hide()

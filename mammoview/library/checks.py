@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from mammoview.imaging.polygons import overlap
-from mammoview.library.combining import SAME_LESION_DICE
+from mammoview.library.voting import SAME_LESION_DICE
 from mammoview.model.arrays import Array
 from mammoview.retrieval.references import rows_by
 from mammoview.retrieval.search import Search

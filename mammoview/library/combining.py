@@ -4,21 +4,26 @@ from collections.abc import Collection
 from dataclasses import dataclass, replace
 from functools import partial
 
-import numpy as np
-
 from mammoview.exchange.lesion_table import Skipped
 from mammoview.exchange.settled_file import Settled
-from mammoview.imaging.polygons import hausdorff, overlap
+from mammoview.imaging.polygons import overlap
 from mammoview.library import checking, fields
 from mammoview.library.additions import Additions, LibraryConflict
 from mammoview.library.admission import Admission
 from mammoview.library.choices import Choice, choice_for, choice_of_check, chosen, with_proof_and_diagnosis_together
 from mammoview.library.consensuses import dismissed_among, earlier_consensus, ended_among, is_at_a_removed_place
-from mammoview.library.fields import CHECKED, OUTLINE
+from mammoview.library.fields import CHECKED
 from mammoview.library.films import on_known_film, was_removed
 from mammoview.library.history import Step
+from mammoview.library.sameness import (
+    filled_in,
+    is_its_own_export,
+    is_same_lesion,
+    source_of_row,
+    under_another_id,
+    under_its_id,
+)
 from mammoview.library.voting import (
-    SAME_LESION_DICE,
     give_the_vote,
     is_curated,
     outweighs,
@@ -27,11 +32,9 @@ from mammoview.library.voting import (
     rivals_in_use,
 )
 from mammoview.model.findings import TableRow
-from mammoview.model.ids import id_from
 from mammoview.store.entry import Cause, Change, Entry
 from mammoview.store.library import Rows
-from mammoview.store.pseudonyms import hashed_text, reader_pseudonym
-from mammoview.store.record_fields import fingerprint
+from mammoview.store.pseudonyms import hashed_text
 
 _ENDED = "its consensus has ended: the finding is open again, or was settled as no mass"
 _DISMISSED = "the consensus is that there is no mass here"
@@ -98,7 +101,7 @@ class Combiner:
             return
 
         incoming = replace(incoming, entry=on_known_film(rows, incoming.entry))
-        if _is_its_own_export(rows, incoming.entry):
+        if is_its_own_export(rows, incoming.entry):
             self.report.skipped.append(Skipped(incoming.where, "was exported from this library", fault=False))
             return
 
@@ -107,7 +110,7 @@ class Combiner:
         if not (known or is_removed) and (known := earlier_consensus(rows, entry, self._spoken_for)):
             entry = replace(entry, id=known.id)
         is_its_row = known is not None and not self._is_merge
-        known = known or _under_another_id(rows, entry)
+        known = known or under_another_id(rows, entry)
         self._spoken_for.add((known or entry).id)
         if known and known.excluded and incoming.approved:  # It would take the vote of a contour that was removed.
             is_removed = is_at_a_removed_place(rows, entry)
@@ -168,9 +171,9 @@ class Combiner:
             if overlap(known.contour, entry.contour):
                 return replace(entry, id=known.id, source=known.source), known
         unhashed = rows.get(name) if name != entry.id else None  # Format 1 stored every id as it was given.
-        if unhashed and _is_same_lesion(unhashed, entry):
+        if unhashed and is_same_lesion(unhashed, entry):
             return replace(entry, id=name), unhashed
-        return _under_its_id(rows, entry)
+        return under_its_id(rows, entry)
 
     def _add(self, rows: Rows, step: Step, incoming: Incoming, given_id: str) -> None:
         entry = fields.noted(incoming.entry, incoming.entry, incoming.corrected, step.author, Cause.CORRECTION)
@@ -212,7 +215,7 @@ class Combiner:
 
     def _update(self, rows: Rows, step: Step, known: Entry, incoming: Incoming, *, is_its_row: bool) -> bool:
         """Returns whether anything was taken. An import `is_its_row` if it is the row that `known` was made from."""
-        entry = _filled_in(incoming.entry, known)
+        entry = filled_in(incoming.entry, known)
         choices = self._choices(known, replace(incoming, entry=entry), step.author, is_its_row=is_its_row)
         taken = chosen(choices, Choice.TAKE)
         disputed = chosen(choices, Choice.CONFLICT)
@@ -277,17 +280,6 @@ def _why_excluded(entry: Entry, rival: Entry) -> str:
     return f"{why}; that is {rival.labels.diagnosis}, but this is {entry.labels.diagnosis}"
 
 
-def _is_its_own_export(rows: Rows, entry: Entry) -> bool:
-    """A library exports each lesion on its crop, which is another image with the same tissue."""
-    known = rows.get(entry.id)
-    if not known or known.image == entry.image or len(known.contour) != len(entry.contour):
-        return False
-    crop = (rows.get(known.id, crop=True) or known).crop
-    if not crop or crop.x == crop.y == 0:
-        return False
-    return np.allclose(entry.contour.points + (crop.x, crop.y), known.contour.points)
-
-
 def _withdrawn(rows: Rows, withdrawal: Withdrawal) -> Entry | None:
     row = withdrawal.row
     added_in_the_window = rows.with_source(row.image, source_of_row(row.table, row.name)) if row else []
@@ -296,68 +288,3 @@ def _withdrawn(rows: Rows, withdrawal: Withdrawal) -> Entry | None:
         if known and known.place == withdrawal.place and (not row or overlap(known.contour, row.contour)):
             return known
     return None
-
-
-def source_of_row(table: str, name: str) -> str:
-    """The `source` of an entry that the window makes from a row, by which an import of that table knows it."""
-    return id_from(table, name)
-
-
-def same_place(rows: Rows, entry: Entry) -> Entry | None:
-    """The entry that has this id, or else the one that best outlines the same place on the same slice."""
-    if known := rows.get(entry.id):
-        return known
-    on_its_slice = rows.on_its_slice(entry)
-    dice = {other.id: overlap(other.contour, entry.contour) for other in on_its_slice}
-    alike = [other for other in on_its_slice if dice[other.id] > SAME_LESION_DICE]
-    return max(alike, key=lambda other: (not other.excluded, dice[other.id]), default=None)
-
-
-def _under_its_id(rows: Rows, entry: Entry) -> tuple[Entry, Entry | None]:
-    """The entry under the first id that is free or already its own, and what the library has under that id."""
-    key = entry.id
-    suffix = entry.place
-    while (known := rows.get(key)) and not _is_same_lesion(known, entry):
-        key = f"{entry.id}~{suffix[:8]}"
-        suffix = id_from(suffix, fingerprint(entry.contour))
-    return replace(entry, id=key), known
-
-
-def _is_same_lesion(known: Entry, entry: Entry) -> bool:
-    """For two that have the same id."""
-    same_source = not (known.source and entry.source) or known.source == entry.source
-    if known.image and entry.image:
-        same_slice = (known.image, known.frame) == (entry.image, entry.frame)
-        authors = {reader_pseudonym(one.author) for one in (known, entry)} - {""}
-        same_author = len(authors) < 2 or fields.cause_of(known, OUTLINE) is not Cause.IMPORT
-        # Each machine has its own pseudonym for an author.
-        says_the_same = known.contour == entry.contour and known.labels == entry.labels
-        return same_slice and (
-            same_source or says_the_same or (same_author and overlap(known.contour, entry.contour) > 0)
-        )
-    if known.patient != entry.patient:
-        return False
-    if known.contour == entry.contour:
-        return True
-    both_are_shapes = not (known.image or entry.image)
-    return both_are_shapes and same_source
-
-
-def _under_another_id(rows: Rows, entry: Entry) -> Entry | None:
-    """The very same contour on the same slice, unless it is said to be another patient's, mass's or reader's."""
-    for other in rows.with_the_same_contour(entry):
-        pairs = [{getattr(other, name), getattr(entry, name)} for name in ("patient", "mass", "author")]
-        if all(len(pair - {""}) < 2 for pair in pairs):
-            return other
-    return None
-
-
-def _filled_in(entry: Entry, known: Entry) -> Entry:
-    """A contour keeps its author. A row may name none, and each machine has its own pseudonym for a name."""
-    # A mask or a SEG that was exported from this very contour has lost its fractions of a pixel.
-    is_same_image = (known.image, known.spacing) == (entry.image, entry.spacing)
-    if is_same_image and known.source != entry.source and hausdorff(known.contour, entry.contour) < 1:
-        return fields.with_fields(entry, known, [OUTLINE])
-    if known.author and entry.contour == known.contour:
-        return replace(entry, author=known.author)
-    return entry

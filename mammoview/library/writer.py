@@ -11,11 +11,12 @@ from mammoview.exchange.lesion_table import Skipped
 from mammoview.library import checking, fields
 from mammoview.library.additions import Additions, LibraryConflict
 from mammoview.library.admission import Admission
-from mammoview.library.combining import Combiner, Incoming, SettledImage, Withdrawal, same_place, source_of_row
+from mammoview.library.combining import Combiner, Incoming, SettledImage, Withdrawal
 from mammoview.library.entries import remeasured
 from mammoview.library.fields import CHECKED, OUTLINE
 from mammoview.library.films import on_known_film
 from mammoview.library.history import Step
+from mammoview.library.sameness import same_place, source_of_row
 from mammoview.library.voting import give_the_vote
 from mammoview.model.contour import Contour
 from mammoview.model.errors import FileError

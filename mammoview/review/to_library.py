@@ -3,8 +3,8 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
-from mammoview.library.combining import source_of_row
 from mammoview.library.entries import deidentified, entry_of
+from mammoview.library.sameness import source_of_row
 from mammoview.library.writer import LibraryWriter, Proposal
 from mammoview.model.errors import MammoviewError
 from mammoview.model.findings import TABLE_AUTHOR, Outline
