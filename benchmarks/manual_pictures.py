@@ -54,4 +54,5 @@ def main(scratch: Path) -> None:
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
         os.environ["MAMMOVIEW_HOME"] = str(Path(folder, "home"))
+        os.environ["LOGNAME"] = "reader"  # The pictures name nobody.
         main(Path(folder))
