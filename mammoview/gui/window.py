@@ -55,6 +55,7 @@ class MainWindow(QMainWindow):
         self._awaited = ""
         """The workspace that is to be shown once it is built."""
         self._may_lose_work = False
+        self._has_waited_to_close = False
         self.restart_arguments: list[str] | None = None
         """Set when the program is to start again once it has closed."""
         self._stack = QStackedWidget()
@@ -173,6 +174,12 @@ class MainWindow(QMainWindow):
             self.restart_arguments = None
             text = "An export is still being written. Quitting stops it, and removes what it has written so far."
             dialogs.ask(self, "Quit?", text, "Stop it and quit", self._stop_and_close, safe_answer="Go on exporting")
+            return
+        # Only once, so that an image that never comes cannot keep the window open.
+        if self.review.reporter.has_waiting_keys and not self._has_waited_to_close:
+            self._has_waited_to_close = True
+            event.ignore()
+            self.session.review.once_free_to_leave(self.close)
             return
         for workspace in self._workspaces.values():
             workspace.finish()

@@ -26,6 +26,14 @@ def test_the_workspace_that_was_asked_for_last_is_shown(launch):
     assert app.review.isVisible()
 
 
+def test_the_review_tab_leads_back_from_a_workspace_that_is_opening(launch):
+    app = launch()
+    app.session.commands["go.Library"].trigger()
+    app.window._tabs.setCurrentIndex(0)
+    app.settle()
+    assert app.review.isVisible()
+
+
 def test_a_thumbnail_outlasts_a_flag_but_not_a_new_contour(app):
     app.keys("Ctrl+3")
     gallery = app.window.go("Library").gallery

@@ -5,6 +5,7 @@ import csv
 import pytest
 from PySide6.QtWidgets import QComboBox, QDialog
 
+from mammoview.gui.library import exporting
 from mammoview.store.library import Library
 
 
@@ -45,6 +46,14 @@ def test_it_is_hidden_with_the_librarys_contents(app, mode):
     app.keys(mode, "Ctrl+Shift+L")
     assert action.isVisible()
     assert is_asking(app)
+
+
+def test_quitting_meanwhile_asks_first(app, tmp_path):
+    exporting._export(app.session, tmp_path / "few.mvlib", "table", tmp_path)
+    assert not app.window.close()
+    app.window.findChild(QDialog).reject()
+    app.settle()
+    assert list(tmp_path.glob("few-table-*/lesions.csv"))
 
 
 def test_it_asks_for_a_library_first(launch):

@@ -231,6 +231,20 @@ def test_jpeg_2000_shows_a_marked_preview_that_cannot_be_measured(launch, tmp_pa
     assert np.abs(app.grab().astype(int) - preview).mean() < 3
 
 
+def test_quitting_waits_for_a_key_that_came_before_the_image(launch, case, monkeypatch):
+    release = threading.Event()
+    read = Dicom.read
+    app = launch()
+    monkeypatch.setattr(Dicom, "read", lambda self, frame: release.wait(20) and read(self, frame))
+    app.window.open([case])
+    app.qtbot.waitUntil(lambda: bool(app.state.case), timeout=20_000)
+    app.review.reporter.set_composition("b")
+    assert not app.window.close()
+    release.set()
+    app.qtbot.waitUntil(lambda: not app.window.isVisible(), timeout=20_000)
+    assert launch(case).review.reporter.assessment.composition == "b"
+
+
 def test_the_worklist_loads_ahead_filters_flags_and_resumes(launch, tmp_path):
     folder = tmp_path / "cases"
     one = making.phantom(1, pixel_mm=0.5)

@@ -53,6 +53,18 @@ def test_a_damaged_file_is_made_again(fitted, kept_share):
     assert open_search(fitted).has_kept_fits
 
 
+def test_a_file_that_seems_encrypted_is_made_again_as_private_as_its_library(fitted):
+    (file,) = fitted.parent.glob(".*.fits.npz")
+    damaged = bytearray(file.read_bytes())
+    damaged[damaged.rindex(b"PK\x01\x02") + 8] |= 1
+    file.write_bytes(damaged)
+    fitted.chmod(0o600)
+    search = open_search(fitted)
+    assert not search.has_kept_fits
+    kept_fits.keep_fits(fitted, search)
+    assert file.stat().st_mode & 0o777 == 0o600
+
+
 def test_the_version_is_raised_when_the_fits_change():
     arrays = fits.all_fits(Search(making.references(120)))
     fingerprint = [float(arrays[name].std()) for name in ("sized False score", "unsized True score")]

@@ -141,3 +141,17 @@ def test_a_file_that_is_written_again_after_it_was_decoded_ahead_is_read_again(p
     panes = {pane.slot.view.header.path.name: pane for pane in program.go("C").review.images.panes}
     assert panes["C8.dcm"].image.identity == ImageFile(corrected).read().identity
     assert "has been replaced" in str(panes["C9.dcm"].error)
+
+
+def test_two_volumes_each_come_to_the_slice_that_is_wanted(start, tmp_path):
+    for side in "RL":
+        slices = np.random.default_rng(ord(side)).integers(1000, 3000, (20, 64, 64)).astype("u2")
+        tags = {"PatientID": "P", "StudyInstanceUID": "1.2.3", "ViewPosition": "CC", "ImageLaterality": side}
+        dicom(tmp_path / "volumes" / f"{side}.dcm", slices, **tags)
+    program = start().open(tmp_path / "volumes")
+    images = program.review.images
+    for pane, place in enumerate((0, 19)):
+        images.active = pane
+        images.scroll_to(place)
+    program.settle()
+    assert [pane.image.header.place_of(pane.image.frame) for pane in images.panes] == [0, 19]

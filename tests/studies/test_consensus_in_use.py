@@ -1,11 +1,14 @@
 """A consensus on its way through Review, exports and libraries, while the project goes on."""
 
+import signal
+
 import pytest
 
 import mammoview
 from mammoview.batch.progress import Cancelled
 from mammoview.library.importing import add_source
 from mammoview.library.writer import LibraryWriter
+from mammoview.review.export_formats import TableWriter
 from mammoview.review.exports import export_paths
 from mammoview.store.library import Library
 from mammoview.studies.agreement.settling import Choice, Rule
@@ -256,3 +259,10 @@ def test_an_unfinished_export_does_not_look_finished(images, tmp_path):
     with pytest.raises(Cancelled):
         export_paths(table, "table", folder, progress=stop_at_the_second, anonymous=False)
     assert not folder.exists()
+
+
+def test_an_export_that_is_terminated_leaves_nothing(images, tmp_path, command, monkeypatch):
+    table = write_rows(images / "t.csv", [ring_row("a", "A-CC.dcm")])
+    monkeypatch.setattr(TableWriter, "finish", lambda self, rows: (list(rows), signal.raise_signal(signal.SIGTERM)))
+    assert command("export", table, "-o", tmp_path / "out")[0] != 0
+    assert not (tmp_path / "out").exists()

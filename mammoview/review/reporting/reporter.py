@@ -72,6 +72,11 @@ class Reporter:
         return self.study.are_ready and has_places
 
     @property
+    def has_waiting_keys(self) -> bool:
+        """They came before the study's images."""
+        return bool(self._waiting)
+
+    @property
     def is_withheld(self) -> bool:
         visibility = self._review.visibility
         return not all(visibility.shows_diagnoses(one.finding.outlines[0]) for one in self.assessment.findings)
