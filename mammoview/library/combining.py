@@ -112,10 +112,9 @@ class Combiner:
         is_its_row = known is not None and not self._is_merge
         known = known or under_another_id(rows, entry)
         self._spoken_for.add((known or entry).id)
-        if known and known.excluded and incoming.approved:  # It would take the vote of a contour that was removed.
-            is_removed = is_at_a_removed_place(rows, entry)
-        elif known:
-            is_removed = False
+        if known:
+            would_get_the_vote_back = known.excluded and incoming.approved
+            is_removed = would_get_the_vote_back and is_at_a_removed_place(rows, entry)
 
         if is_removed and not self._take_incoming:
             self.report.skipped.append(Skipped(incoming.where, "was removed from this library by hand", fault=False))
@@ -135,15 +134,20 @@ class Combiner:
     def withdraw(self, rows: Rows, step: Step, withdrawal: Withdrawal | SettledImage) -> None:
         """The lesion is excluded rather than removed, so that nothing is lost if that was a mistake."""
         if isinstance(withdrawal, SettledImage):
-            entries = rows.on_image(withdrawal.image)
-            reasons = dict.fromkeys((one.id for one in dismissed_among(entries, withdrawal.settled)), _DISMISSED)
-            reasons |= dict.fromkeys((one.id for one in ended_among(entries, withdrawal.settled.masses)), _ENDED)
-            for ended in (entry for entry in entries if entry.id in reasons):
-                change = fields.noted(ended, ended, ["excluded"], step.author, Cause.CORRECTION).changes[-1]
-                why = reasons[ended.id]
-                self._exclude(rows, step, ended, Withdrawal(ended.id, ended.place, change, why, by_consensus=True))
+            self._follow_settling(rows, step, withdrawal)
         elif known := _withdrawn(rows, withdrawal):
             self._exclude(rows, step, known, withdrawal)
+
+    def _follow_settling(self, rows: Rows, step: Step, image: SettledImage) -> None:
+        """Exclude each consensus that has ended, and each reader's contour of what was settled as no mass."""
+        entries = rows.on_image(image.image)
+        ended = {entry.id for entry in ended_among(entries, image.settled.masses)}
+        dismissed = {entry.id for entry in dismissed_among(entries, image.settled)}
+        for entry in entries:
+            if entry.id in ended or entry.id in dismissed:
+                why = _ENDED if entry.id in ended else _DISMISSED
+                change = fields.noted(entry, entry, ["excluded"], step.author, Cause.CORRECTION).changes[-1]
+                self._exclude(rows, step, entry, Withdrawal(entry.id, entry.place, change, why, by_consensus=True))
 
     def _exclude(self, rows: Rows, step: Step, known: Entry, withdrawal: Withdrawal) -> None:
         if known.excluded:
