@@ -88,7 +88,7 @@ class Program:
     def draw(self, radius=8, centre=(20, 20), view="CC", *, prior=False, **labels):
         self.review.draw(self.image(view, prior=prior), circle(radius, centre, 12))
         if labels:
-            self.review.relabel(**labels)
+            self.review.labelling.relabel(**labels)
         return self.review.selected
 
     @property

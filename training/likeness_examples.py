@@ -59,7 +59,7 @@ def draw(rng: np.random.Generator, view: View) -> Array:
 
 def targets(labels: Labels) -> dict[str, Array]:
     """By head. NaN, or all zeros, where the label is not known."""
-    malignant = {"benign": 0.0, "malignant": 1.0}.get(labels.proven, np.nan)
+    malignant = {"benign": 0.0, "malignant": 1.0}.get(labels.voting_diagnosis, np.nan)
     return {
         "malignant": np.array([malignant]),
         "margin": np.array(word_shares(labels.margin, MARGINS)),

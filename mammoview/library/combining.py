@@ -90,6 +90,7 @@ class Combiner:
         self._ever_settled = ever_settled
         self._spoken_for = set(ids)
         self._kept_in_use: set[str] = set()
+        """A consensus may speak against a lesion more than once, but that is one conflict."""
         self.report = report
         self._is_merge = is_merge
         self._take_incoming = take_incoming

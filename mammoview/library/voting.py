@@ -27,7 +27,7 @@ def _is_the_same_mass(one: Entry, other: Entry) -> bool:
 
 def outweighs(entry: Entry, rival: Entry) -> bool:
     """It has a biopsy or a follow-up, and the rival would not vote the same way."""
-    return entry.labels.is_proven and rival.labels.proven != entry.labels.diagnosis
+    return entry.labels.is_proven and rival.labels.voting_diagnosis != entry.labels.diagnosis
 
 
 def is_curated(entry: Entry) -> bool:

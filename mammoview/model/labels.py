@@ -86,8 +86,8 @@ class Labels:
         check_word("birads", self.birads, CATEGORIES)
 
     @property
-    def proven(self) -> str:
-        """The diagnosis if it may vote: an opinion does not."""
+    def voting_diagnosis(self) -> str:
+        """Empty for an opinion, which does not vote."""
         return "" if self.proof == "opinion" else self.diagnosis
 
     @property

@@ -190,7 +190,7 @@ class Describing:
             if "kind" in words:
                 self._review.kinds.change_to(words["kind"])
             else:
-                self._review.describe(words)
+                self._review.labelling.describe(words)
         finally:
             self._is_choosing = False
         self.changed.emit()

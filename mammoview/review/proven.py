@@ -312,7 +312,9 @@ def _voters_in_breast(writer: LibraryWriter, header: Header) -> list[Entry]:
     """The library's masses in that image's breast that have a proven diagnosis, on whichever view."""
     with writer.library.connection() as database:
         entries = Rows(database).in_breast(patient_in_library(header), header.side)
-    return [entry for entry in entries if entry.labels.proven in ("benign", "malignant") and not entry.excluded]
+    return [
+        entry for entry in entries if entry.labels.voting_diagnosis in ("benign", "malignant") and not entry.excluded
+    ]
 
 
 def _as_one_mass(proposals: list[Proposal], other_views: list[Entry]) -> list[Proposal]:

@@ -20,7 +20,7 @@ class Retractions:
         self._key_of = key_of
         review.deleted.connect(self._deleted)
         review.no_longer_a_mass.connect(self._deleted)
-        review.rediagnosed.connect(self._rediagnosed)
+        review.labelling.rediagnosed.connect(self._rediagnosed)
 
     def _deleted(self, outline: Outline) -> None:
         self._if_it_votes(outline, self._offer_to_exclude)
@@ -31,7 +31,7 @@ class Retractions:
     def _if_it_votes(self, outline: Outline, then: Callable[[Entry], object]) -> None:
         def found(entries: dict[str, Entry]) -> None:
             for entry in entries.values():
-                if entry.labels.proven and not entry.excluded:
+                if entry.labels.voting_diagnosis and not entry.excluded:
                     then(entry)
 
         self._library.read(lambda writer: writer.library.entries([outline.id], crops=False), found)

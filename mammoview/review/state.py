@@ -12,8 +12,7 @@ from mammoview.imaging.mammogram import Mammogram
 from mammoview.model.arrays import Point
 from mammoview.model.contour import Contour, Prompt
 from mammoview.model.findings import Outline
-from mammoview.model.labels import DESCRIPTORS_OF, MASS, PROOFS, Labels
-from mammoview.model.lexicon import KIND_NAMES
+from mammoview.model.labels import MASS, Labels
 from mammoview.model.spacing import Spacing
 from mammoview.review.annotations import Annotations
 from mammoview.review.case_editor import CaseEditor
@@ -24,22 +23,22 @@ from mammoview.review.hanging import Slot
 from mammoview.review.history import CaseHistory, Step, next_moment
 from mammoview.review.images import ImageCache
 from mammoview.review.kinds import Kinds
+from mammoview.review.labelling import Labelling
 from mammoview.review.links import Links
 from mammoview.review.location import Locations
 from mammoview.review.outlining import NO_PROMPT, Outlined, Outliner
 from mammoview.review.scanning import WorklistScanner
 from mammoview.review.teaching import Teaching
-from mammoview.review.visibility import Mode, Visibility
+from mammoview.review.visibility import Visibility
 from mammoview.review.worklist import Case
 from mammoview.store.annotations import AnnotationStore, Facts
 from mammoview.store.pixel_sizes import pixel_sizes_in, spacing_facts, supplied_spacing
 
-COMMIT_FIRST = "Commit to an answer first: rate it from 0 to 100."
 _STILL_OUTLINING = "The last click is still being outlined. Try again in a moment."
 
 
 @dataclass(eq=False)
-class _Click:
+class PendingClick:
     """A prompt whose contour is still being worked out."""
 
     editor: CaseEditor
@@ -59,8 +58,6 @@ class Review:
     draft_changed = Signal()
     reader_changed = Signal()
     deleted = Signal(Outline)
-    rediagnosed = Signal(Outline)
-    """It had another diagnosis before."""
     no_longer_a_mass = Signal(Outline)
     marked = Signal()
     """The selected finding is new and no mass, and its kind is still to be chosen."""
@@ -89,13 +86,13 @@ class Review:
         """The selected contour as it is being dragged."""
         self.no_mass: Outlined | None = None
         """Where the last prompt found no mass. It is not stored, unless the reader keeps it."""
+        self.pending_click: PendingClick | None = None
         self._labels_for_no_mass: dict[str, str] = {}
         self._pixel_sizes: Facts = {}
         self._selected = ""
         self._selected_before = ""
         self._awaited = ""
         """The outline to reveal once its image and annotations have been read."""
-        self._click: _Click | None = None
         self._reader_has_chosen_a_case = False
         self._should_select_first = False
         self._came_from: Case | None = None
@@ -104,6 +101,7 @@ class Review:
         self._histories: dict[tuple[str, str], CaseHistory] = {}
         self._outliner = Outliner(background.queue(), self.messages, lambda: self.method)
         self.kinds = Kinds(self, self._outliner.queue)
+        self.labelling = Labelling(self)
         self.links = Links(self)
         self._row_queue = background.queue()
         self._start_case("")
@@ -130,7 +128,7 @@ class Review:
 
     @property
     def is_outlining(self) -> bool:
-        return self._click is not None
+        return self.pending_click is not None
 
     @property
     def last_moment(self) -> int:
@@ -202,7 +200,7 @@ class Review:
     # The selection
 
     def select(self, key: str | None) -> None:
-        self._click = None
+        self.pending_click = None
         self._should_select_first = False
         self._awaited = ""
         self._select(key or "")
@@ -231,8 +229,8 @@ class Review:
 
     def outline_at(self, image: Mammogram, prompt: Prompt) -> None:
         """A click or a box."""
-        click = _Click(self.case_editor)
-        self._click = click
+        click = PendingClick(self.case_editor)
+        self.pending_click = click
         self._awaited = ""
         self._should_select_first = False
         self._reader_has_chosen_a_case = True
@@ -252,7 +250,7 @@ class Review:
             self.select(self.case_editor.add(found.image, found.contour, "automatic", found.prompt, kind))
             fitting = Labels(**self._labels_for_no_mass).for_kind(kind)
             if labels := {name: word for name, word in self._labels_for_no_mass.items() if getattr(fitting, name)}:
-                self.relabel(**labels)
+                self.labelling.relabel(**labels)
 
     def draw(self, image: Mammogram, contour: Contour, kind: str = MASS) -> None:
         self._reader_has_chosen_a_case = True
@@ -262,7 +260,7 @@ class Review:
 
     def outline_to_change(self) -> Outline | None:
         """The selected one. If there is none, or a click is about to select another, the reader is told."""
-        if self._click:
+        if self.pending_click:
             self.messages.tell(_STILL_OUTLINING)
             return None
         if not self.selected:
@@ -282,7 +280,7 @@ class Review:
 
     def step_size(self, step: int) -> None:
         outline = self.selected
-        if self._click or not outline or outline.origin != "automatic":
+        if self.pending_click or not outline or outline.origin != "automatic":
             self.messages.tell(NO_PROMPT)
             return
         image = next(
@@ -304,44 +302,6 @@ class Review:
 
         x, y = outline.contour.centroid.tolist()
         self._outliner.step_size(image, outline.prompt or (x, y), step, current, choose)
-
-    def relabel(self, **labels: str) -> None:
-        if self._click and not self.visibility.is_on(Mode.TEACHING):
-            self._click.labels |= labels
-        elif self._click or (self.selected and not self.visibility.shows_diagnoses(self.selected)):
-            self.messages.tell(COMMIT_FIRST)
-        else:
-            before = self.selected
-            self.change_selected(lambda outline: self.case_editor.relabel(outline, labels))
-            if before and self.selected and before.labels.diagnosis not in ("", self.selected.labels.diagnosis):
-                self.rediagnosed.emit(self.selected)
-
-    def describe(self, labels: dict[str, str]) -> None:
-        """As `relabel`, but a shape or margin too goes to every view of the finding."""
-        if self.selected and not self.visibility.shows_diagnoses(self.selected):
-            self.messages.tell(COMMIT_FIRST)
-        else:
-            self.change_selected(lambda outline: self.case_editor.relabel(outline, labels, every_view=True))
-
-    def step_label(self, name: str) -> None:
-        """On a finding that is no mass, shape and margin stand for its own first and second descriptors."""
-        labels = self.selected.labels if self.selected else Labels()
-        if self._click:
-            labels = Labels(**self._click.labels)
-        elif self.selected and name in ("shape", "margin"):
-            own = [one for one in DESCRIPTORS_OF[self.selected.kind] if one != "associated"]
-            in_its_place = dict(zip(("shape", "margin"), own))
-            if name not in in_its_place:
-                self.messages.tell(f"{KIND_NAMES[self.selected.kind]} has no {name}.")
-                return
-            name = in_its_place[name]
-        word = labels.word_after(name)
-        if name == "proof" and not word and not self._click and self.selected and self.selected.is_consensus:
-            word = PROOFS[0]  # With no proof it would be an opinion again.
-        self.relabel(**{name: word})
-
-    def type_notes(self, text: str) -> None:
-        self.change_selected(lambda outline: self.case_editor.relabel(outline, {"notes": text}, typing=True))
 
     def delete(self) -> None:
         def delete(outline: Outline) -> None:
@@ -444,10 +404,10 @@ class Review:
         self.draft = None
         self.selection_changed.emit()
 
-    def _outlined(self, click: _Click, found: Outlined) -> None:
-        is_awaited = click is self._click
+    def _outlined(self, click: PendingClick, found: Outlined) -> None:
+        is_awaited = click is self.pending_click
         if is_awaited:
-            self._click = None
+            self.pending_click = None
         if not found.holds_mass:
             if is_awaited:
                 self._select("")
@@ -468,9 +428,9 @@ class Review:
         if is_awaited:
             self._select(key)
 
-    def _not_outlined(self, click: _Click, error: BaseException) -> None:
-        if click is self._click:
-            self._click = None
+    def _not_outlined(self, click: PendingClick, error: BaseException) -> None:
+        if click is self.pending_click:
+            self.pending_click = None
         self.messages.report(error)
 
     def _follow(self, changed: Outline, key: str | None) -> None:
@@ -487,7 +447,7 @@ class Review:
         return self.case_editor.history.undo()
 
     def _take_back(self, move: Callable[[], Step | None], verb: str, if_nothing: str) -> None:
-        if self._click:
+        if self.pending_click:
             self.messages.tell(_STILL_OUTLINING)
             return
         with self.messages.reporting():

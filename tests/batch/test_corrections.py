@@ -37,7 +37,7 @@ def test_every_command_takes_the_correction_and_says_so(start, folder, command, 
     table = write_rows(folder / "t.csv", [*rows, ring_row("untouched", "B-MLO.dcm")])
     program = start().open(table)
     program.review.correct("Redraw", circle(12, (20, 20)))
-    program.review.relabel(diagnosis="malignant")
+    program.review.labelling.relabel(diagnosis="malignant")
     program.go("B").review.delete()
     program.close()
 
@@ -68,7 +68,7 @@ def test_every_command_takes_the_correction_and_says_so(start, folder, command, 
 def test_a_label_does_not_freeze_the_rest_of_its_row(start, folder, exported):
     table = write_rows(folder / "t.csv", [ring_row("1", "A-CC.dcm", diagnosis="benign")])
     program = start().open(table)
-    program.review.relabel(birads="3")
+    program.review.labelling.relabel(birads="3")
     program.close()
     changed = ring_row("1", "A-CC.dcm", 11, diagnosis="malignant")
     (row,) = exported(write_rows(table, [changed]))
@@ -80,7 +80,7 @@ def test_a_label_does_not_freeze_the_rest_of_its_row(start, folder, exported):
 def test_an_undone_correction_leaves_the_row_to_its_table(start, folder, exported):
     table = write_rows(folder / "t.csv", [ring_row("1", "A-CC.dcm", diagnosis="benign")])
     program = start().open(table)
-    program.review.relabel(diagnosis="normal")
+    program.review.labelling.relabel(diagnosis="normal")
     program.review.undo()
     program.close()
     write_rows(table, [ring_row("1", "A-CC.dcm", diagnosis="malignant")])
@@ -107,7 +107,7 @@ def test_deleting_a_row_leaves_another_tables_row_of_that_id(start, folder, expo
 def test_a_table_written_over_with_other_lesions_takes_no_correction(start, folder, exported):
     table = write_rows(folder / "t.csv", [ring_row(view, f"A-{view}.dcm", lesion="1") for view in ("CC", "MLO")])
     program = start().open(table)
-    program.review.relabel(diagnosis="malignant")
+    program.review.labelling.relabel(diagnosis="malignant")
     program.close()
     write_rows(table, [ring_row(view, f"B-{view}.dcm", lesion="1") for view in ("CC", "MLO")])
     assert [row["diagnosis"] for row in exported(table)] == ["", ""]
@@ -115,7 +115,7 @@ def test_a_table_written_over_with_other_lesions_takes_no_correction(start, fold
 
 def test_corrections_follow_a_table_that_is_moved_or_saved_under_another_name(start, folder, exported, tmp_path):
     program = start().open(write_rows(folder / "t.csv", [ring_row("1", "A-CC.dcm", diagnosis="benign")]))
-    program.review.relabel(margin="obscured")
+    program.review.labelling.relabel(margin="obscured")
     program.close()
     moved = folder.rename(tmp_path / "moved")
     for table in (moved / "t.csv", shutil.copy(moved / "t.csv", moved / "second version.csv")):
@@ -163,19 +163,19 @@ def test_a_pixel_size_set_in_the_window_holds_for_commands(start, folder, comman
 
 def test_corrections_follow_a_new_version_of_the_table_and_can_go_on_there(start, folder, exported):
     program = start().open(write_rows(folder / "t.csv", [ring_row("1", "A-CC.dcm", diagnosis="benign", birads="3")]))
-    program.review.relabel(diagnosis="malignant")
+    program.review.labelling.relabel(diagnosis="malignant")
     second = write_rows(folder / "t_v2.csv", [ring_row("1", "A-CC.dcm", diagnosis="benign", birads="4")])
     program.settle()
     assert [(row["diagnosis"], row["birads"]) for row in exported(second)] == [("malignant", "4")]
 
-    program.open(second).review.relabel(birads="5")
+    program.open(second).review.labelling.relabel(birads="5")
     program.close()
     assert [(row["diagnosis"], row["birads"]) for row in exported(second)] == [("malignant", "5")]
 
 
 def test_another_raters_table_of_the_same_name_keeps_its_own_word(start, folder, command, tmp_path):
     program = start().open(write_rows(folder / "t.csv", [ring_row("1", "A-CC.dcm", diagnosis="benign")]))
-    program.review.relabel(diagnosis="normal")
+    program.review.labelling.relabel(diagnosis="normal")
     program.close()
     other = write_rows(tmp_path / "t.csv", [ring_row("1", "study/A-CC.dcm", diagnosis="malignant")])
     assert "taken as written" in command("library", "add", tmp_path / "l.mvlib", other)[1]
@@ -196,7 +196,7 @@ def test_an_export_that_is_open_where_it_was_made_takes_edits_from_both_sides(st
     relabelled, deleted, typed = program.open(table).outlines
     assert typed.labels.diagnosis == "normal"
     program.review.select(relabelled.id)
-    program.review.relabel(diagnosis="malignant")
+    program.review.labelling.relabel(diagnosis="malignant")
     program.review.select(deleted.id)
     program.review.delete()
     assert [outline.labels.diagnosis for outline in program.settle().outlines] == ["malignant", "normal"]
@@ -204,7 +204,7 @@ def test_an_export_that_is_open_where_it_was_made_takes_edits_from_both_sides(st
     assert [entry.labels.diagnosis for entry in Library(tmp_path / "l.mvlib")] == ["malignant", "normal"]
 
     program.review.select(typed.id)
-    program.review.relabel(diagnosis="benign")
+    program.review.labelling.relabel(diagnosis="benign")
     assert program.review.selected.labels.diagnosis == "benign"
 
     rows[0]["diagnosis"] = "normal"
@@ -214,7 +214,7 @@ def test_an_export_that_is_open_where_it_was_made_takes_edits_from_both_sides(st
 def test_a_colleagues_import_does_not_revert_my_correction_but_my_own_undo_does(start, folder, tmp_path):
     table = write_rows(folder / "t.csv", [ring_row("1", "A-CC.dcm", diagnosis="benign")])
     program = start().open(table)
-    program.review.relabel(diagnosis="malignant", margin="obscured")
+    program.review.labelling.relabel(diagnosis="malignant", margin="obscured")
     program.settle()
     library = Library(tmp_path / "l.mvlib", create=True)
     add_source(library.path, table)
@@ -243,7 +243,7 @@ def test_a_row_deleted_after_its_import_stops_voting_until_it_is_back(start, fol
 def test_a_new_name_can_take_its_work_along(start, folder):
     program = start().open(write_rows(folder / "t.csv", [ring_row("1", "A-CC.dcm", diagnosis="benign")]))
     old_name = program.review.reader
-    program.review.relabel(diagnosis="malignant")
+    program.review.labelling.relabel(diagnosis="malignant")
     program.draw(centre=(45, 45))
     program.review.case_editor.add_ruler(program.image(), (1, 1), (9, 9))
     program.review.set_reader("new name")

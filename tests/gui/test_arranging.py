@@ -169,7 +169,7 @@ def test_her_own_mass_is_no_reference_when_her_other_image_is_opened_alone(launc
     app.settle()
     app.state.draw(app.panes[0].ready, circle(12, (40, 130), 24))
     app.keys("2")
-    app.state.relabel(proof="biopsy")
+    app.state.labelling.relabel(proof="biopsy")
     app.session.commands["library.add"].trigger()
     app.settle()
     added = app.lesion.id

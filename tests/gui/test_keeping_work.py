@@ -132,7 +132,7 @@ def test_a_merge_lists_its_conflict_and_the_window_settles_it(launch, start, tmp
 
     send()
     app.keys("1")
-    laptop.review.relabel(diagnosis="malignant")
+    laptop.review.labelling.relabel(diagnosis="malignant")
     send()
     (row,) = app.dialog.rows
     assert [row.lesion, row.field] == ["Mass 1 · L CC", "Diagnosis"]

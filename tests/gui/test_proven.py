@@ -69,7 +69,7 @@ def test_a_click_and_a_key_start_a_library_with_a_proven_digital_mass(launch, tm
     app.keys("A")
     app.give_file(tmp_path / "new.mvlib")
     (entry,) = Library(tmp_path / "new.mvlib")
-    assert entry.labels.proven == "malignant"
+    assert entry.labels.voting_diagnosis == "malignant"
     assert entry.patient == "D1-0001@CMMD"
     assert entry.modality == "digital"
     assert entry.dataset == "CMMD"

@@ -37,7 +37,7 @@ def folder(tmp_path):
 
 def draw(app, **labels):
     app.state.draw(app.panes[-1].ready, circle(8, (30, 30), 24))
-    app.state.relabel(**labels)
+    app.state.labelling.relabel(**labels)
     app.settle()
 
 

@@ -206,7 +206,7 @@ def test_two_readers_blind_then_compared_and_one_approved(app, start, case, phan
     centre = phantom.masses[0][0].centroid
     colleague = start("second reader", tmp_path / "theirs.sqlite").open(case)
     colleague.review.draw(colleague.image(), circle(40, centre))
-    colleague.review.relabel(diagnosis="benign", proof="biopsy")
+    colleague.review.labelling.relabel(diagnosis="benign", proof="biopsy")
     theirs = colleague.review.selected
     save_annotations(colleague.review.annotations.source(), None, tmp_path / "theirs.mvann")
     app.keys("Ctrl+B")

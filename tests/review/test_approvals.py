@@ -63,7 +63,7 @@ def test_a_row_keeps_its_names_and_pathology_under_an_approved_contour(start, co
     assert [cc[name] for name in ("diagnosis", "proof", "margin")] == ["malignant", "biopsy", "obscured"]
     add_source(writer, table)
     assert writer.stored("CC").contour == drawn.contour
-    assert [entry.labels.proven for entry in writer.library] == ["malignant", "malignant"]
+    assert [entry.labels.voting_diagnosis for entry in writer.library] == ["malignant", "malignant"]
 
 
 def test_a_colleagues_correction_shows_the_row_as_it_is_today(start, colleague, images, file):
@@ -106,7 +106,7 @@ def test_a_view_deleted_from_my_copy_is_not_added_from_the_original(start, colle
     colleague.review.links.toggle_views()
     me = start().open(images)
     colleague.send_to(me, file)
-    select(me, "colleague").relabel(diagnosis="benign")
+    select(me, "colleague").labelling.relabel(diagnosis="benign")
     me.review.delete()
     select(me, me.review.reader)
     add_to_library(me, writer)
@@ -119,7 +119,7 @@ def test_a_row_added_in_the_window_is_known_to_an_import_of_its_table(start, ima
     add_to_library(me, writer)
     for radius, diagnosis in ((10, "malignant"), (11, "normal")):
         me.review.correct("Redraw", circle(radius, (20, 20)))
-        me.review.relabel(diagnosis=diagnosis)
+        me.review.labelling.relabel(diagnosis=diagnosis)
         me.settle()
         add_source(writer, table)
         assert [entry.labels.diagnosis for entry in writer.library] == [diagnosis]
@@ -141,7 +141,7 @@ def test_a_note_on_an_approved_contour_does_not_make_its_opinion_mine(start, col
     me = start().open(table)
     colleague.send_to(me, file)
     select(me, "colleague").approve()
-    me.review.type_notes("good")
+    me.review.labelling.type_notes("good")
     me.settle()
     add_source(writer, table)
     assert writer.stored("1").labels.diagnosis == "malignant"

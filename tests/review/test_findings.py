@@ -54,7 +54,7 @@ def test_an_edit_sets_one_field_and_says_who_and_when(program):
     outline = program.draw()
     store = program.settle().review.annotations.store
     before = store.edits_on([outline.image])
-    program.review.relabel(margin="obscured")
+    program.review.labelling.relabel(margin="obscured")
     program.settle()
     (edit,) = [edit for edit in store.edits_on([outline.image]) if edit not in before]
     assert edit.record == outline.id
@@ -66,7 +66,7 @@ def test_an_edit_sets_one_field_and_says_who_and_when(program):
 def test_typing_is_saved_at_each_letter_and_undone_as_one_step(program):
     program.draw(notes="old")
     for text in ("n", "ne", "new"):
-        program.review.type_notes(text)
+        program.review.labelling.type_notes(text)
         program.settle()
         assert stored_outlines()[0].labels.notes == text
     program.review.undo()
@@ -106,7 +106,7 @@ def test_linking_loses_no_label_and_then_shares_the_findings(program):
     assert [cc.labels.birads, cc.labels.margin, cc.labels.notes] == ["4", "obscured", "on CC"]
     assert [mlo.labels.birads, mlo.labels.margin, mlo.labels.notes] == ["5", "spiculated", "on MLO"]
 
-    program.review.relabel(birads="6")
+    program.review.labelling.relabel(birads="6")
     assert [outline.labels.birads for outline in program.outlines] == ["6", "6"]
     program.review.links.toggle_views()
     assert [outline.labels.diagnosis for outline in program.outlines] == ["malignant", ""]
@@ -116,7 +116,7 @@ def test_a_finding_shows_its_diagnosis_when_only_its_other_view_is_open(program,
     program.draw()
     program.draw(view="MLO")
     program.review.links.toggle_views()
-    program.review.relabel(diagnosis="malignant")
+    program.review.labelling.relabel(diagnosis="malignant")
     program.close()
     assert start().open(images / "A-CC.dcm").outlines[0].labels.diagnosis == "malignant"
 
@@ -125,13 +125,13 @@ def test_two_instances_keep_each_others_work(program, start, images):
     shared = program.draw()
     program.settle()
     other = start().open(images)
-    program.review.relabel(margin="obscured", diagnosis="benign")
+    program.review.labelling.relabel(margin="obscured", diagnosis="benign")
     for x in (5, 15, 25):
         program.review.case_editor.mark(program.image(), (x, 5), present=True)
     program.settle()
     alerts = []
     other.review.annotations.conflicted.connect(lambda: alerts.append(True))
-    other.review.relabel(shape="oval", diagnosis="malignant")
+    other.review.labelling.relabel(shape="oval", diagnosis="malignant")
     other.review.case_editor.mark(other.image(), (50, 50), present=True)
     other.settle()
 
@@ -147,7 +147,7 @@ def test_undo_does_not_take_back_what_another_instance_has_set_since(program, st
     program.draw(diagnosis="benign")
     program.settle()
     other = start().open(images)
-    other.review.relabel(diagnosis="malignant")
+    other.review.labelling.relabel(diagnosis="malignant")
     other.settle()
     program.review.refresh()
     program.settle().review.undo()
@@ -227,7 +227,7 @@ def test_undoing_an_outline_does_not_take_later_work_from_elsewhere_with_it(prog
     program.draw()
     program.settle()
     other = start().open(images)
-    other.review.relabel(diagnosis="malignant")
+    other.review.labelling.relabel(diagnosis="malignant")
     other.settle()
     program.review.refresh()
     program.settle().review.undo()
@@ -245,7 +245,7 @@ def test_unlinking_takes_back_what_a_view_had_only_through_the_link(start, tmp_p
     program.draw(mass_density="high", associated="skin thickening", birads="5")
     program.draw(view="MLO", birads="3")
     program.review.links.toggle_views()
-    program.review.relabel(proof="biopsy")
+    program.review.labelling.relabel(proof="biopsy")
     program.review.links.toggle_views()
     mass, node = (one.labels for one in program.outlines)
     assert (mass.mass_density, mass.associated, mass.birads) == ("high", "skin thickening", "5")

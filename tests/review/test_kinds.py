@@ -68,7 +68,7 @@ def test_a_change_of_kind_hides_the_former_words_and_is_one_step(program):
     changed = describe(program, "K")
     assert changed.kind == "calcifications"
     assert changed.labels == Labels(birads="5")
-    program.review.relabel(shape="oval")
+    program.review.labelling.relabel(shape="oval")
     assert "does not describe calcifications" in program.said[-1]
     program.settle()
     assert stored_outlines() == [changed]
@@ -78,8 +78,8 @@ def test_a_change_of_kind_hides_the_former_words_and_is_one_step(program):
 
 def test_the_stepping_keys_follow_the_kind(program):
     program.review.kinds.mark(program.image(), (20, 20))
-    program.review.step_label("shape")
-    program.review.step_label("margin")
+    program.review.labelling.step_label("shape")
+    program.review.labelling.step_label("margin")
     assert program.review.selected.labels == Labels(morphology="amorphous", distribution="diffuse")
 
 

@@ -101,7 +101,7 @@ def test_a_damaged_landmark_is_refused(points):
 def test_the_offer_is_taken_from_a_view_that_is_not_hung_as_one_step(ann):
     ann.review.images.hang_family("single")
     first = outline_mass(ann)
-    ann.review.relabel(diagnosis="benign")
+    ann.review.labelling.relabel(diagnosis="benign")
     ann.settle()
     [band] = ann.other.bands
     assert band.holds(mass_in("MLO").centroid)

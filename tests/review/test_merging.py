@@ -45,13 +45,13 @@ def readings(program):
 def test_a_key_pressed_on_a_colleagues_finding_makes_my_own_copy(me, colleague, file):
     colleague.draw(diagnosis="malignant", margin="spiculated")
     assert colleague.send_to(me, file).added == 1
-    me.go("B").go("A").review.relabel(diagnosis="benign")
+    me.go("B").go("A").review.labelling.relabel(diagnosis="benign")
     assert readings(me) == [(me.review.reader, "benign"), ("colleague", "malignant")]
     assert me.review.selected.labels.margin == "spiculated"
     assert "your own copy" in me.said[-1]
 
     me.review.select(me.outlines[1].id)
-    me.review.relabel(diagnosis="normal")
+    me.review.labelling.relabel(diagnosis="normal")
     me.send_to(colleague, file)
     assert readings(colleague) == [("colleague", "malignant"), (me.review.reader, "normal")]
 
@@ -70,8 +70,8 @@ def test_deleting_a_colleagues_finding_only_hides_it_from_me(me, colleague, file
 def test_an_old_file_reverts_nothing_and_a_second_merge_changes_nothing(me, colleague, file, tmp_path):
     colleague.draw(diagnosis="benign")
     colleague.send_to(me, tmp_path / "old.mvann")
-    colleague.review.relabel(diagnosis="normal")
-    colleague.review.relabel(diagnosis="malignant")
+    colleague.review.labelling.relabel(diagnosis="normal")
+    colleague.review.labelling.relabel(diagnosis="malignant")
     assert colleague.send_to(me, file) == merging.Merged(added=0, changed=1, conflicts=0)
     for path in (tmp_path / "old.mvann", file):
         assert me.merge(path) == merging.Merged(added=0, changed=0, conflicts=0)
@@ -83,8 +83,8 @@ def test_edits_of_different_fields_combine_and_those_of_one_are_listed(me, my_la
     me.draw()
     me.send_to(my_laptop, file)
     my_laptop.review.select_next()
-    me.review.relabel(diagnosis="benign", shape="oval")
-    my_laptop.review.relabel(diagnosis="malignant", margin="obscured")
+    me.review.labelling.relabel(diagnosis="benign", shape="oval")
+    my_laptop.review.labelling.relabel(diagnosis="malignant", margin="obscured")
     assert my_laptop.send_to(me, file).conflicts == 1
     labels = me.outlines[0].labels
     assert [labels.diagnosis, labels.shape, labels.margin] == ["benign", "oval", "obscured"]
@@ -103,7 +103,7 @@ def test_a_deletion_elsewhere_does_not_silently_take_a_finding_that_i_have_edite
         my_laptop.review.select_next()
         my_laptop.review.delete()
     me.review.select(edited.id)
-    me.review.relabel(diagnosis="malignant")
+    me.review.labelling.relabel(diagnosis="malignant")
     my_laptop.send_to(me, file)
     assert [outline.id for outline in me.outlines] == [edited.id]
     assert [conflict.kept.field for conflict in me.conflicts] == ["deleted"]
@@ -111,7 +111,7 @@ def test_a_deletion_elsewhere_does_not_silently_take_a_finding_that_i_have_edite
 
 def test_two_readers_corrections_of_one_row_stand_side_by_side(me, colleague, images, file):
     table = write_rows(images / "t.csv", [ring_row("1", "A-CC.dcm", diagnosis="benign")])
-    colleague.open(table).review.relabel(diagnosis="malignant")
+    colleague.open(table).review.labelling.relabel(diagnosis="malignant")
     me.open(table)
     assert colleague.send_to(me, file).conflicts == 0
     assert readings(me) == [("lesion table", "benign"), ("colleague", "malignant")]
@@ -149,7 +149,7 @@ def test_an_approval_lapses_when_the_contour_changes(me, colleague, file):
 
 def test_notes_and_a_tables_ids_stay_out_of_the_file(me, colleague, images, file):
     me.open(write_rows(images / "t.csv", [ring_row("MRN-4711", "A-CC.dcm", notes="Jane")]))
-    me.review.relabel(notes="Doe", diagnosis="benign")
+    me.review.labelling.relabel(notes="Doe", diagnosis="benign")
     me.send_to(colleague, file, notes=False)
     assert [word for word in ("Jane", "Doe", "4711", "t.csv") if word in file.read_text()] == []
 

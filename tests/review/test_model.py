@@ -106,7 +106,7 @@ class Reader:
         if not key or self.has_a_copy(key):
             return
         is_new = self.visible()[key][name] != word
-        self.review.relabel(**{name: word})
+        self.review.labelling.relabel(**{name: word})
         if is_new:
             self.remember()
             key = self.as_own(key)
@@ -282,7 +282,7 @@ def test_one_reader_on_two_machines_is_asked_about_exactly_the_edits_that_crosse
             name = rng.choice(list(WORDS))
             word = rng.choice([other for other in WORDS[name] if other != model[name][0]])
             here.review.select(key)
-            here.review.relabel(**{name: word})
+            here.review.labelling.relabel(**{name: word})
             model[name] = (word, model[name][1] | {step})
         else:
             there.send_to(here, tmp_path / "sent.mvann")

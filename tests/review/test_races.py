@@ -99,12 +99,12 @@ def test_a_click_answered_in_the_next_case_belongs_to_its_own_with_its_undo(prog
 
 def test_keys_pressed_before_a_click_is_answered_go_to_its_finding(program, phantom, monkeypatch):
     click(program, phantom, 0)
-    program.settle().review.relabel(diagnosis="benign", shape="oval")
+    program.settle().review.labelling.relabel(diagnosis="benign", shape="oval")
     hold = Hold(monkeypatch, outlining, "segment")
     click(program, phantom, 1)
     hold.wait()
-    program.review.relabel(diagnosis="malignant")
-    program.review.step_label("shape")
+    program.review.labelling.relabel(diagnosis="malignant")
+    program.review.labelling.step_label("shape")
     program.review.delete()
     hold.release()
     labels = [(outline.labels.diagnosis, outline.labels.shape) for outline in program.settle().outlines]
@@ -163,7 +163,7 @@ def test_a_read_of_the_store_does_not_wipe_out_an_edit_made_since(start, tmp_pat
     hold = Hold(monkeypatch, AnnotationStore, "edits_on", after=True)
     program.review.refresh()
     hold.wait()
-    program.review.relabel(diagnosis="malignant")
+    program.review.labelling.relabel(diagnosis="malignant")
     seen = set()
     program.review.findings_changed.connect(lambda: seen.add(program.outlines[0].labels.diagnosis))
     hold.release()
@@ -176,7 +176,7 @@ def test_edits_made_while_a_save_is_under_way_are_saved_too(start, tmp_path, mon
     hold = Hold(monkeypatch, AnnotationStore, "write")
     program.draw()
     hold.wait()
-    program.review.relabel(diagnosis="malignant")
+    program.review.labelling.relabel(diagnosis="malignant")
     program.review.set_done(program.review.case, True)
     hold.release()
     program.settle()
@@ -188,7 +188,7 @@ def test_a_row_is_not_shown_before_its_corrections_are_read(start, tmp_path, mon
     small_cases(tmp_path, "A")
     table = write_rows(tmp_path / "t.csv", [ring_row("1", "A-CC.dcm", diagnosis="benign")])
     first = start().open(table)
-    first.review.relabel(diagnosis="malignant")
+    first.review.labelling.relabel(diagnosis="malignant")
     first.close()
 
     again = start()
@@ -225,7 +225,7 @@ def test_a_label_reaches_the_view_that_was_not_decoded_yet(start, tmp_path, monk
     program = start()
     program.review.open([table])
     program.until(lambda: program.review.selected)
-    program.review.relabel(diagnosis="malignant")
+    program.review.labelling.relabel(diagnosis="malignant")
     hold.release()
     assert [outline.labels.diagnosis for outline in program.settle().outlines] == ["malignant", "malignant"]
     command("export", table, "-o", tmp_path / "out")
@@ -272,7 +272,7 @@ def test_a_second_click_before_the_first_is_answered_makes_no_second_finding(pro
 def test_keys_pressed_on_a_click_that_finds_no_mass_go_to_the_outline_if_it_is_kept(program, phantom, monkeypatch):
     monkeypatch.setattr(Measured, "holds_mass", lambda _: False)
     click(program, phantom)
-    program.review.relabel(diagnosis="normal")
+    program.review.labelling.relabel(diagnosis="normal")
     program.settle().review.keep_no_mass()
     assert [outline.labels.diagnosis for outline in program.outlines] == ["normal"]
 

@@ -103,7 +103,7 @@ def test_a_locked_store_is_named_and_even_a_mark_keeps_the_program_from_quitting
 def test_a_cut_off_store_stops_commands_and_is_set_aside_by_the_review(start, images, home, command, tmp_path, size):
     table = write_rows(images / "t.csv", [ring_row("1", "A-CC.dcm", diagnosis="benign")])
     program = start().open(table)
-    program.review.relabel(diagnosis="malignant")
+    program.review.labelling.relabel(diagnosis="malignant")
     program.close()
     os.truncate(home / "annotations.sqlite", size)
     damaged = (home / "annotations.sqlite").read_bytes()

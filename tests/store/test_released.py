@@ -76,7 +76,7 @@ def test_a_store_opens_with_its_links_marks_and_flags(study, home, start):
     names = [outline.row.name for outline in program.go("B").outlines]
     assert sorted(names) == ["redrawn", "relabelled", "untouched"]
     review.select(program.outlines[names.index("redrawn")].id)
-    review.relabel(diagnosis="normal")
+    review.labelling.relabel(diagnosis="normal")
     assert program.outlines[names.index("untouched")].labels.diagnosis == "normal"
     assert program.go("C").outlines[0].labels.diagnosis == "malignant"
     assert program.image().spacing.xy.tolist() == [0.3, 0.4]

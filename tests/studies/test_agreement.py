@@ -214,7 +214,7 @@ def test_annotation_files_count_neither_a_copy_nor_an_older_state(agree, start, 
     bob.draw(10, diagnosis="benign")
     ann.send_to(bob, tmp_path / "ann.mvann")
     bob.review.select(next(one.id for one in bob.outlines if one.image == bob.image("MLO").identity))
-    bob.review.relabel(diagnosis="benign")
+    bob.review.labelling.relabel(diagnosis="benign")
     ann.review.select(ann.outlines[0].id)
     ann.review.correct("Redraw", circle(8, (20, 20), 12))
     files = [tmp_path / f"{name}.mvann" for name in ("ann", "bob")]

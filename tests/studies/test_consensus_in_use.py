@@ -100,7 +100,7 @@ def test_a_further_reader_undoes_no_curation(lead, reader, export, writer):
 def test_a_curators_biopsy_does_not_pass_to_a_new_diagnosis(lead, export, writer):
     add_source(writer, export()[0])
     writer.relabel(writer.library.ids(), proof="biopsy")
-    select(lead, "consensus").relabel(diagnosis="malignant")
+    select(lead, "consensus").labelling.relabel(diagnosis="malignant")
     lead.settle()
     assert "diagnosis" in [one.field for one in add_source(writer, export()[0]).conflicts]
     assert in_use(writer) == [("benign", "biopsy")] * 2
@@ -150,10 +150,10 @@ def test_settling_a_table_keeps_its_curated_row(images, writer, command, tmp_pat
 def test_review_opens_on_the_consensus_and_its_proof_is_exported_and_kept(lead, reader, export):
     lead.go("B").go("A")
     assert lead.review.selected.is_consensus
-    lead.review.step_label("proof")
+    lead.review.labelling.step_label("proof")
     other = next(one for one in consensus_in(lead) if one.id != lead.review.selected.id)
     lead.review.select(other.stands_for[0])
-    lead.review.relabel(proof="follow-up")
+    lead.review.labelling.relabel(proof="follow-up")
     assert lead.review.selected.id == other.id
     assert not any(one.copy_of for one in lead.settle().outlines)
 
@@ -168,9 +168,9 @@ def test_a_consensus_gets_its_readers_biopsy_back_with_that_diagnosis(start, ima
     table = write_rows(images / "t.csv", rows)
     command("agreement", table, "-o", tmp_path / "out", "--settle", "majority")
     review = select(start().open(table), "consensus")
-    review.relabel(diagnosis="benign")
+    review.labelling.relabel(diagnosis="benign")
     assert review.selected.labels.proof == "opinion"
-    review.relabel(diagnosis="malignant")
+    review.labelling.relabel(diagnosis="malignant")
     assert review.selected.labels.proof == "biopsy"
 
 

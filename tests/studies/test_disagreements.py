@@ -100,7 +100,7 @@ def test_it_is_undone_redone_and_there_after_a_restart_and_no_reading_changes(an
 def test_a_later_edit_brings_it_back_and_a_note_does_not(ann, bob, file):
     queue_of(ann).settle_all(Choice(Rule.MAJORITY, "ann"))
     ann.settle()
-    bob.review.type_notes("look again")
+    bob.review.labelling.type_notes("look again")
     bob.send_to(ann, file)
     assert states(ann) == ["majority", "majority"]
 
@@ -219,8 +219,8 @@ def test_linked_views_are_settled_to_one_diagnosis_and_exported_as_one_lesion(
 def test_readers_of_one_given_table_are_compared_only_in_what_they_set(start, bob, images, file, command, tmp_path):
     table = write_rows(images / "t.csv", [ring_row("1", "A-CC.dcm", diagnosis="malignant", proof="biopsy")])
     ann = start().open(table)
-    ann.review.relabel(margin="obscured")
-    bob.open(table).review.relabel(margin="spiculated")
+    ann.review.labelling.relabel(margin="obscured")
+    bob.open(table).review.labelling.relabel(margin="spiculated")
     bob.send_to(ann, file)
     (finding,) = queue_of(ann).findings
     assert finding.difference == "margin"

@@ -9,9 +9,9 @@ from mammoview.gui.widgets import dialogs
 from mammoview.gui.widgets.basic import choice
 from mammoview.model.findings import Outline
 from mammoview.retrieval.measured import Measured
+from mammoview.review.labelling import COMMIT_FIRST
 from mammoview.review.proven import ProvenMasses, Question
 from mammoview.review.retracting import Retractions
-from mammoview.review.state import COMMIT_FIRST
 from mammoview.review.to_library import Addition, lacks_proof, propose, views_to_add
 
 _PROOFS = {"opinion": "An opinion: it will not vote", "biopsy": "Biopsy", "follow-up": "Follow-up"}
@@ -132,7 +132,7 @@ class AddToLibrary:
     def _report(self, addition: Addition) -> None:
         verb = "Updated in" if addition.differences else "Added to"
         text = f"{verb} {addition.writer.library.path.name}."
-        if not all(proposal.entry.labels.proven for proposal in addition.proposals):
+        if not all(proposal.entry.labels.voting_diagnosis for proposal in addition.proposals):
             text += " Without a proven diagnosis it will not vote."
         if addition.lacks_a_mass:
             text += " Check it: no mass was found in its outline."

@@ -66,7 +66,9 @@ class LesionPanel(QStackedWidget):
 
     @property
     def handlers(self) -> Handlers:
-        steps = {f"label.{name}": partial(self._review.step_label, name) for name in ("shape", "margin", "birads")}
+        steps = {
+            f"label.{name}": partial(self._review.labelling.step_label, name) for name in ("shape", "margin", "birads")
+        }
         own = {"label.notes": self._type_notes, "label.suggested": self._accept_suggestion}
         return {**self.labels.handlers, **steps, **own}
 
@@ -85,7 +87,7 @@ class LesionPanel(QStackedWidget):
         self.labels.stepped.connect(self._step_label)
         self.notes = QLineEdit(placeholderText="Kept out of libraries")
         self.notes.setToolTip("Kept out of libraries and de-identified exports")
-        self.notes.textEdited.connect(self._review.type_notes)
+        self.notes.textEdited.connect(self._review.labelling.type_notes)
         self.notes.returnPressed.connect(self.typed)
         self.labels.rows.addRow(label("Notes", "dim"), self.notes)
         self.origin = label(role="small", wrap=True)
@@ -102,10 +104,10 @@ class LesionPanel(QStackedWidget):
 
     def _set_label(self, name: str, word: str) -> None:
         self.diagnosis_fold.show_for_now()
-        self._saying_what_changes(partial(self._review.relabel, **{name: word}))
+        self._saying_what_changes(partial(self._review.labelling.relabel, **{name: word}))
 
     def _step_label(self, name: str) -> None:
-        self._saying_what_changes(partial(self._review.step_label, name))
+        self._saying_what_changes(partial(self._review.labelling.step_label, name))
 
     def _saying_what_changes(self, relabel: Callable[[], object]) -> None:
         """A digit that was meant for the palette must not change a label unnoticed."""
@@ -138,7 +140,7 @@ class LesionPanel(QStackedWidget):
         if not selected.is_mass:
             self._session.tell("Only a mass gets a suggested shape and margin.")
         elif words := self._answers.suggested_words:
-            self._review.relabel(**words)
+            self._review.labelling.relabel(**words)
         elif not self._visibility.shows_suggestions(selected):
             self._session.tell("Suggestions are hidden while you read blind, and in teaching mode until you answer.")
         else:

@@ -13,7 +13,7 @@ from mammoview.gui.viewer.pane import Pane
 from mammoview.gui.viewer.viewer import Viewer
 from mammoview.gui.widgets.basic import column, label, panel, row
 from mammoview.review.describing import CATEGORY_TERMS, KIND_TERMS, SHIFT, Describing, Term, descriptor_terms
-from mammoview.review.state import COMMIT_FIRST
+from mammoview.review.labelling import COMMIT_FIRST
 
 _CLOSING_KEYS = (Qt.Key.Key_Return, Qt.Key.Key_Enter, Qt.Key.Key_Escape, Qt.Key.Key_Comma)
 _COMMAND_MODIFIERS = (

@@ -148,7 +148,7 @@ class Reporter:
 
     def set_finding_category(self, outline: Outline, category: str) -> None:
         self._review.reveal(outline)
-        self._review.relabel(birads=category)
+        self._review.labelling.relabel(birads=category)
 
     def finish(self, go_on: Callable[[StudyReport], object]) -> None:
         """Call each breast with no finding negative. If that completes the report, make it final and `go_on`."""

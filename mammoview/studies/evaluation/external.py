@@ -118,7 +118,7 @@ def _measured(
 def _if_proven(row: Record | Skipped) -> Record | Skipped:
     if isinstance(row, Skipped):
         return row
-    if row.labels.proven not in _PROVEN:
+    if row.labels.voting_diagnosis not in _PROVEN:
         return Skipped(row.where, "it is not proven benign or malignant", fault=False)
     return row.absolute()
 
@@ -129,7 +129,7 @@ def _measure(record: Record, prompt: str, metrics: Sequence[OwnMetric], by_shape
     identifiers = lesion.image.header.identifiers if lesion.image else ()
     dataset = record.dataset or (dataset_of(lesion.image.header) if lesion.image else "")
     query = lesion.query(record.patient, record.mass)
-    return _Lesion(record.id, record.labels.proven, query, vectors, identifiers, dataset)
+    return _Lesion(record.id, record.labels.voting_diagnosis, query, vectors, identifiers, dataset)
 
 
 def _as_input(table: Path, lesions: Sequence[_Lesion]) -> Input:

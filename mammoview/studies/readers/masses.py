@@ -43,7 +43,7 @@ def masses_of(table: Path, batch: Batch, outcome: Outcome, *, as_written: bool) 
     masses = []
     for rows in views.values():
         rows = [row for row in rows if row.approved] + [row for row in rows if not row.approved]
-        truths = {row.labels.proven for row in rows} - {""}
+        truths = {row.labels.voting_diagnosis for row in rows} - {""}
         if len(truths) > 1:
             outcome.skipped.append(Skipped(rows[0].where, f"the views of {rows[0].mass} differ in diagnosis"))
         elif not truths & set(TRUTHS):

@@ -104,9 +104,9 @@ def test_a_tables_category_counts_only_once_the_reader_has_given_it(read, cases)
     write_rows(cases.parent / "rows.csv", [ring_row("r", cases / "B-CC.dcm", birads="5")])
     program = read(cases.parent / "rows.csv")
     assert program.reporter.assessment.findings == []
-    program.review.relabel(shape="round")
+    program.review.labelling.relabel(shape="round")
     assert finish(program).problems == ("Finding 1 has no category of yours.",)
-    program.review.relabel(birads="5")
+    program.review.labelling.relabel(birads="5")
     assert finish(program).status == "final"
     assert summary(program, "B") == Summary("final", ("mass",), (("L", "5"),))
 
@@ -122,7 +122,7 @@ def test_a_colleagues_category_is_never_the_readers_and_is_hidden_when_blind(rea
     assert summary(bob) == Summary()
     assert bob.reporter.colleagues["ann"].overall == "5"
     bob.review.select(bob.outlines[0].id)
-    bob.review.relabel(shape="oval")
+    bob.review.labelling.relabel(shape="oval")
     assert categories(bob) == {"R": "", "L": ""}
     bob.review.visibility.switch(Mode.BLIND, True)
     assert bob.reporter.colleagues == {}
@@ -266,7 +266,7 @@ def test_normal_tissue_with_a_suspicious_category_is_no_final_report(read, cases
     program = read(cases)
     program.draw(birads="5")
     finish(program)
-    program.review.relabel(diagnosis="normal")
+    program.review.labelling.relabel(diagnosis="normal")
     assert program.reporter.assessment.status == "draft"
 
 
@@ -321,6 +321,6 @@ def test_linked_views_that_disagree_are_described_again_before_they_are_reported
     assert finish(program).status == "draft"
     assert other_word in program.said[-1]
 
-    program.review.describe({name: other_word})
+    program.review.labelling.describe({name: other_word})
     assert finish(program).status == "final"
     assert getattr(program.reporter.report.findings[0].labels, name) == other_word
