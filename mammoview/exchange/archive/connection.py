@@ -9,6 +9,7 @@ from contextlib import suppress
 from typing import Any, TypeVar
 
 from pynetdicom import AE, Association, evt
+from pynetdicom.pdu import A_ASSOCIATE_RJ
 from pynetdicom.presentation import PresentationContext
 
 from mammoview.exchange.archive.base import Tick
@@ -49,11 +50,13 @@ class Connection:
             (evt.EVT_CONN_CLOSE, self._closed),
             (evt.EVT_DATA_RECV, self._heard),
             (evt.EVT_DATA_SENT, self._heard),
+            (evt.EVT_PDU_RECV, self._note_rejection),
         ]
         """For every association of this entity, those that the archive opens too."""
         self._associations: list[Association] = []
         self._last_traffic = time.monotonic()
         self._is_closed = False
+        self._rejection = ""
 
     def associate(
         self, host: str, port: int, title: str, contexts: Sequence[PresentationContext], roles: Sequence[Any] = ()
@@ -67,10 +70,8 @@ class Connection:
             raise MammoviewError("the archive's host name cannot be found") from None
         if association.is_established or association.rejected_contexts:
             return association
-        if association.is_rejected:
-            answer: Any = association.acceptor.primitive
-            cause = _REJECTIONS.get((answer.result_source, answer.diagnostic), "refused; check both AE titles")
-            raise MammoviewError(f"the archive {cause}")
+        if self._rejection:
+            raise MammoviewError(f"the archive {self._rejection}")
         if not self._associations:
             raise MammoviewError("the archive cannot be reached; check its host and port")
         raise MammoviewError("the archive closed the connection; check that the port is its DICOM port")
@@ -110,6 +111,12 @@ class Connection:
     def _closed(self, event: evt.Event) -> None:
         if event.assoc.is_requestor:
             self._is_closed = True
+
+    def _note_rejection(self, event: evt.Event) -> None:
+        """pynetdicom loses it if the archive has hung up before the calling thread next runs."""
+        if isinstance(event.pdu, A_ASSOCIATE_RJ):
+            reason: Any = (event.pdu.source, event.pdu.reason_diagnostic)
+            self._rejection = _REJECTIONS.get(reason, "refused; check both AE titles")
 
     def _heard(self, _event: evt.Event) -> None:
         self._last_traffic = time.monotonic()

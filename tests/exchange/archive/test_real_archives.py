@@ -1,5 +1,6 @@
 """Both protocols against Orthanc, and the classic one against DCMTK's servers."""
 
+import time
 from dataclasses import replace
 
 import imagecodecs
@@ -8,6 +9,7 @@ import pydicom
 import pytest
 from pydicom import uid
 from pydicom.encaps import encapsulate
+from pynetdicom.acse import ACSE
 
 from mammoview.exchange.archive.classic import ClassicArchive
 from mammoview.exchange.archive.web import WebArchive
@@ -97,6 +99,18 @@ def test_wrong_titles_are_refused_in_words(orthanc):
         replace(orthanc["get"], title="OTHER").check()
     with pytest.raises(MammoviewError, match="AE title"):
         replace(orthanc["get"], own_title="STRANGER").search("123/45")
+
+
+def test_a_refusal_is_told_even_if_the_archive_has_hung_up_before_it_is_read(orthanc, monkeypatch):
+    send_request = ACSE.send_request
+
+    def send_and_be_slow(acse):
+        send_request(acse)
+        time.sleep(0.3)
+
+    monkeypatch.setattr(ACSE, "send_request", send_and_be_slow)
+    with pytest.raises(MammoviewError, match="AE title"):
+        replace(orthanc["get"], title="OTHER").check()
 
 
 @pytest.mark.parametrize("options", [[], ["--disable-get"]])
