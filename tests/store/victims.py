@@ -49,18 +49,19 @@ def keep_importing(folder, turn, entries, tell):
         tell(" ".join(keys))
 
 
-def killed_after(seconds, work, *arguments):
-    """The ids that the work had said were stored."""
+def killed_after(steps, seconds, work, *arguments):
+    """The ids that the work had said were stored. The seconds run from the end of its first steps."""
     reading, writing = os.pipe()
     child = os.fork()
     if not child:
         work(*arguments, lambda text: os.write(writing, f"{text}\n".encode()))
     os.close(writing)
-    time.sleep(seconds)
-    os.kill(child, signal.SIGKILL)
-    assert os.WIFSIGNALED(os.waitpid(child, 0)[1])
     with os.fdopen(reading) as pipe:
-        return set(pipe.read().split())
+        told = "".join(pipe.readline() for _ in range(steps))
+        time.sleep(seconds)
+        os.kill(child, signal.SIGKILL)
+        assert os.WIFSIGNALED(os.waitpid(child, 0)[1])
+        return set((told + pipe.read()).split())
 
 
 def kills(table, folder, count):
@@ -71,13 +72,14 @@ def kills(table, folder, count):
     edit_count = 0
     lesion_count = 0
     for turn in range(0, int(count), 2):
-        told = killed_after(rng.uniform(0, 0.08), keep_drawing, folder, turn, entries)
+        steps = turn % 3  # So that some work is finished, however slow the machine is.
+        told = killed_after(steps, rng.uniform(0, 0.05), keep_drawing, folder, turn, entries)
         edit_count += len(told)
         store = AnnotationStore(folder / "annotations.sqlite")
         assert told <= {edit.record for edit in store.edits_on([f"image{turn}"]) if edit.field == "contour"}
         store.close()
 
-        told = killed_after(rng.uniform(0, 0.08), keep_importing, folder, turn, entries)
+        told = killed_after(steps, rng.uniform(0, 0.05), keep_importing, folder, turn, entries)
         lesion_count += len(told)
         path = folder / f"{turn // ROUNDS_A_LIBRARY}.mvlib"
         if told or path.exists():
