@@ -6,7 +6,7 @@ import threading
 import time
 from collections.abc import Callable
 from concurrent import futures
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
@@ -19,10 +19,12 @@ from mammoview.model.messages import Messages
 
 T = TypeVar("T")
 Failed = Callable[[BaseException], object]
-Post = Callable[[Callable[[], None]], object]
+Post = Callable[[Callable[[], Any]], object]
 """Takes a call from any thread, and makes it later on the main one, in the order of posting."""
 _SECONDS_FOR_A_PACE = 10
 _NICENESS = 10
+_LONGEST_WAIT_FOR_A_TURN = 0.1
+"""In seconds. The main thread may itself be waiting for the work, as when the program quits."""
 
 
 def ignore(_outcome: object) -> None:
@@ -48,8 +50,10 @@ class WorkQueue:
     def __init__(self, post: Post, failed: Failed, threads: int, *, gives_way: bool = False) -> None:
         self._post = post
         self._failed = failed
+        self._gives_way = gives_way
         self._pool = ThreadPoolExecutor(threads, "mammoview", _give_way if gives_way else None)
         self._wanted: dict[Future[Any], _Callbacks] = {}
+        self._times_dropped = 0
         self.is_closed = False
 
     @property
@@ -59,7 +63,7 @@ class WorkQueue:
     def submit(self, work: Callable[[], T], done: Callable[[T], object] = ignore, failed: Failed | None = None) -> None:
         """A failure is reported to the user, unless `failed` takes it."""
         if not self.is_closed:
-            future = self._pool.submit(work)
+            future = self._pool.submit(self._do, work, self._times_dropped)
             self._wanted[future] = _Callbacks(done, failed or self._failed)
             future.add_done_callback(self._post_answer)
 
@@ -70,6 +74,7 @@ class WorkQueue:
 
     def drop(self) -> None:
         """What has not begun never runs, and what is running is not answered."""
+        self._times_dropped += 1
         for future in self._wanted:
             future.cancel()
         self._wanted.clear()
@@ -85,6 +90,20 @@ class WorkQueue:
         self.is_closed = True
         self.drop()
         self._pool.shutdown(wait=wait)
+
+    def _do(self, work: Callable[[], T], times_dropped_before: int) -> T:
+        if self._gives_way and not self.is_closed:
+            self._wait_for_painting()
+            if self._times_dropped != times_dropped_before:
+                raise CancelledError
+        return work()
+
+    def _wait_for_painting(self) -> None:
+        """Work begun at once would share the interpreter with the step that asked for it, and with its painting."""
+        has_painted = threading.Event()
+        # The step has ended and queued its painting by the time of the first call, so the second comes after that.
+        self._post(partial(self._post, has_painted.set))
+        has_painted.wait(_LONGEST_WAIT_FOR_A_TURN)
 
     def _post_answer(self, future: Future[Any]) -> None:
         if not self.is_closed:  # Else there may be nobody left to post to.

@@ -31,17 +31,9 @@ class _Runtime(QObject):
         window.session.review.images.decoded.connect(self._warm_up)
 
     def _warm_up(self) -> None:
-        """Once the first picture is up, pay what the first click, and the first visit to a workspace, would."""
+        """Once the first picture is up, pay what the first click would."""
         self._window.session.review.images.decoded.disconnect(self._warm_up)
-        self._queue.submit(warm_up, lambda _: self._import_later_views())
-
-    def _import_later_views(self) -> None:
-        """Not beside a scan: each busy thread takes a share of the interpreter from the window."""
-        scanner = self._window.session.review.scanner
-        if scanner.is_scanning:
-            scanner.ended.connect(self._window.import_later_views)
-        else:
-            self._window.import_later_views()
+        self._queue.submit(warm_up)
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if isinstance(event, QFileOpenEvent):

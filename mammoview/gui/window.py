@@ -141,10 +141,6 @@ class MainWindow(QMainWindow):
         self.session.commands.route({**self._handlers, **workspace.handlers})
         return workspace
 
-    def import_later_views(self) -> None:
-        """Ahead of the first visit to one."""
-        self._once_imported(lambda: None)
-
     def restart(self) -> None:
         """Close, and come back with what is open now. The worklist remembers its case."""
         paths = self.session.review.scanner.paths
@@ -251,7 +247,7 @@ class MainWindow(QMainWindow):
         self.statusBar().setSizeGripEnabled(False)
 
     def _once_imported(self, then: Callable[[], object]) -> None:
-        """The later views are imported on a worker, since their plots would hold up the launch or the window."""
+        """The later views are imported on a worker, and only when one is asked for: it would slow a click meanwhile."""
 
         def imported(_: object) -> None:
             self._has_later_views = True

@@ -31,6 +31,7 @@ class OpenLibrary:
         self._messages = background.messages
         self._author = author
         self._reading = background.queue()
+        self._preparing = background.queue(gives_way=True)
         self._editing = background.queue()
         self._update = Job("")
         self._writers: dict[Path, LibraryWriter] = {}
@@ -189,6 +190,7 @@ class OpenLibrary:
         """Edits that were asked for are still made."""
         self._end_update()
         self._reading.close(wait=False)
+        self._preparing.close(wait=False)
         self._editing.finish()
 
     def _wrote(self) -> None:
@@ -203,6 +205,7 @@ class OpenLibrary:
     def _load(self, path: Path | None, *, create: bool = False) -> None:
         self._end_update()
         self._wanted = path
+        self._preparing.drop()
         self._refreshes_under_way = 0  # They are dropped below.
         if path is None:
             self._reading.drop()
@@ -249,10 +252,10 @@ class OpenLibrary:
 
     def _prepare(self, snapshot: LibrarySnapshot) -> None:
         # What an image of unknown pixel size, or two linked views, would otherwise wait for.
-        self._reading.submit(partial(snapshot.search.prepare, sized=False))
-        self._reading.submit(partial(snapshot.search.prepare, by_mass=True))
+        self._preparing.supersede(partial(snapshot.search.prepare, sized=False), ignore)
+        self._preparing.submit(partial(snapshot.search.prepare, by_mass=True))
         if not self.is_being_written:
-            self._reading.submit(partial(keep_fits, snapshot.library.path, snapshot.search))
+            self._preparing.submit(partial(keep_fits, snapshot.library.path, snapshot.search))
 
     def _failed(self, path: Path, error: BaseException) -> None:
         still_open = self.snapshot if self.snapshot and self.snapshot.library.path != path else None

@@ -17,6 +17,7 @@ from pathlib import Path
 from psygnal import Signal
 
 from mammoview.batch.background import Background, WorkQueue, ignore
+from mammoview.imaging.formats.jpeg2000 import spare_a_core
 from mammoview.imaging.mammogram import Mammogram
 from mammoview.review.hanging import FAMILIES, Hanging, Slot, hangings
 from mammoview.review.images import ImageCache
@@ -265,7 +266,7 @@ class CaseImages:
         """A failure here is reported when the image is asked for."""
         for view, frame in slices:
             if not self._cache.ready(view, frame):
-                self._ahead.submit(partial(decode, view, frame), ignore, ignore)
+                self._ahead.submit(partial(_sparing_a_core, decode, view, frame), ignore, ignore)
 
     def _load_other_hangings(self) -> None:
         later_steps = self.steps[self.step + 1 :] + self.steps[: self.step]
@@ -294,3 +295,9 @@ class CaseImages:
         """How many more images fit in memory without pushing out the next case."""
         largest = max(slot.view.header.rows * slot.view.header.columns for slot in self.slots) * _BYTES_A_PIXEL
         return min(max(self._cache.budget // largest - 2 * len(self.slots), 0), _MOST_IMAGES_AHEAD)
+
+
+def _sparing_a_core(decode: Callable[[View, int], object], view: View, frame: int) -> None:
+    """Two run at once. With far more threads than cores, the one that has the interpreter waits for a core."""
+    spare_a_core()
+    decode(view, frame)

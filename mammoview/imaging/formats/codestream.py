@@ -15,6 +15,7 @@ HEADER_BYTES = 1 << 16
 
 _JPEG_START = b"\xff\xd8"
 _END = b"\xff\xd9"
+_LONGEST_TRAILER = 64
 _JPEG_LS = 0xF7
 _SCAN = 0xDA
 _LOSSLESS_MARKERS = {0xC3, 0xCB, _JPEG_LS}
@@ -33,7 +34,8 @@ def check(data: bytes, shape: tuple[int, int]) -> None:
         pixel_bytes = 4 * jpeg2000.channels_of(data)  # Its decoder works in 32 bits.
     else:
         return
-    if _END not in data.rstrip(b"\0")[-64:]:
+    end = data.rfind(_END)
+    if end < 0 or len(data[end:].rstrip(b"\0")) > _LONGEST_TRAILER:
         raise MammoviewError("the compressed pixel data are cut off")
     if size != shape:
         raise MammoviewError(f"Rows and Columns say {shape}, but the compressed pixel data say {size}")

@@ -5,6 +5,7 @@ import struct
 from contextvars import ContextVar
 
 import imagecodecs
+import numpy as np
 
 from mammoview.model.arrays import Array
 from mammoview.model.maths import ceil_div
@@ -56,9 +57,9 @@ def is_irreversible(data: bytes) -> bool:
     return segments[_CODING][_WAVELET] == 0
 
 
-def decode(data: bytes) -> Array:
+def decode(data: bytes | Array) -> Array:
     threads = max((os.cpu_count() or 1) - _spared_cores.get(), 1)
-    return imagecodecs.jpeg2k_decode(data, numthreads=threads)
+    return imagecodecs.jpeg2k_decode(data, numthreads=threads)  # type: ignore[arg-type]  # It takes any buffer.
 
 
 def spare_a_core() -> None:
@@ -79,8 +80,10 @@ def decode_reduced(data: bytes, shape: tuple[int, int]) -> Array | None:
         return None
     _reduce(segments)
     header = b"".join(bytes([0xFF, marker]) + (len(body) + 2).to_bytes(2) + body for marker, body in segments.items())
+    # Unlike joining bytes, this leaves the interpreter free while it copies megabytes.
+    stream = np.concatenate([np.frombuffer(_START + header, np.uint8), np.frombuffer(data, np.uint8)[tiles_start:]])
     try:
-        return decode(_START + header + data[tiles_start:])
+        return decode(stream)
     except imagecodecs.Jpeg2kError:
         return None
 
