@@ -13,6 +13,7 @@ _INTERVAL_MS = 40
 _TURNS_BETWEEN_FULL_COLLECTIONS = 250
 _MOST_NEW_OBJECTS = 8000
 MOST_WATCHED_OBJECTS = 20_000
+_MOST_OBJECTS_A_COLLECTION = 50_000
 
 
 class GarbageCollector(QObject):
@@ -44,8 +45,10 @@ class GarbageCollector(QObject):
             return
         self._turns = 0
         self._new_objects = 0
-        gc.collect()
-        if len(gc.get_objects()) > MOST_WATCHED_OBJECTS:
+        is_too_many_to_look_at = made_since_last_turn > _MOST_OBJECTS_A_COLLECTION
+        if not is_too_many_to_look_at:
+            gc.collect()
+        if is_too_many_to_look_at or len(gc.get_objects()) > MOST_WATCHED_OBJECTS:
             gc.freeze()
             self._may_have_frozen_garbage = True
 

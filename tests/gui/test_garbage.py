@@ -49,3 +49,14 @@ def test_many_survivors_are_not_looked_at_until_the_user_is_elsewhere(collector,
     assert one() is not None
     qapp.applicationStateChanged.emit(Qt.ApplicationState.ApplicationInactive)
     assert one() is None
+
+
+def test_a_flood_of_new_objects_is_not_looked_at_even_once(collector, qapp):
+    garbage = weakref.ref(Cycle())
+    flood = [Cycle() for _ in range(100_000)]
+    collector.collect()
+    assert garbage() is not None
+
+    qapp.applicationStateChanged.emit(Qt.ApplicationState.ApplicationInactive)
+    assert garbage() is None
+    assert flood[-1].itself is flood[-1]

@@ -228,6 +228,7 @@ class LesionPanel(QStackedWidget):
         self.summary.show_measures(outline, own)
         self.measures.setVisible(outline.is_mass)
         self.measures.show_measures(own.measures if own else None, snapshot.ranges if snapshot else {})
-        self.readers_fold.setVisible(bool(found and found.rival))
         if found and own and found.rival and found.rival_measured:
             self.readers.compare(outline.kind, own, found.rival_measured, found.rival.author)
+        # Only now, since Qt lays out a visible widget again for each label that is shown in it.
+        self.readers_fold.setVisible(bool(found and found.rival))

@@ -6,6 +6,7 @@ from functools import partial
 
 from psygnal import Signal
 
+from mammoview.batch.progress import Progress
 from mammoview.model.wording import counted
 from mammoview.review import merging
 from mammoview.review.history import CaseHistory, Step
@@ -151,6 +152,12 @@ class DisagreementQueue:
 
     def settle_all(self, choice: Choice) -> None:
         """Those that wait, as one step. Ties go on waiting."""
+        findings = self.findings
+
+        def propose_each(progress: Progress) -> list[Proposal]:
+            proposals = propose_all(findings, choice, progress)
+            settling_values(one for one in proposals if not one.obstacle)  # So that each is spelled out on the worker.
+            return proposals
 
         def proposed(proposals: list[Proposal]) -> None:
             waiting = {_as_read(finding) for finding in self.waiting}  # Something may have changed meanwhile.
@@ -163,7 +170,7 @@ class DisagreementQueue:
             if left:
                 self.select(left[0])
 
-        self._review.background.jobs.start("Settling", partial(propose_all, self.findings, choice), proposed)
+        self._review.background.jobs.start("Settling", propose_each, proposed)
 
     def reopen(self) -> None:
         finding = self.selected

@@ -7,6 +7,7 @@ from enum import StrEnum
 
 from mammoview.batch.progress import Progress, silent
 from mammoview.imaging.fusion import majority_contour, staple_contour
+from mammoview.model.cached import cached_property
 from mammoview.model.contour import Contour
 from mammoview.model.edits import Place
 from mammoview.model.errors import MammoviewError
@@ -69,7 +70,8 @@ class Proposal:
         others = [labels for labels in self.finding.proven if labels.diagnosis != diagnosis]
         return f"{others[0].proof} has shown it to be {others[0].diagnosis}" if others else ""
 
-    def as_consensus(self) -> Consensus:
+    @cached_property
+    def consensus(self) -> Consensus:
         finding = self.finding
         members = [opinion for opinion in finding.opinions if opinion.outline]
         labels = self.labels
@@ -88,6 +90,11 @@ class Proposal:
             seen=tuple(sorted(finding.seals_on_its_image - {opinion.seal for opinion in members})),
             has_own_proof=labels.proof in PROVEN_BY and labels.proof not in readers_proofs,
         )
+
+    @cached_property
+    def values(self) -> Values:
+        """The field that stores it."""
+        return {self.consensus.place: self.consensus.value}
 
 
 def propose(finding: SharedFinding, choice: Choice) -> Proposal:
@@ -178,9 +185,9 @@ def settling_values(proposals: Iterable[Proposal]) -> tuple[Values, Values]:
     values: Values = {}
     groundwork: Values = {}
     for proposal in proposals:
-        consensus = proposal.as_consensus()
+        consensus = proposal.consensus
         outdated |= {earlier.place: None for earlier in proposal.finding.stored}
-        values[consensus.place] = consensus.value
+        values |= proposal.values
         if size := proposal.finding.image.size:
             groundwork[Place(consensus.id, "image size", consensus.image)] = list(size)
     return outdated | values, groundwork
