@@ -3,6 +3,7 @@
 import itertools
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 
 from mammoview.imaging.polygons import overlap
@@ -70,16 +71,16 @@ class FeatureMap:
 
 
 def feature_map(search: Search) -> FeatureMap:
-    from sklearn.decomposition import PCA
-    from sklearn.neighbors import NearestNeighbors
-
     pool = search.pool()
     rows = np.flatnonzero(pool.usable)
     rows = rows[:: len(rows) // _MAP_POINTS + 1]
     if len(rows) < 3:
         return FeatureMap(rows, np.zeros((len(rows), 2)), np.ones(len(rows)))
 
-    vectors = pool.space().points[rows]
-    distances, _ = NearestNeighbors(n_neighbors=min(_MAP_NEIGHBOURS, len(rows) - 1)).fit(vectors).kneighbors()
+    # OpenCV is loaded already. Loading scikit-learn for this would take five times as long as the map.
+    vectors = pool.space().points[rows].astype(np.float32)
+    nearest = min(_MAP_NEIGHBOURS + 1, len(rows))  # Each lesion is its own nearest.
+    distances, _ = cv2.batchDistance(vectors, vectors, cv2.CV_32F, normType=cv2.NORM_L2, K=nearest)
     ranks = distances[:, -1].argsort().argsort()
-    return FeatureMap(rows, PCA(2, random_state=0).fit_transform(vectors), ranks / len(rows))
+    mean, axes = cv2.PCACompute(vectors, None, maxComponents=2)
+    return FeatureMap(rows, cv2.PCAProject(vectors, mean, axes), ranks / len(rows))
