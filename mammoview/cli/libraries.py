@@ -148,18 +148,19 @@ def evaluate(
     as_written: support.AsWritten = False,
 ) -> None:
     """Measure a library on its own held-out patients, or on a table: summary.json, tables, figures and a report."""
-    from mammoview.studies.evaluation.external import evaluate_on_table
-    from mammoview.studies.evaluation.library import evaluate_library
-
     if not table and (prompt or as_written):
         raise typer.BadParameter("--prompt and --as-written are for --table")
     skipped: list[Skipped] = []
     with running("Evaluating", jobs) as batch:
         if table:
+            from mammoview.studies.evaluation.external import evaluate_on_table
+
             report, skipped = evaluate_on_table(
                 library, table, k, batch, metrics=metric or [], prompt=str(prompt or ""), as_written=as_written
             )
         else:
+            from mammoview.studies.evaluation.library import evaluate_library
+
             report = evaluate_library(library, k, batch.progress, metrics=metric or [])
         report.write(out)
     finish("\n".join([*report.warnings, f"The report is {out / 'report.html'}"]), skipped)

@@ -51,3 +51,10 @@ def roc_curve(truth: Mask, scores: Array) -> tuple[Array, Array]:
     with np.errstate(invalid="ignore"):  # A class that is absent has no fractions.
         false_positive, true_positive = called_positive / called_positive[:, -1:]
     return false_positive, true_positive
+
+
+def corners_of(x: Array, y: Array) -> tuple[Array, Array]:
+    """The same curve, without the points within its level and upright runs. Those are most, and slow to draw."""
+    is_corner = np.ones(len(x), bool)
+    is_corner[1:-1] = (x[:-2] != x[2:]) & (y[:-2] != y[2:])
+    return x[is_corner], y[is_corner]

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from mammoview.batch.ahead import ahead
 from mammoview.exchange.report import Chart, Series, Sheet, Style, diagonal
 from mammoview.model.arrays import Array, Mask
 from mammoview.retrieval.metrics import title_of
@@ -15,7 +16,7 @@ from mammoview.retrieval.reliability import HeldOutAnswers
 from mammoview.stats.binormal import binormal
 from mammoview.stats.delong import delong_test
 from mammoview.stats.intervals import auc_interval
-from mammoview.stats.roc import auc, roc_curve
+from mammoview.stats.roc import auc, corners_of, roc_curve
 from mammoview.stats.sampling import thinned
 
 VIEWS_JOINED = "by_lesion"
@@ -56,7 +57,7 @@ class Scores:
 
 def roc_chart(name: str, title: str, curves: Mapping[str, tuple[Array, Array]]) -> Chart:
     """From each curve's truth and scores."""
-    series = [Series(label, *roc_curve(truth, scores)) for label, (truth, scores) in curves.items()]
+    series = [Series(label, *corners_of(*roc_curve(truth, scores))) for label, (truth, scores) in curves.items()]
     return Chart(name, title, "False-positive fraction", "True-positive fraction", [*series, diagonal()])
 
 
@@ -107,16 +108,9 @@ def _size_curve(pool: ReferencePool, from_all: HeldOutAnswers, k: int) -> Series
     owners, owner = np.unique(pool.library.owner, return_inverse=True)
     place = np.random.default_rng(0).permutation(len(owners))[owner] / len(owners)
     queries = thinned(from_all.rows, _MOST_QUERIES)
-    sizes = []
-    areas = []
-    for share in _SHARES_OF_PATIENTS:
-        voters = pool.voters & (place < share)
-        if voters.sum() < _FEWEST_REFERENCES:
-            continue
-        smaller = pool.with_voters(voters)
-        held_out = smaller.answer_held_out(queries, k)
-        sizes.append(voters.sum())
-        areas.append(auc(held_out.truth, held_out.score))
-    sizes.append(pool.voters.sum())
-    areas.append(auc(from_all.truth, from_all.score))
+    subsets = [pool.voters & (place < share) for share in _SHARES_OF_PATIENTS]
+    subsets = [voters for voters in subsets if voters.sum() >= _FEWEST_REFERENCES]
+    answers = [*ahead(lambda voters: pool.with_voters(voters).answer_held_out(queries, k), subsets), from_all]
+    sizes = [voters.sum() for voters in (*subsets, pool.voters)]
+    areas = [auc(held_out.truth, held_out.score) for held_out in answers]
     return Series(title_of(pool.metric), sizes, areas, Style.LINE_AND_POINTS)
