@@ -23,6 +23,8 @@ T = TypeVar("T")
 _CHUNK = 4
 _WORTH_A_PROCESS = 30
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"), "1")
+_KEEP_FREED_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(32 << 20), "MALLOC_TRIM_THRESHOLD_": str(128 << 20)}
+"""Else glibc hands each image's memory back, and a tenth of a worker's time goes on getting it again."""
 
 
 @dataclass(frozen=True)
@@ -80,7 +82,7 @@ def _processes(count: int) -> Iterator[Executor]:
         executor = ProcessPoolExecutor(count, multiprocessing.get_context("spawn"), _start_worker, (workers_end,))
     else:  # It needs no `if __name__ == "__main__"` in a user's script.
         executor = loky.ProcessPoolExecutor(
-            count, timeout=30, initializer=_start_worker, initargs=(workers_end,), env=_ONE_THREAD
+            count, timeout=30, initializer=_start_worker, initargs=(workers_end,), env=_ONE_THREAD | _KEEP_FREED_MEMORY
         )
     try:
         yield executor

@@ -80,4 +80,5 @@ def write_png(path: Path, pixels: Array) -> None:
     """A mask is written as 0 and 255."""
     with replacing(path) as draft:
         grey = pixels.view(np.uint8) * np.uint8(255) if pixels.dtype == bool else np.ascontiguousarray(pixels)
-        draft.write_bytes(imagecodecs.png_encode(grey, level=1, filter=0 if pixels.dtype == bool else None))
+        row_filter = imagecodecs.PNG.FILTER.NONE if pixels.dtype == bool else None
+        draft.write_bytes(imagecodecs.png_encode(grey, level=1, filter=row_filter))
