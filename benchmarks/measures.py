@@ -1,6 +1,7 @@
 """A mass's measures and texture, beside pyradiomics and mahotas."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 import cv2
@@ -22,7 +23,9 @@ def measuring(scratch: Path) -> Iterator[Figure]:
     pixels = cv2.getRectSubPix(one.pixels.astype(np.float32), (512, 512), tuple(mass.centroid)).astype(np.uint16)
     contour = Contour((mass.points - mass.centroid) * 250 / mass.box.size.max() + 255.5)
     np.save(scratch / "region.npy", np.stack([pixels, fill(contour, pixels.shape)]))
-    ours = seconds(lambda: measure_on(Phantom(pixels, 0.1, "L", "CC", []).image(), contour), 15)
+    # Both sides have the image made beforehand. Each of ours is a fresh copy, with nothing worked out on it.
+    image = Phantom(pixels, 0.1, "L", "CC", []).image()
+    ours = seconds(lambda: measure_on(replace(image), Contour(contour.points)), 15)
     yield against(
         "All measures of a 25 mm mass in 512x512",
         ours,
