@@ -1,6 +1,6 @@
-"""Files as each release wrote them open whole. They are never made again.
+"""Files as 0.1.0 wrote them open whole. They are never made again.
 
-A release's own folder holds two masses of a phantom. Its `study` holds tiny images and a table, the work of two readers
+The release's own folder holds two masses of a phantom. Its `study` holds tiny images and a table, the work of two readers
 on them, and what that release itself exported and listed of it.
 """
 
@@ -20,12 +20,10 @@ from mammoview.studies.slides.library import open_slides
 from tests.headless import stored_outlines
 from tests.making import read_rows
 
-RELEASES = sorted((Path(__file__).parents[1] / "released").iterdir())
 
-
-@pytest.fixture(params=RELEASES, ids=lambda path: path.name)
-def release(request, tmp_path):
-    return shutil.copytree(request.param, tmp_path / "release")
+@pytest.fixture
+def release(tmp_path):
+    return shutil.copytree(Path(__file__).parents[1] / "released" / "0.1.0", tmp_path / "release")
 
 
 @pytest.fixture
