@@ -1,7 +1,7 @@
 """Files as 0.1.0 wrote them open whole. They are never made again.
 
-The release's own folder holds two masses of a phantom. Its `study` holds tiny images and a table, the work of two readers
-on them, and what that release itself exported and listed of it.
+The release's own folder holds two masses of a phantom. Its `study` holds tiny images and a table, the work of two
+readers on them, and what that release itself exported and listed of it.
 """
 
 import json
