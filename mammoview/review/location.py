@@ -45,7 +45,7 @@ class Locations:
 
     def __init__(self, review: "Review") -> None:
         self._review = review
-        self._queue = review.background.queue()
+        self._queue = review.background.queue(gives_way=True)
         self._found: dict[tuple[object, ...], Landmarks | None] = {}
         """None while they are being looked for."""
         review.case_opened.connect(self._forget)
