@@ -8,6 +8,7 @@ import imagecodecs
 import numpy as np
 from PIL import BmpImagePlugin, Image, JpegImagePlugin, PngImagePlugin, PpmImagePlugin
 
+from mammoview.imaging.formats import jpeg
 from mammoview.imaging.formats.base import Reader, untagged_header
 from mammoview.imaging.formats.samples import as_codes, one_channel
 from mammoview.imaging.grey import Grey
@@ -64,9 +65,11 @@ class Jpeg(Reader):
             check_bytes(picture.height * picture.width * (2 if picture.mode == "L" else 6))  # With the decoder's own.
 
     def read(self, frame: int) -> tuple[Array, Grey]:
-        # Pillow refuses a cut-off stream, which the other decoders fill with grey.
+        # Pillow refuses a stream with no end marker, which the other decoders fill with grey.
         with JpegImagePlugin.JpegImageFile(self.header.path) as picture:
-            return _plain(np.asarray(picture.convert("L")))
+            pixels = np.asarray(picture.convert("L"))
+        jpeg.check_is_whole(self.header.path.read_bytes(), pixels, precision=8)
+        return _plain(pixels)
 
 
 def _header(path: Path, picture: Image.Image, **known: Any) -> Header:
