@@ -254,7 +254,11 @@ class Combiner:
         entry = incoming.entry
         take_incoming = self._take_incoming
         choose = partial(choice_for, is_its_row=is_its_row, is_merge=self._is_merge, take_incoming=take_incoming)
-        choices = {name: choose(known, entry, name) for name in fields.differing(known, entry)}
+        choices = {
+            name: choose(known, entry, name)
+            for name in fields.differing(known, entry)
+            if not fields.is_only_spelled_otherwise(known, entry, name)
+        }
         for name in choices.keys() & {*incoming.corrected, *incoming.edited}:
             if is_its_row and fields.is_corrected_by(known, name, author):  # They have changed or undone it.
                 choices[name] = Choice.TAKE

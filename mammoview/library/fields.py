@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from mammoview.imaging.polygons import overlap
 from mammoview.model.ids import id_from, new_id
+from mammoview.model.labels import DESCRIPTORS
 from mammoview.store.entry import LIBRARY_LABELS, Cause, Change, Entry
 from mammoview.store.pseudonyms import reader_pseudonym
 from mammoview.store.record_fields import fingerprint
@@ -32,6 +33,11 @@ def value_of(entry: Entry, field: str) -> object:
 
 def differing(one: Entry, other: Entry) -> list[str]:
     return [field for field in FIELDS if value_of(one, field) != value_of(other, field)]
+
+
+def is_only_spelled_otherwise(one: Entry, other: Entry, field: str) -> bool:
+    """As ILL_DEFINED and indistinct are."""
+    return field in DESCRIPTORS and one.labels.words_of(field) == other.labels.words_of(field)
 
 
 def with_fields(entry: Entry, source: Entry, fields: Iterable[str]) -> Entry:

@@ -108,6 +108,12 @@ def test_an_import_updates_what_the_table_changed_and_keeps_what_was_set_by_hand
     assert diagnoses(mine) == ["benign"] * 3
 
 
+def test_another_spelling_of_a_label_is_no_conflict(mine, source):
+    mine.relabel(["a"], margin="indistinct", shape="oval")
+    report = add_source(mine, write_rows(source, [ROWS[0] | {"margin": "ILL_DEFINED", "shape": "ROUND"}]))
+    assert [conflict.field for conflict in report.conflicts] == ["shape"]
+
+
 def test_an_undone_edit_is_not_brought_back_by_a_copy_that_has_it(mine, tmp_path):
     mine.relabel(["a"], diagnosis="malignant")
     copy = Library(shutil.copy(mine.library.path, tmp_path / "copy.mvlib"))
