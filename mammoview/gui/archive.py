@@ -7,6 +7,7 @@ from typing import TypeVar
 
 from PySide6.QtWidgets import QCheckBox, QLineEdit
 
+from mammoview.batch.background import Job
 from mammoview.batch.progress import Cancelled, Progress
 from mammoview.exchange.archive.base import MOST_STUDIES, Archive
 from mammoview.exchange.archive.studies import Study
@@ -189,7 +190,7 @@ def ask_to_store(
         with session.messages.reporting():
             stopped = "sending was stopped; the archive may have stored some of the objects"
             work = _saying_if_stopped(sender(login.archive()), stopped)
-            session.jobs.start("Sending", work, partial(_tell_sent, session, subject))
+            session.jobs.start(Job("Sending", is_lost_if_stopped=True), work, partial(_tell_sent, session, subject))
 
     fields = {"": column(login, row(*options, None), spacing=12)}
     dialogs.ask(session.window, title, text, "Send", send, fields).setMinimumWidth(640)

@@ -165,17 +165,8 @@ class MainWindow(QMainWindow):
         super().changeEvent(event)
 
     def closeEvent(self, event: QCloseEvent) -> None:
-        if any(job.is_lost_if_stopped and not job.is_stopping for job in self.session.jobs.running):
+        if self._waits_for_job() or self._waits_for_keys():
             event.ignore()
-            self.restart_arguments = None
-            text = "An export is still being written. Quitting stops it, and removes what it has written so far."
-            dialogs.ask(self, "Quit?", text, "Stop it and quit", self._stop_and_close, safe_answer="Go on exporting")
-            return
-        # Only once, so that an image that never comes cannot keep the window open.
-        if self.review.reporter.has_waiting_keys and not self._has_waited_to_close:
-            self._has_waited_to_close = True
-            event.ignore()
-            self.session.review.once_free_to_leave(self.close)
             return
         for workspace in self._workspaces.values():
             workspace.finish()
@@ -368,6 +359,32 @@ class MainWindow(QMainWindow):
         from mammoview.gui.archive import ask_to_send
 
         ask_to_send(self.session)
+
+    def _waits_for_job(self) -> bool:
+        """Asks, if quitting would undo one."""
+        for job in self.session.jobs.running:
+            if job.is_lost_if_stopped and not job.is_stopping:
+                self.restart_arguments = None
+                text = f"“{job.title}” has not finished. Quitting stops it, and you would have to start it again."
+                dialogs.ask(self, "Quit?", text, "Stop it and quit", self._stop_and_close, safe_answer="Let it finish")
+                return True
+        return False
+
+    def _waits_for_keys(self) -> bool:
+        """The second time it asks, so that an image that never comes cannot keep the window open."""
+        keys = self.session.review.waiting_keys
+        if not keys:
+            return False
+        keys.then_leave(self.close, "Quitting")
+        if self._has_waited_to_close:
+            text = "This case is still loading, so its report has not taken your last key."
+            dialogs.ask(self, "Quit?", text, "Quit without it", self._drop_keys_and_close, safe_answer="Wait")
+        self._has_waited_to_close = True
+        return True
+
+    def _drop_keys_and_close(self) -> None:
+        self.session.review.waiting_keys.forget()
+        self.close()
 
     def _stop_and_close(self) -> None:
         self.session.jobs.cancel()

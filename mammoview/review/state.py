@@ -30,6 +30,7 @@ from mammoview.review.outlining import NO_PROMPT, Outlined, Outliner
 from mammoview.review.scanning import WorklistScanner
 from mammoview.review.teaching import Teaching
 from mammoview.review.visibility import Visibility
+from mammoview.review.waiting_keys import WaitingKeys
 from mammoview.review.worklist import Case
 from mammoview.store.annotations import AnnotationStore, Facts
 from mammoview.store.pixel_sizes import pixel_sizes_in, spacing_facts, supplied_spacing
@@ -78,8 +79,7 @@ class Review:
         self.images = CaseImages(background, self.cache)
         self.case_after: Callable[[Case], Case | None] = lambda case: None
         """Which case to load ahead. That is up to whoever lists them."""
-        self.once_free_to_leave: Callable[[Callable[[], object]], object] = lambda leave: leave()
-        """Keys may still be waiting for the open case's images. That is up to whoever keeps its report."""
+        self.waiting_keys = WaitingKeys(self.messages)
 
         self.case: Case | None = None
         self.draft: Contour | None = None
@@ -318,7 +318,10 @@ class Review:
         self.change_selected(approve)
 
     def undo(self) -> None:
-        self._take_back(self._undo_here_or_before, "Undone", "There is nothing to undo in this case.")
+        if self.waiting_keys:
+            self.waiting_keys.take_back()
+        else:
+            self._take_back(self._undo_here_or_before, "Undone", "There is nothing to undo in this case.")
 
     def redo(self) -> None:
         self._take_back(self.case_editor.history.redo, "Redone", "There is nothing to redo in this case.")
@@ -450,6 +453,7 @@ class Review:
         if self.pending_click:
             self.messages.tell(_STILL_OUTLINING)
             return
+        self.finish_clicks()  # Another candidate may be on its way, and it is the last step.
         with self.messages.reporting():
             step = move()
             if not step:

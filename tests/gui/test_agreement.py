@@ -4,6 +4,7 @@ import pytest
 from PySide6.QtWidgets import QComboBox, QDialog, QLabel
 
 from mammoview.batch.background import Job
+from mammoview.studies.agreement.settling import Choice, Rule
 from tests.headless import ring_row, small_cases
 from tests.making import write_rows
 
@@ -86,6 +87,14 @@ def test_the_queue_takes_a_proof_and_review_shows_the_consensus(app):
     app.keys("2", "Down", "Right", "Return", "P", "V", window=window)
     assert app.session.review.selected.is_consensus
     assert app.session.review.selected.labels.proof == "biopsy"
+
+
+def test_quitting_while_all_are_being_settled_asks_first(app):
+    app.window.agreement.queue.settle_all(Choice(Rule.READER, "bob"))
+    assert not app.window.close()
+    app.window.findChild(QDialog).reject()
+    app.settle()
+    assert states(app.window.agreement) == ["bob's", "bob's"]
 
 
 def test_quitting_during_an_export_asks_first(app):

@@ -231,7 +231,8 @@ def test_jpeg_2000_shows_a_marked_preview_that_cannot_be_measured(launch, tmp_pa
     assert np.abs(app.grab().astype(int) - preview).mean() < 3
 
 
-def test_quitting_waits_for_a_key_that_came_before_the_image(launch, case, monkeypatch):
+@pytest.mark.parametrize("presses", [1, 2])
+def test_quitting_waits_for_a_key_that_came_before_the_image(launch, case, monkeypatch, presses):
     release = threading.Event()
     read = Dicom.read
     app = launch()
@@ -239,7 +240,8 @@ def test_quitting_waits_for_a_key_that_came_before_the_image(launch, case, monke
     app.window.open([case])
     app.qtbot.waitUntil(lambda: bool(app.state.case), timeout=20_000)
     app.review.reporter.set_composition("b")
-    assert not app.window.close()
+    for _ in range(presses):
+        assert not app.window.close()
     release.set()
     app.qtbot.waitUntil(lambda: not app.window.isVisible(), timeout=20_000)
     assert launch(case).review.reporter.assessment.composition == "b"

@@ -125,12 +125,48 @@ def test_going_on_waits_for_a_key_that_came_while_previews_showed(program, monke
     reporter = Reporter(program.review)
     hold = arrive_at_c(program, monkeypatch)
     reporter.set_composition("b")
-    program.review.once_free_to_leave(partial(program.review.open_case, program.case("D")))
+    program.review.waiting_keys.then_leave(partial(program.review.open_case, program.case("D")))
     hold.release()
     assert program.settle().review.case is program.case("D")
     assert reporter.assessment.composition == ""
     program.go("C")
     assert reporter.assessment.composition == "b"
+
+
+def test_undo_takes_back_a_waiting_key_and_not_the_step_before(program, monkeypatch):
+    reporter = Reporter(program.review)
+    hold = arrive_at_c(program, monkeypatch)
+    reporter.set_composition("b")
+    reporter.set_composition("d")
+    program.review.waiting_keys.then_leave(partial(program.review.open_case, program.case("D")))
+    program.review.undo()
+    hold.release()
+    assert program.settle().review.case is program.case("C")
+    assert reporter.assessment.composition == "b"
+
+
+def test_the_last_waiting_key_has_the_last_word(program, monkeypatch):
+    reporter = Reporter(program.review)
+    hold = arrive_at_c(program, monkeypatch)
+    reporter.set_composition("a")
+    reporter.set_composition("d")
+    hold.release()
+    program.settle()
+    assert reporter.assessment.composition == "d"
+    assert "(d)" in program.said[-1]
+
+
+def test_a_key_after_going_on_is_not_given_to_the_patient_who_is_being_left(program, monkeypatch):
+    reporter = Reporter(program.review)
+    hold = arrive_at_c(program, monkeypatch)
+    reporter.set_composition("a")
+    program.review.waiting_keys.then_leave(partial(program.review.open_case, program.case("D")))
+    reporter.set_composition("d")
+    refusal = program.said[-1]
+    hold.release()
+    program.settle().go("C")
+    assert "not taken" in refusal
+    assert reporter.assessment.composition == "a"
 
 
 def test_a_file_that_is_written_again_after_it_was_decoded_ahead_is_read_again(program, tmp_path):

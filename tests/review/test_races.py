@@ -134,6 +134,14 @@ def test_other_sizes_of_one_click_never_replace_another_contour(program, phantom
     assert program.settle().outlines == [first, second]
 
 
+def test_undo_takes_back_another_size_that_is_on_its_way_and_not_the_click(program, phantom):
+    click(program, phantom, 0)
+    (clicked,) = program.settle().outlines
+    program.review.step_size(1)
+    program.review.undo()
+    assert [one.contour for one in program.settle().outlines] == [clicked.contour]
+
+
 def test_an_image_decoded_for_one_case_never_hangs_in_the_next(start, tmp_path, monkeypatch):
     def hold_an_image_of(patient):
         return Hold(monkeypatch, ImageCache, "load", only_if=lambda _, view, frame: view.header.patient == patient)

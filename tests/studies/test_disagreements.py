@@ -81,6 +81,22 @@ def test_the_worst_comes_first_and_a_tie_waits_for_a_choice(ann):
     assert queue.readers == ["ann", "bob"]
 
 
+def test_undo_takes_back_a_step_that_is_being_worked_out_and_not_the_one_before(ann):
+    queue = queue_of(ann)
+    settle(ann, Rule.READER, "bob")
+    assert states(ann) == ["bob's", "open"]
+    queue.settle_all(Choice(Rule.READER, "ann"))
+    queue.undo()
+    assert states(ann) == ["bob's", "open"]
+
+    queue.choose(Rule.READER, "ann")
+    queue.settle()
+    queue.undo()
+    assert states(ann) == ["bob's", "open"]
+    queue.undo()
+    assert states(ann) == ["open", "open"]
+
+
 def test_it_is_undone_redone_and_there_after_a_restart_and_no_reading_changes(ann, start, images):
     before = [(one.id, one.contour, one.labels) for one in ann.outlines]
     queue = queue_of(ann)

@@ -117,6 +117,7 @@ class PairEditor(OneContourEditor):
     def take_back(self, *, redo: bool) -> None:
         if not self.regions:
             return
+        self._outliner.queue.finish()  # A click that is still being outlined is the last step.
         history = self.regions.history
         with self.session.messages.reporting():
             step = history.redo() if redo else history.undo()

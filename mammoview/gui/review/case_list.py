@@ -208,7 +208,7 @@ class CaseList(QWidget):
 
     def _choose(self, case: Case | None) -> None:
         if case:
-            self._review.once_free_to_leave(partial(self._review.open_case, case))
+            self._review.waiting_keys.then_leave(partial(self._review.open_case, case))
             self.chosen.emit()
 
     def _neighbour(self, case: Case, step: int) -> Case | None:

@@ -50,7 +50,8 @@ class ReviewFiles:
             edits, skipped = found
             merging.merge(self._review, edits, partial(self._report_merge, skipped))
 
-        self._session.jobs.start("Reading annotations", partial(sharing.read_edits, paths, self._all_views()), take)
+        job = Job("Reading annotations", is_lost_if_stopped=True)
+        self._session.jobs.start(job, partial(sharing.read_edits, paths, self._all_views()), take)
 
     def _report_merge(self, skipped: list[Skipped], merged: merging.Merged) -> None:
         text = f"Merged: {counted(merged.added, 'lesion')} added, {counted(merged.changed, 'other change')}"

@@ -43,9 +43,7 @@ class Reporter:
         self._messages = review.messages
         self.study = StudyImages(review)
         self._finished: Finished | None = None
-        self._waiting: list[Callable[[], object]] = []
-        self._leave: Callable[[], object] | None = None
-        """The way to the next case, if that waits behind those keys."""
+        self._waiting = review.waiting_keys
         self._revision_of_history = 0
         """When the open case was opened."""
         self._final_for: str | None = None
@@ -53,7 +51,6 @@ class Reporter:
         self._warnings = review.background.queue()
         self._place_warned_of: Outlined | None = None
 
-        review.once_free_to_leave = self._leave_after_waiting_keys
         review.case_opened.connect(self._case_opened)
         review.case_left.connect(self._case_left)
         review.findings_changed.connect(self._findings_changed)
@@ -70,11 +67,6 @@ class Reporter:
     def is_ready(self) -> bool:
         has_places = self._review.locations.are_ready or not self._review.findings.outlines
         return self.study.are_ready and has_places
-
-    @property
-    def has_waiting_keys(self) -> bool:
-        """They came before the study's images."""
-        return bool(self._waiting)
 
     @property
     def is_withheld(self) -> bool:
@@ -259,27 +251,15 @@ class Reporter:
     def _when_ready(self, command: Callable[[], object]) -> None:
         """A key may come before the images do."""
         if self._review.case:
-            self._waiting.append(command)
+            self._waiting.add(command)
             self._go_on()
 
-    def _leave_after_waiting_keys(self, leave: Callable[[], object]) -> None:
-        if self._waiting:
-            self._leave = leave
-            self._messages.tell("Going on once this case has loaded, so that its report takes your key.")
-        else:
-            leave()
-
     def _go_on(self) -> None:
-        while self._waiting and self.is_ready:
-            self._waiting.pop(0)()
+        self._waiting.run(lambda: self.is_ready)
         if self._waiting:
             self.study.load_the_rest()
         self._tell_if_reopened()
         self.changed.emit()
-        if self._leave and not self._waiting:
-            leave = self._leave
-            self._leave = None
-            leave()
 
     def _tell_if_reopened(self) -> None:
         """One stray click on a finished study makes its report a draft, which the reader must not miss."""
@@ -301,10 +281,7 @@ class Reporter:
         self._final_for = None
 
     def _case_opened(self) -> None:
-        if self._waiting:
-            self._messages.warn("The last case had not loaded when you left it, so its report did not take your key.")
-        self._waiting = []
-        self._leave = None
+        self._waiting.forget()
         self._finished = None
         self._revision_of_history = self._review.case_editor.history.revision
         self.changed.emit()

@@ -6,6 +6,7 @@ from functools import partial
 
 from psygnal import Signal
 
+from mammoview.batch.background import Job
 from mammoview.batch.progress import Progress
 from mammoview.model.wording import counted
 from mammoview.review import merging
@@ -48,6 +49,7 @@ class DisagreementQueue:
         self._words: dict[str, str] = {}
         """The labels that were chosen one by one."""
         self._settles_when_proposed = False
+        self._settling_all: Job | None = None
         self._proposing = review.background.queue()
         self.source.changed.connect(self._follow_project)
 
@@ -153,6 +155,10 @@ class DisagreementQueue:
     def settle_all(self, choice: Choice) -> None:
         """Those that wait, as one step. Ties go on waiting."""
         findings = self.findings
+        job = Job("Settling", is_lost_if_stopped=True)
+        if self._settling_all:
+            self._settling_all.cancel()
+        self._settling_all = job
 
         def propose_each(progress: Progress) -> list[Proposal]:
             proposals = propose_all(findings, choice, progress)
@@ -160,6 +166,8 @@ class DisagreementQueue:
             return proposals
 
         def proposed(proposals: list[Proposal]) -> None:
+            if job.is_stopping:
+                return
             waiting = {_as_read(finding) for finding in self.waiting}  # Something may have changed meanwhile.
             settled = [one for one in proposals if not one.obstacle and _as_read(one.finding) in waiting]
             keys = {one.finding.key for one in settled}
@@ -170,7 +178,7 @@ class DisagreementQueue:
             if left:
                 self.select(left[0])
 
-        self._review.background.jobs.start("Settling", propose_each, proposed)
+        self._review.background.jobs.start(job, propose_each, proposed)
 
     def reopen(self) -> None:
         finding = self.selected
@@ -185,7 +193,16 @@ class DisagreementQueue:
             self._tell("It is not settled.")
 
     def undo(self) -> None:
-        self._take_back(self._history.undo, "Undone", "There is nothing to undo here.")
+        """A step that is still being worked out is the last one."""
+        job = self._settling_all
+        if self._settles_when_proposed:
+            self._settles_when_proposed = False
+            self._tell("Undone: settle.")
+        elif job and job in self._review.background.jobs.running and not job.is_stopping:
+            job.cancel()
+            self._tell("Undone: settle all.")
+        else:
+            self._take_back(self._history.undo, "Undone", "There is nothing to undo here.")
 
     def redo(self) -> None:
         self._take_back(self._history.redo, "Redone", "There is nothing to redo here.")
