@@ -20,13 +20,13 @@ def ask(program: list[str], *arguments: object) -> dict[str, Any]:
         started = time.time()
         done = subprocess.run(
             [*program, *map(str, arguments)],
-            env=os.environ | {"MAMMOVIEW_HOME": home},
+            env=os.environ | {"MAMMOVIEW_HOME": home, "PYTHONFAULTHANDLER": "1"},
             capture_output=True,
             text=True,
             timeout=900,
         )
     if done.returncode:
-        sys.exit(done.stderr)
+        sys.exit(f"{done.args} ended with status {done.returncode}\n{done.stderr}")
     result = json.loads(done.stdout.splitlines()[-1])
     return result | ({"shown": result["shown"] - started} if "shown" in result else {})
 

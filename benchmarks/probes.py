@@ -5,6 +5,7 @@ import os
 import resource
 import sys
 import time
+import traceback
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -28,6 +29,12 @@ def finish(result: dict[str, Any]) -> None:
     os._exit(0)
 
 
+def _fail(error: BaseException, _details: object) -> None:
+    """The window would only show it in a banner, and the times would be those of work that was not done."""
+    traceback.print_exception(error)
+    os._exit(1)
+
+
 def command(*arguments: str) -> None:
     """The real command, until its first picture is painted and, for the demo, its library is open."""
     paint = Pane.paintEvent
@@ -47,6 +54,7 @@ class Session:
 
     def __init__(self, paths: list[str], library: str = "") -> None:
         self.app, self.window = launch()
+        self.window.session.messages.failed.connect(_fail)
         self.review = self.window.review
         self.state = self.window.session.review
         self.window.showNormal()
