@@ -14,6 +14,16 @@ _TURNS_BETWEEN_FULL_COLLECTIONS = 250
 _MOST_NEW_OBJECTS = 8000
 MOST_WATCHED_OBJECTS = 20_000
 _MOST_OBJECTS_A_COLLECTION = 50_000
+_GENERATIONS = (0, 1, 2)
+
+
+def watched_objects() -> int:
+    """How many a full collection looks at.
+
+    `len(gc.get_objects())` would let a worker run while that list is alive. A tuple that the worker is filling would
+    then have a second reference, which raises SystemError there. `map` counts and drops each list within one call.
+    """
+    return sum(map(len, map(gc.get_objects, _GENERATIONS)))
 
 
 class GarbageCollector(QObject):
@@ -48,7 +58,7 @@ class GarbageCollector(QObject):
         is_too_many_to_look_at = made_since_last_turn > _MOST_OBJECTS_A_COLLECTION
         if not is_too_many_to_look_at:
             gc.collect()
-        if is_too_many_to_look_at or len(gc.get_objects()) > MOST_WATCHED_OBJECTS:
+        if is_too_many_to_look_at or watched_objects() > MOST_WATCHED_OBJECTS:
             gc.freeze()
             self._may_have_frozen_garbage = True
 

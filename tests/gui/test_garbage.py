@@ -1,10 +1,12 @@
 import gc
+import sys
 import weakref
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from PySide6.QtCore import QEvent, QObject, Qt
 
-from mammoview.gui.garbage import MOST_WATCHED_OBJECTS, GarbageCollector
+from mammoview.gui.garbage import MOST_WATCHED_OBJECTS, GarbageCollector, watched_objects
 
 
 class Cycle:
@@ -60,3 +62,20 @@ def test_a_flood_of_new_objects_is_not_looked_at_even_once(collector, qapp):
     qapp.applicationStateChanged.emit(Qt.ApplicationState.ApplicationInactive)
     assert garbage() is None
     assert flood[-1].itself is flood[-1]
+
+
+def test_counting_does_not_break_a_tuple_that_a_worker_is_filling():
+    def fill_tuples():
+        for _ in range(20_000):
+            tuple(number for number in range(200))
+
+    usual = sys.getswitchinterval()
+    sys.setswitchinterval(1e-5)
+    try:
+        with ThreadPoolExecutor(1) as pool:
+            filling = pool.submit(fill_tuples)
+            while not filling.done():
+                watched_objects()
+    finally:
+        sys.setswitchinterval(usual)
+    assert filling.exception() is None
