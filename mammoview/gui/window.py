@@ -17,6 +17,7 @@ from mammoview.gui.commands import Handlers
 from mammoview.gui.library.fetching import ResumeBar
 from mammoview.gui.library.importing import LibraryFiles
 from mammoview.gui.preferences import Preferences
+from mammoview.gui.quitting import Quitting
 from mammoview.gui.rescue import offer_rescue
 from mammoview.gui.review.samples import Samples
 from mammoview.gui.review.workspace import ReviewWorkspace
@@ -55,7 +56,7 @@ class MainWindow(QMainWindow):
         self._awaited = ""
         """The workspace that is to be shown once it is built."""
         self._may_lose_work = False
-        self._has_waited_to_close = False
+        self._quitting = Quitting(session, self.close)
         self.restart_arguments: list[str] | None = None
         """Set when the program is to start again once it has closed."""
         self._stack = QStackedWidget()
@@ -165,7 +166,11 @@ class MainWindow(QMainWindow):
         super().changeEvent(event)
 
     def closeEvent(self, event: QCloseEvent) -> None:
-        if self._waits_for_job() or self._waits_for_keys():
+        if self._quitting.asks_about_job():
+            event.ignore()
+            self.restart_arguments = None
+            return
+        if self._quitting.waits_for_keys():
             event.ignore()
             return
         for workspace in self._workspaces.values():
@@ -359,36 +364,6 @@ class MainWindow(QMainWindow):
         from mammoview.gui.archive import ask_to_send
 
         ask_to_send(self.session)
-
-    def _waits_for_job(self) -> bool:
-        """Asks, if quitting would undo one."""
-        for job in self.session.jobs.running:
-            if job.is_lost_if_stopped and not job.is_stopping:
-                self.restart_arguments = None
-                text = f"“{job.title}” has not finished. Quitting stops it, and you would have to start it again."
-                dialogs.ask(self, "Quit?", text, "Stop it and quit", self._stop_and_close, safe_answer="Let it finish")
-                return True
-        return False
-
-    def _waits_for_keys(self) -> bool:
-        """The second time it asks, so that an image that never comes cannot keep the window open."""
-        keys = self.session.review.waiting_keys
-        if not keys:
-            return False
-        keys.then_leave(self.close, "Quitting")
-        if self._has_waited_to_close:
-            text = "This case is still loading, so its report has not taken your last key."
-            dialogs.ask(self, "Quit?", text, "Quit without it", self._drop_keys_and_close, safe_answer="Wait")
-        self._has_waited_to_close = True
-        return True
-
-    def _drop_keys_and_close(self) -> None:
-        self.session.review.waiting_keys.forget()
-        self.close()
-
-    def _stop_and_close(self) -> None:
-        self.session.jobs.cancel()
-        self.close()
 
     def _close_anyway(self) -> None:
         self._may_lose_work = True
