@@ -47,6 +47,12 @@ def test_each_image_of_a_warped_pair_is_outlined_by_itself_and_trust_is_shown(la
     assert editor.contour(Side.FILM).area != pytest.approx(editor.contour(Side.FFDM).area, rel=1e-4)
     assert compare.panel.measures.rowCount() > 10
 
+    # An undo that overtakes a click takes back that click, and not the one before.
+    editor.prompt(ffdm.image, tuple(phantom.masses[1][0].centroid))
+    editor.take_back(redo=False)
+    app.settle()
+    assert editor.regions.drawings.contour(Side.FILM) == on_film
+
     app.keys("Ctrl+Z", "F")
     app.drag(*circle(30, centre, 40).points, pane=film)
     assert editor.contour(Side.FFDM) is None
