@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QSizePolicy, QWidget
 from mammoview.gui import theme
 from mammoview.gui.session import Session
 from mammoview.gui.widgets.basic import column, label, panel
-from mammoview.gui.widgets.plots import plot
+from mammoview.gui.widgets.plots import legend_below, plot
 from mammoview.library.checks import FeatureMap, feature_map
 from mammoview.library.snapshot import LibrarySnapshot
 from mammoview.model.labels import DIAGNOSES
@@ -65,8 +65,7 @@ class _Points:
         view.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Ignored)
         view.hideAxis("left")
         view.hideAxis("bottom")
-        legend = pg.LegendItem(labelTextColor=theme.DIM, labelTextSize="8pt", verSpacing=-6, colCount=3)
-        view.plotItem.layout.addItem(legend, 4, 1)
+        legend = legend_below(view, columns=3)
         self.thin = pg.ScatterPlotItem(size=17, pen=None, brush=pg.mkBrush(240, 194, 75, 45))
         self.clouds = {
             word: pg.ScatterPlotItem(size=5, pen=None, brush=theme.diagnosis_colour(word), symbol=symbol)

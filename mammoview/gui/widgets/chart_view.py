@@ -8,7 +8,7 @@ from PySide6.QtCore import Qt
 
 from mammoview.exchange.report import Chart, Series, Style
 from mammoview.gui import theme
-from mammoview.gui.widgets.plots import plot
+from mammoview.gui.widgets.plots import legend_below, plot
 
 _HEIGHT = 320
 _CAPTION_ROW_HEIGHT = 90
@@ -19,7 +19,7 @@ def chart_view(chart: Chart, picked: Callable[[str], object]) -> pg.PlotWidget:
     view = plot(chart.x_label, chart.y_label)
     view.setFixedHeight(chart.caption_rows * _CAPTION_ROW_HEIGHT if chart.captions else _HEIGHT)
     if any(series.name for series in chart.series):
-        _add_legend(view)
+        view.plotItem.legend = legend_below(view, columns=2)  # Named series add themselves to it.
     for series in chart.series:
         if series.style is Style.POINTS:
             view.addItem(_points(chart, series, picked))
@@ -34,13 +34,6 @@ def chart_view(chart: Chart, picked: Callable[[str], object]) -> pg.PlotWidget:
         view.hideAxis("left")
         view.hideAxis("bottom")
     return view
-
-
-def _add_legend(view: pg.PlotWidget) -> None:
-    """Under the axes, where no curve runs through it."""
-    legend = pg.LegendItem(labelTextColor=theme.DIM, labelTextSize="8pt", verSpacing=-6, colCount=2)
-    view.plotItem.layout.addItem(legend, 4, 1)
-    view.plotItem.legend = legend  # Named series add themselves to it.
 
 
 def _points(chart: Chart, series: Series, picked: Callable[[str], object]) -> pg.ScatterPlotItem:

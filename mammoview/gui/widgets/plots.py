@@ -30,6 +30,13 @@ def plot(x_label: str = "", y_label: str = "", *, interactive: bool = False) -> 
     return widget
 
 
+def legend_below(view: pg.PlotWidget, columns: int) -> pg.LegendItem:
+    """Under the axes, where it covers nothing."""
+    legend = pg.LegendItem(labelTextColor=theme.DIM, labelTextSize="8pt", verSpacing=-6, colCount=columns)
+    view.plotItem.layout.addItem(legend, 4, 1)
+    return legend
+
+
 class CurvePlot(QWidget):
     """A few curves. A plot is slow to build, so this one is built when it is first seen."""
 
