@@ -1,5 +1,6 @@
 """PNG, PGM, JPEG and BMP."""
 
+import io
 from pathlib import Path
 from typing import Any
 
@@ -65,10 +66,11 @@ class Jpeg(Reader):
             check_bytes(picture.height * picture.width * (2 if picture.mode == "L" else 6))  # With the decoder's own.
 
     def read(self, frame: int) -> tuple[Array, Grey]:
+        data = self.header.path.read_bytes()
         # Pillow refuses a stream with no end marker, which the other decoders fill with grey.
-        with JpegImagePlugin.JpegImageFile(self.header.path) as picture:
+        with JpegImagePlugin.JpegImageFile(io.BytesIO(data)) as picture:
             pixels = np.asarray(picture.convert("L"))
-        jpeg.check_is_whole(self.header.path.read_bytes(), pixels, precision=8)
+        jpeg.check_is_whole(data, pixels, precision=8)
         return _plain(pixels)
 
 
