@@ -33,7 +33,7 @@ def test_two_hundred_kills_lose_no_finished_edit_and_no_library(table, tmp_path)
     assert result.returncode == 0, result.stderr
     kills, edits, lesions = map(int, result.stdout.split())
     assert kills == 200
-    assert edits >= 100
+    assert edits > 200
     assert lesions >= 300
 
 

@@ -72,7 +72,7 @@ def kills(table, folder, count):
     edit_count = 0
     lesion_count = 0
     for turn in range(0, int(count), 2):
-        steps = turn % 3  # So that some work is finished, however slow the machine is.
+        steps = turn % 8  # So that some work is finished, however slow the machine is.
         told = killed_after(steps, rng.uniform(0, 0.05), keep_drawing, folder, turn, entries)
         edit_count += len(told)
         store = AnnotationStore(folder / "annotations.sqlite")
