@@ -52,6 +52,11 @@ def arrive_at_c(program, monkeypatch):
     return hold
 
 
+def ask_for_d(program):
+    """As the list does, so behind any keys that are waiting."""
+    program.review.waiting_keys.then_leave(partial(program.review.open_case, program.case("D")))
+
+
 def test_the_next_case_shows_at_once_although_this_one_is_not_decoded(program, monkeypatch):
     hold = arrive_at_c(program, monkeypatch)
     program.review.open_case(program.case("D"))
@@ -125,7 +130,7 @@ def test_going_on_waits_for_a_key_that_came_while_previews_showed(program, monke
     reporter = Reporter(program.review)
     hold = arrive_at_c(program, monkeypatch)
     reporter.set_composition("b")
-    program.review.waiting_keys.then_leave(partial(program.review.open_case, program.case("D")))
+    ask_for_d(program)
     hold.release()
     assert program.settle().review.case is program.case("D")
     assert reporter.assessment.composition == ""
@@ -138,7 +143,7 @@ def test_undo_takes_back_a_waiting_key_and_not_the_step_before(program, monkeypa
     hold = arrive_at_c(program, monkeypatch)
     reporter.set_composition("b")
     reporter.set_composition("d")
-    program.review.waiting_keys.then_leave(partial(program.review.open_case, program.case("D")))
+    ask_for_d(program)
     program.review.undo()
     hold.release()
     assert program.settle().review.case is program.case("C")
@@ -160,7 +165,7 @@ def test_a_key_after_going_on_is_not_given_to_the_patient_who_is_being_left(prog
     reporter = Reporter(program.review)
     hold = arrive_at_c(program, monkeypatch)
     reporter.set_composition("a")
-    program.review.waiting_keys.then_leave(partial(program.review.open_case, program.case("D")))
+    ask_for_d(program)
     reporter.set_composition("d")
     refusal = program.said[-1]
     hold.release()
